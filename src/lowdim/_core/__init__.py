@@ -1,0 +1,1 @@
+"""Records, notes and errors that every layer shares."""

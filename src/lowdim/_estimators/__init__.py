@@ -1,0 +1,1 @@
+"""The scikit-learn contract, one file per method."""

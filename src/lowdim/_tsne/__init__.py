@@ -1,0 +1,1 @@
+"""t-SNE in stages: affinities, start, schedule, optimiser and placing new rows."""

@@ -1,0 +1,1 @@
+"""Reduce, apply and compare, each as the list of its stages, and the model file."""
