@@ -1,0 +1,17 @@
+"""What a user may choose about a comparison."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    """None leaves a choice to lowdim."""
+
+    methods: Sequence[Any] | Mapping[str, Any] | None = None
+    """Method names and scikit-learn transformers; a mapping gives each the name to show."""
+    sizes: Sequence[int] | None = None
+    task: str | None = None
+    group: str | None = None
+    """The column, among the table's other columns, whose equal values mark related rows."""
