@@ -1,0 +1,1 @@
+"""Moments that merge block by block, eigensolvers, and projection."""
