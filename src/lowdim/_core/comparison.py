@@ -5,7 +5,7 @@ from typing import Literal
 
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
-from lowdim._core.types import Array
+from lowdim._core.types import Array, Matrix
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,10 @@ class Candidate:
     seconds: float
     train: Evaluation | None = None
     test: Evaluation | None = None
+    chosen: list[int | str] = field(default_factory=list)
+    """The k or the kernel that the search settled on in each fold."""
     search: SearchCurve | None = None
+    """Like `equations`, left out of a large comparison for all but the leading candidates."""
     equations: list[Equation] = field(default_factory=list)
     picked: list[PickedFeature] = field(default_factory=list)
 
@@ -84,3 +87,6 @@ class Comparison:
     preview: Array | None = None
     """Every row of `table` in two or three dimensions, for the report's map. It is never scored."""
     preview_names: list[str] = field(default_factory=list)
+    prepared: Matrix | None = None
+    """The prepared rows that `preview` was made from."""
+    prepared_names: list[str] = field(default_factory=list)
