@@ -7,15 +7,26 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Every fast-math freedom but the two that assume no infinity or NaN: searches use infinity.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS = {
+    "nogil": True,
+    # Every fast-math freedom but the two that assume no infinity or NaN: searches use infinity.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Kernels allocate nothing, so they need not count references, which is slow among threads.
+    "_nrt": False,
+}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. The kernel runs without the GIL.
+    """Compile on first use and cache on disk. The kernel runs without the GIL and cannot allocate.
 
     Kernels run on lowdim's own threads and not under `parallel=True`, which compiles slowly and
     is unsafe in threads and after a fork.
     """
-    compiler = njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compiler(function))
+    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a part of a kernel into its callers. Python cannot call it."""
+    return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

@@ -12,3 +12,7 @@ Matrix: TypeAlias = Any
 
 # Called with a stage's name and the share of it that is done, or None where that is unknown.
 Progress: TypeAlias = Callable[[str, float | None], None]
+
+
+def silent(stage: str, share: float | None) -> None:
+    """The `Progress` that shows nothing."""

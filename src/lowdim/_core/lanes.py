@@ -1,0 +1,186 @@
+"""Sixteen float32 values as one Numba value, so that kernels can be vectorised by hand.
+
+The compiler's own vectoriser will not keep a tile of sums in registers, and it gathers slowly.
+LLVM splits these vectors into whatever the processor has: one AVX-512 register, two AVX2 or four
+NEON. Lanes support + - * / and abs. Offsets count elements from the start of a C-ordered array,
+and nothing checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+register_model(_LanesType)(_LanesModel)
+_lanes = _LanesType()
+
+
+def _define_operator(function: Any, arity: int, emit: Callable[..., Any]) -> None:
+    def binary(left: Any, right: Any) -> Any:
+        return _lanes if left == right == _lanes else None
+
+    def unary(value: Any) -> Any:
+        return _lanes if value == _lanes else None
+
+    type_callable(function)(lambda context: binary if arity == 2 else unary)
+    lower_builtin(function, *[_LanesType] * arity)(
+        lambda context, builder, signature, values: emit(builder, *values)
+    )
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    signature = ir.FunctionType(values[0].type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+_define_operator(operator.add, 2, ir.IRBuilder.fadd)
+_define_operator(operator.sub, 2, ir.IRBuilder.fsub)
+_define_operator(operator.mul, 2, ir.IRBuilder.fmul)
+_define_operator(operator.truediv, 2, ir.IRBuilder.fdiv)
+_define_operator(abs, 1, lambda builder, value: _call(builder, "llvm.fabs.v16f32", value))
+
+
+def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels alone; `define` returns its signature and the code to emit."""
+    return intrinsic(define)  # type: ignore[no-any-return]
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, element: Any) -> Any:
+    start = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(start, [offset]), element.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(picks)), picks)
+    return builder.shuffle_vector(first, second, mask)
+
+
+@_instruction
+def splat(_: Any, value: Any) -> Any:
+    """`value` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], _INT32(0))
+        return _shuffle(builder, first, first, [0] * LANES)
+
+    return _lanes(types.float32), emit
+
+
+@_instruction
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """Sixteen consecutive values of a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        return builder.load(address, align=4)
+
+    return _lanes(array, types.intp), emit
+
+
+@_instruction
+def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Write sixteen consecutive values of a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        builder.store(values[2], address, align=4)
+
+    return types.none(array, types.intp, _lanes), emit
+
+
+@_instruction
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, rounded the same way wherever it is used."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.fmuladd.v16f32", *values)
+
+    return _lanes(_lanes, _lanes, _lanes), emit
+
+
+@_instruction
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, width = values[0], LANES
+        while width > 1:
+            width //= 2
+            halves = [_shuffle(builder, sums, sums, [*range(at, at + width)]) for at in (0, width)]
+            sums = builder.fadd(*halves)
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float32(_lanes), emit
+
+
+@_instruction
+def at_most(_: Any, left: Any, right: Any) -> Any:
+    """An integer whose bit i is set where lane i of `left` is at most that of `right`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(LANES))
+        return builder.zext(bits, _INT64)
+
+    return types.int64(_lanes, _lanes), emit
+
+
+@_instruction
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), emit
+
+
+@_instruction
+def gather_pairs(_: Any, array: Any, start: Any, offsets: Any, first: Any) -> Any:
+    """For sixteen `offsets` from `first` on, the values at `start + offset` and those after them.
+
+    One 64-bit load fetches both of a point's coordinates, which beats two hardware gathers.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # This order of loading lets the final shuffles stay within 128-bit parts of a register.
+        order = [lane for lane in range(LANES) if lane % 4 < 2]
+        halves = []
+        for shift in (0, 2):
+            pairs = ir.Constant(ir.VectorType(ir.DoubleType(), LANES // 2), None)
+            for slot, lane in enumerate(order):
+                at = builder.add(values[3], _INT64(lane + shift))
+                offset = builder.load(_address(context, builder, offsets, values[2], at, _INT32))
+                at = builder.add(values[1], builder.zext(offset, _INT64))
+                address = _address(context, builder, array, values[0], at, ir.DoubleType())
+                pairs = builder.insert_element(pairs, builder.load(address, align=4), _INT32(slot))
+            halves.append(builder.bitcast(pairs, _VECTOR))
+        picks = [
+            4 * (lane // 4) + 2 * (lane % 2) + LANES * (lane % 4 // 2) for lane in range(LANES)
+        ]
+        coordinates = [
+            _shuffle(builder, halves[0], halves[1], [pick + second for pick in picks])
+            for second in (0, 1)
+        ]
+        return context.make_tuple(builder, signature.return_type, coordinates)
+
+    return types.UniTuple(_lanes, 2)(array, types.intp, offsets, types.intp), emit

@@ -1,0 +1,77 @@
+"""Approximate search: k-means cells, of which each query probes only the nearest few.
+
+How many is measured, not assumed: as many as hold nearly all true neighbours of a sample of rows.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._blocks.threads import row_blocks
+from lowdim._core.types import Array, Progress
+from lowdim._neighbors.panels import pack, scan
+from lowdim._neighbors.shortlist import NO_ROW
+
+_TARGET_RECALL = 0.98
+# Caps the work for each query, which keeps the whole search linear in the number of rows.
+_MOST_CANDIDATES = 12_000
+_TRIAL_ROWS = 400
+_KMEANS_ROUNDS = 5
+_KMEANS_ROWS_PER_CELL = 32
+_QUERIES_PER_REPORT = 32_768
+
+
+class CellIndex:
+    """Dense float32 rows, grouped by their nearest k-means centre."""
+
+    def __init__(self, points: Array, *, manhattan: bool, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        centres = _kmeans(points, int(np.ceil(2.5 * np.sqrt(len(points)))), manhattan, random)
+        used, self.cells = np.unique(_assign(points, centres, manhattan), return_inverse=True)
+        self._centres = pack(centres[used], manhattan=manhattan)
+        self._panels = pack(points, manhattan=manhattan, cells=self.cells)
+        self._n_cells = len(used)
+        self._trial = points[random.choice(len(points), _TRIAL_ROWS)]
+        self._plans: dict[int, tuple[int, float]] = {}
+
+    def plan(self, k: int) -> tuple[int, float]:
+        """How many cells to probe for k neighbours, and the share of them that this finds."""
+        if k not in self._plans:
+            # One more than k, since a trial row finds itself first.
+            truth = scan(self._panels, self._trial, min(k + 1, len(self.cells)))[0][:, 1:]
+            by_distance, _ = scan(self._centres, self._trial, self._n_cells)
+            ranks = np.take_along_axis(np.argsort(by_distance), self.cells[truth], axis=1)
+            wanted = int(np.quantile(ranks, _TARGET_RECALL)) + 1
+            affordable = max(_MOST_CANDIDATES, 20 * k) * self._n_cells // len(self.cells)
+            n_probes = max(1, min(wanted, affordable))
+            self._plans[k] = n_probes, float(np.mean(ranks < n_probes))
+        return self._plans[k]
+
+    def search(self, queries: Array, k: int, progress: Progress) -> tuple[Array, Array]:
+        """Each query's k nearest rows, or nearly, and their distances as `scan` gives them."""
+        n_probes, _ = self.plan(k)
+        rows = np.empty((len(queries), k), np.int32)
+        distances = np.empty((len(queries), k), np.float32)
+        for block in row_blocks(len(queries), _QUERIES_PER_REPORT):
+            probes, _ = scan(self._centres, queries[block], n_probes)
+            rows[block], distances[block] = scan(self._panels, queries[block], k, probes)
+            progress("neighbours", block.stop / len(queries))
+        short = np.flatnonzero(rows[:, -1] == NO_ROW)
+        rows[short], distances[short] = scan(self._panels, queries[short], k)
+        return rows, distances
+
+
+def _assign(points: Array, centres: Array, manhattan: bool) -> Array:
+    return scan(pack(centres, manhattan=manhattan), points, 1)[0][:, 0]
+
+
+def _kmeans(points: Array, n_cells: int, manhattan: bool, random: np.random.Generator) -> Array:
+    size = min(len(points), _KMEANS_ROWS_PER_CELL * n_cells)
+    sample = points[random.choice(len(points), size, replace=False)]
+    centres = sample[:n_cells]
+    for _ in range(_KMEANS_ROUNDS):
+        _, cells, sizes = np.unique(
+            _assign(sample, centres, manhattan), return_inverse=True, return_counts=True
+        )
+        shares = (1 / sizes[cells]).astype(np.float32)
+        centres = sparse.csr_array((shares, (cells, np.arange(size)))) @ sample
+    return centres
