@@ -1,0 +1,63 @@
+"""Notice new rows that are unlike the training rows, as after a change of units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import listed
+from lowdim._prepare.statistics import ColumnStats
+
+# Fewer rows than this may all be extreme by chance, so they must leave the training range too.
+_BATCH = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """What the training columns looked like, in the user's units."""
+
+    mean: Array
+    spread: Array
+    minimum: Array
+    maximum: Array
+    magnitude: Array
+    """The median absolute value: 0 for a column that is mostly 0."""
+
+    @classmethod
+    def fit(cls, sample: Matrix, stats: ColumnStats, *, one_unit: bool) -> Profile:
+        spread = stats.deviation
+        if one_unit:
+            # A border pixel or a rare gene may light up without anything being wrong.
+            spread = np.maximum(spread, np.sqrt(np.mean(spread**2)))
+        if sparse.issparse(sample):
+            magnitude = np.zeros(len(spread))
+        else:
+            magnitude = np.median(np.abs(sample, dtype=np.float64), axis=0)
+        return cls(stats.mean, spread, stats.minimum, stats.maximum, magnitude)
+
+    def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
+        unlike = np.flatnonzero(self._unlike(new))
+        if not len(unlike):
+            return []
+        first = unlike[0]
+        message = (
+            f"The new rows are unlike the training rows in {listed([names[i] for i in unlike])}: "
+            f"{names[first]} runs from {new.minimum[first]:.4g} to {new.maximum[first]:.4g} here, "
+            f"and from {self.minimum[first]:.4g} to {self.maximum[first]:.4g} in training. "
+            "Check the units before you trust the result."
+        )
+        return [Note("unlike-training", message)]
+
+    def _unlike(self, new: ColumnStats) -> Array:
+        batch = new.count >= _BATCH
+        outside = np.maximum(self.minimum - new.mean, new.mean - self.maximum) > self.spread
+        shifted = (np.abs(new.mean - self.mean) > 3 * self.spread) & (batch | outside)
+        wider = new.maximum - new.minimum > 2 * (self.maximum - self.minimum)
+        stretched = (new.deviation > 5 * self.spread) & wider
+        reach = np.maximum(np.abs(new.minimum), np.abs(new.maximum))
+        shrunk = (reach > 0) & (reach * 4 < np.where(batch, self.magnitude, self.minimum))
+        return np.asarray((shifted | stretched | shrunk) & (new.count > 0) & (self.spread > 0))

@@ -1,0 +1,86 @@
+"""Turn category columns into columns of 0 and 1."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._core.types import Matrix
+from lowdim._core.wording import listed, plural
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_LEVELS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """One indicator for each level of each column. A missing or unseen level sets none."""
+
+    levels: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, table: Table) -> Encoder:
+        most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
+        found = {name: _levels(table.other_columns[name]) for name in _text_columns(table)}
+        return cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{name}={level}" for name, levels in self.levels.items() for level in levels]
+
+    def append(self, X: Matrix, table: Table) -> Matrix:
+        """`X` followed by the indicators of the table's rows."""
+        if not self.levels:
+            return X
+        flags = [
+            _as_text(table.other_columns[name]).eq_missing(level).to_numpy()
+            for name, levels in self.levels.items()
+            for level in levels
+        ]
+        indicators = np.column_stack(flags).astype(np.float32)
+        if sparse.issparse(X):
+            return sparse.hstack([X, sparse.csr_array(indicators)], format="csr")
+        return np.hstack([X, indicators])
+
+    def fit_notes(self, table: Table) -> list[Note]:
+        notes = []
+        if self.levels:
+            indicators = plural(len(self.names), "column")
+            message = f"Encoded {listed(list(self.levels))} as {indicators} of 0 and 1."
+            notes.append(Note("encoded-categories", message, "--encode"))
+        if skipped := [name for name in _text_columns(table) if name not in self.levels]:
+            message = (
+                f"Did not encode {listed(skipped)}: a category column has 2 to {_MOST_LEVELS} "
+                "values, which repeat."
+            )
+            notes.append(Note("not-encoded", message, "--encode"))
+        return notes
+
+    def unseen_notes(self, table: Table) -> list[Note]:
+        unseen = [
+            f"{name}={level}"
+            for name, levels in self.levels.items()
+            for level in _levels(table.other_columns[name])
+            if level not in levels
+        ]
+        message = f"The training rows did not have {listed(unseen)}, so no category is set there."
+        return [Note("unseen-categories", message)] if unseen else []
+
+
+def _text_columns(table: Table) -> list[str]:
+    return [name for name, reason in table.ignored.items() if reason == "text"]
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column.cast(str)
+
+
+def _levels(column: pl.Series) -> list[str]:
+    return _as_text(column).drop_nulls().unique().sort().to_list()

@@ -1,0 +1,118 @@
+"""Tell columns that share one unit from columns of mixed units: what `--scale auto` decides.
+
+The ratio of the largest deviation to the smallest cannot: a border pixel barely varies, and two
+unrelated measurements may vary alike. So each kind of one-unit data is known by a mark of its own,
+and a table that shows none is taken to be mixed.
+"""
+
+import re
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._core.types import Array, Matrix
+from lowdim._prepare.options import Scale
+from lowdim._prepare.statistics import ColumnStats
+
+# Among fewer columns than this, any of the marks could be chance.
+_WIDE = 16
+_WIDE_FOR_COUNTS = 100
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_TELLING_NAME = re.compile(r"(pixel|px|emb|embed|embedding|latent|pc|svd)[\W_\d]+", re.IGNORECASE)
+
+
+def choose_scale(table: Table, sample: Matrix, stats: ColumnStats) -> tuple[Scale, Note]:
+    """The scaling that suits the table, given some of its rows with no cell missing."""
+    mark = _one_unit_mark(table, sample, stats)
+    if mark is None and _are_counts(sample, stats):
+        message = (
+            "The cells are sparse counts, so each row was scaled to the same total and the "
+            "logarithm taken."
+        )
+        return "counts", Note("scale-counts", message, "--scale")
+    if mark is None and sparse.issparse(sample):
+        mark = "they form a sparse matrix"
+    if mark is None:
+        message = "Standardised the columns, as they seem to be in different units."
+        return "standard", Note("scale-standard", message, "--scale")
+    message = f"Kept the columns' own scale, centring at most, as they share one unit: {mark}."
+    return "none", Note("scale-none", message, "--scale")
+
+
+def _one_unit_mark(table: Table, sample: Matrix, stats: ColumnStats) -> str | None:
+    names = table.features
+    if table.image_shape is not None:
+        return "they are pixels"
+    if stats.varies.sum() < 2 or not _are_numbered(names):
+        return None
+    if all(_TELLING_NAME.fullmatch(name) for name in names):
+        return "they are named as pixels or coordinates"
+    if stats.varies.sum() < _WIDE:
+        return None
+    if _share_a_range(stats):
+        return "they span the same range, as pixels do"
+    if sparse.issparse(sample) or _are_counts(sample, stats):
+        return None
+    if _label_an_axis(names) or _form_a_curve(sample, stats):
+        return "they run along one axis, as a spectrum or a time series does"
+    if _are_component_scores(stats) or _are_alike(stats):
+        return "they look like the coordinates of an embedding"
+    return None
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """Whether the names differ in their numbers alone, and so name no separate quantities."""
+    return len({_NUMBER.sub("", name) for name in names}) == 1
+
+
+def _label_an_axis(names: list[str]) -> bool:
+    """Whether the names are ordered wavelengths or years, and no mere column numbers."""
+    found = [_NUMBER.match(name) for name in names]
+    positions = np.array([float(match[0].replace(",", ".")) for match in found if match])
+    if len(positions) < len(names) or positions.min() < _WIDE:
+        return False
+    steps = np.diff(positions)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _share_a_range(stats: ColumnStats) -> bool:
+    low, high = stats.minimum[stats.varies], stats.maximum[stats.varies]
+    slack = 0.02 * (high.max() - low.min())
+    spanning = (low <= low.min() + slack) & (high >= high.max() - slack)
+    return bool(spanning.mean() >= 0.4)
+
+
+def _form_a_curve(sample: Array, stats: ColumnStats) -> bool:
+    """Whether each column follows the one before it, with no jump in spread."""
+    deviation = stats.deviation[stats.varies]
+    scaled = (sample[:, stats.varies] - stats.mean[stats.varies]) / deviation
+    correlations = (scaled[:, 1:] * scaled[:, :-1]).mean(axis=0)
+    jumps = np.exp(np.abs(np.diff(np.log(deviation))))
+    return bool(np.median(correlations) > 0.6 and np.quantile(jumps, 0.9) < 2 and jumps.max() < 8)
+
+
+def _are_component_scores(stats: ColumnStats) -> bool:
+    """Whether the columns are centred and their spread falls from first to last."""
+    deviation = stats.deviation[stats.varies]
+    centred = np.abs(stats.mean[stats.varies]) < 0.5 * deviation
+    return bool(centred.all() and (deviation[1:] < 1.15 * deviation[:-1]).all())
+
+
+def _are_alike(stats: ColumnStats) -> bool:
+    """Whether most columns agree in both level and spread, and none towers over the rest."""
+    low, middle, high, top = np.quantile(stats.deviation[stats.varies], [0.1, 0.5, 0.9, 1])
+    return bool(high < 3 * low and top < 10 * middle and stats.mean.std() < 3 * middle)
+
+
+def _are_counts(sample: Matrix, stats: ColumnStats) -> bool:
+    is_sparse = sparse.issparse(sample)
+    cells = sample.data if is_sparse else sample
+    if (stats.minimum < 0).any() or not (stats.maximum > 1).any() or (cells % 1).any():
+        return False
+    if is_sparse:
+        return True
+    # Flags beside a few measurements are mostly zero too, but few of their columns pass 1.
+    beyond_flags = (stats.maximum > 1).sum() * 2 > stats.varies.sum()
+    return bool(cells.shape[1] >= _WIDE_FOR_COUNTS and beyond_flags and (cells == 0).mean() > 0.5)

@@ -1,0 +1,151 @@
+"""From a method's name and options to the estimators that carry it out, one after the other."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._workflow.options import MethodOptions
+
+SELECTORS = ("corr", "chi2")
+
+_PCA_DIMS = 50
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    module: str
+    estimator: str
+    column_prefix: str
+    default_k: float | None
+    renamed: dict[str, str]
+    """The estimator's parameter for each option of another name."""
+
+
+# A method's name also stands for its estimator in a model file, so none may ever change.
+_RECIPES = {
+    "pca": _Recipe("pca", "PCA", "pc", 0.9, {"k": "n_components"}),
+    "tsne": _Recipe("tsne", "TSNE", "tsne", 2, {"k": "n_components"}),
+    "corr": _Recipe("correlation", "CorrelationSelector", "", None, {"corr_method": "method"}),
+    "chi2": _Recipe("chi2", "Chi2Selector", "", None, {}),
+    "lda": _Recipe("lda", "LDA", "lda", None, {"k": "n_components"}),
+    "isomap": _Recipe(
+        "isomap", "Isomap", "isomap", 2, {"k": "n_components", "neighbors": "n_neighbors"}
+    ),
+    "kpca": _Recipe("kernel_pca", "KernelPCA", "kpca", 2, {"k": "n_components"}),
+    "svd": _Recipe("svd", "TruncatedSVD", "svd", None, {"k": "n_components"}),
+}
+
+
+def estimator_class(method: str) -> Any:
+    recipe = _RECIPES[method]
+    return getattr(import_module(f"lowdim._estimators.{recipe.module}"), recipe.estimator)
+
+
+def method_of(estimator: object) -> str | None:
+    """The name of the method whose estimator this is; None for any other object."""
+    for method, recipe in _RECIPES.items():
+        if type(estimator).__name__ == recipe.estimator:
+            return method if type(estimator) is estimator_class(method) else None
+    return None
+
+
+def make_estimator(options: MethodOptions, *, seed: int) -> Any:
+    """The method's estimator, not yet fitted."""
+    recipe = _RECIPES[options.method]
+    defaults = {"k": recipe.default_k, "kernel": "rbf" if options.method == "kpca" else None}
+    own = {
+        recipe.renamed.get(name, name): defaults.get(name) if value is None else value
+        for name, value in vars(options).items()
+        if name not in ("method", "pca_dims", "device")
+    }
+    estimator = estimator_class(options.method)()
+    shared = {"random_state": seed, "device": options.device}
+    own |= {name: value for name, value in shared.items() if name in estimator.get_params()}
+    return estimator.set_params(**{name: value for name, value in own.items() if value is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class Reducer:
+    """A method's estimator, after any that lead up to it."""
+
+    steps: list[Any]
+
+    @classmethod
+    def plan(cls, options: MethodOptions, shape: tuple[int, int], *, seed: int) -> Reducer:
+        """The estimators for a prepared matrix of this shape, not yet fitted."""
+        steps = [make_estimator(options, seed=seed)]
+        if dims := _pca_dims(options, shape):
+            # Centring would change the angles that the cosine metric measures.
+            lead = "svd" if options.metric == "cosine" else "pca"
+            first = estimator_class(lead)(n_components=dims, random_state=seed)
+            steps.insert(0, first.set_params(device=options.device) if lead == "pca" else first)
+        return cls(steps)
+
+    @property
+    def estimator(self) -> Any:
+        return self.steps[-1]
+
+    @property
+    def method(self) -> str:
+        return str(method_of(self.estimator))
+
+    @property
+    def notes(self) -> list[Note]:
+        """The automatic choices made in fitting."""
+        notes = [_lead_note(step) for step in self.steps[:-1]]
+        return notes + [note for step in self.steps for note in step.notes_]
+
+    def fit_transform(
+        self, X: Matrix, y: Array | None = None, progress: Progress | None = None
+    ) -> Array:
+        for step in self.steps[:-1]:
+            X = step.fit(X).transform(X)
+        if self.method != "tsne":
+            return dense(self.estimator.fit(X, y).transform(X))
+        self.estimator.set_params(callback=progress)
+        try:
+            return dense(self.estimator.fit_transform(X))
+        finally:
+            self.estimator.set_params(callback=None)
+
+    def transform(self, X: Matrix) -> Array:
+        for step in self.steps:
+            X = step.transform(X)
+        return dense(X)
+
+    def column_names(self, prepared_names: list[str]) -> list[str]:
+        """`pc1`, `pc2`, … or, for a selector, the names of the columns it keeps."""
+        if self.method in SELECTORS:
+            return [prepared_names[column] for column in self.estimator.get_support(indices=True)]
+        count = len(self.estimator.get_feature_names_out())
+        return [f"{_RECIPES[self.method].column_prefix}{number + 1}" for number in range(count)]
+
+
+def dense(X: Matrix) -> Array:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def _pca_dims(options: MethodOptions, shape: tuple[int, int]) -> int:
+    """The columns that PCA leaves for t-SNE, or 0 for no PCA."""
+    dims = options.pca_dims
+    if dims is None:
+        # A rotation keeps Euclidean distances and angles, but not Manhattan distances.
+        dims = _PCA_DIMS if options.method == "tsne" and options.metric != "manhattan" else 0
+    return dims if dims < min(shape) else 0
+
+
+def _lead_note(step: Any) -> Note:
+    name = "PCA" if method_of(step) == "pca" else "a truncated SVD"
+    message = (
+        f"Took {step.n_features_in_:,} columns to {len(step.components_)} by {name} before t-SNE, "
+        f"which is faster and sheds noise; they keep "
+        f"{step.explained_variance_ratio_.sum():.0%} of the variance."
+    )
+    return Note("pca-before-tsne", message, "--pca-dims")
