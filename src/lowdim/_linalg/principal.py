@@ -35,14 +35,27 @@ class PrincipalAxes:
     """One to a row, of unit length, under the sign rule."""
     squares: Array
     """The sum of the rows' squared scores on each axis."""
-    total_squares: float
-    """The rows' squared distances from their mean, summed."""
+    column_squares: Array
+    """The sum of each column's squared distances from its mean."""
     moments: Moments | None = None
     """The rows' moments, where the solver formed them."""
 
     @property
     def variances(self) -> Array:
         return self.squares / max(self.count - 1, 1)
+
+    @property
+    def total_squares(self) -> float:
+        return float(self.column_squares.sum())
+
+    def count_flat(self) -> int:
+        """How many of the last axes hold nothing but rounding error.
+
+        Each is judged against the columns it is made of, so a column in small units still counts.
+        """
+        scale = self.axes**2 @ self.column_squares
+        varies = self.squares > np.maximum(1e-13 * scale, 1e-28 * self.squares[0])
+        return len(varies) - int(np.max(np.flatnonzero(varies), initial=-1)) - 1
 
 
 def principal_axes(
@@ -65,7 +78,7 @@ def principal_axes(
         if found is None and width <= count:
             return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
         squares, axes = found or _through_row_products(rows, total, keep, seed)
-    return PrincipalAxes(count, mean, fix_signs(axes), squares, spread)
+    return PrincipalAxes(count, mean, fix_signs(axes), squares, column_squares)
 
 
 def axes_of_moments(
@@ -76,7 +89,7 @@ def axes_of_moments(
     if not centre:
         scatter = scatter + moments.count * np.outer(moments.mean, moments.mean)
     squares, axes = leading_eigenpairs(scatter, keep, seed)
-    spread = float(moments.scatter.trace())
+    spread = moments.scatter.diagonal()
     return PrincipalAxes(moments.count, moments.mean, fix_signs(axes), squares, spread, moments)
 
 

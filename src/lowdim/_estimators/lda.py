@@ -1,0 +1,230 @@
+"""Linear discriminant analysis."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.base import ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim._blocks.collections import empty_row, is_dask, summarise_blocks
+from lowdim._blocks.threads import threads
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.types import Array
+from lowdim._estimators._base import (
+    check_parameters,
+    input_errors,
+    new_rows,
+    training_pairs,
+    training_rows,
+)
+from lowdim._estimators._linear import (
+    UNSCANNED,
+    LinearReducer,
+    block_rows,
+    precision_of,
+    shares_of,
+)
+from lowdim._linalg.classes import ClassMoments
+from lowdim._linalg.discriminant import (
+    WithinClasses,
+    discriminants,
+    oracle_shrinkage,
+    within_from_moments,
+    within_from_rows,
+)
+from lowdim._linalg.project import project
+
+
+class LDA(ClassifierMixin, LinearReducer):
+    """The axes that best separate classes, and the linear classifier that goes with them.
+
+    Parameters
+    ----------
+    n_components : int or None
+        How many axes to keep: at most, and by default, one fewer than the classes.
+    shrinkage : float, "auto" or None
+        How far, from 0 to 1, to pull the covariance within classes toward a sphere. "auto" takes
+        the oracle approximating shrinkage of the standardised columns. None does the same, with a
+        note, only where the plain solution would lose a difference between classes, as it does
+        with more columns than rows.
+    priors : array or None
+        The classes' probabilities; by default their shares of the rows.
+    store_covariance : bool
+        Keep the pooled covariance within classes as `covariance_`.
+    tol : float
+        A standardised direction that deviates less than this within classes counts as not varying.
+    solver : str
+        Taken so that code written for scikit-learn runs unchanged. It has no effect: results are
+        centred and scaled as by scikit-learn's "svd" solver.
+
+    Attributes
+    ----------
+    scalings_, xbar_, means_, priors_, classes_, coef_, intercept_, explained_variance_ratio_
+        As in scikit-learn's `LinearDiscriminantAnalysis`.
+    notes_ : list of Note
+        What was decided for you.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        name: constraint
+        for name, constraint in LinearDiscriminantAnalysis._parameter_constraints.items()
+        if name != "covariance_estimator"
+    }
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        solver: str = "svd",
+        shrinkage: float | str | None = None,
+        priors: Any = None,
+        store_covariance: bool = False,
+        tol: float = 1e-4,
+    ) -> None:
+        self.n_components = n_components
+        self.solver = solver
+        self.shrinkage = shrinkage
+        self.priors = priors
+        self.store_covariance = store_covariance
+        self.tol = tol
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the axes that best separate the classes in y."""
+        check_parameters(self)
+        if is_dask(X) and y is not None:
+            precision = precision_of(training_rows(self, empty_row(X)))
+            moments = summarise_blocks(_block_moments, ClassMoments.merge, X, y)
+            return self._fit_moments(moments, precision)
+        X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
+        check_classes(y)
+        if X.shape[1] <= X.shape[0] or self.store_covariance:
+            return self._fit_moments(ClassMoments.of(X, y), precision_of(X))
+        classes, codes = np.unique(y, return_inverse=True)
+        self._check_sizes(np.bincount(codes), X.shape[1])
+        with threads():
+            within = within_from_rows(X, codes, self.tol, standardise=self._standardises)
+            return self._adopt(classes, within, precision_of(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """Each class's score; for two classes, the log odds of the second."""
+        X = new_rows(self, X, **UNSCANNED)
+        scores = project(X, self.xbar_, self.coef_) + self._centre_scores
+        return np.asarray(scores[:, 0] if len(self.classes_) == 2 else scores)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's likeliest class."""
+        likeliest = self.predict_log_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, for each row."""
+        return np.asarray(np.exp(self.predict_log_proba(X)))
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`."""
+        scores = self.decision_function(X)
+        if scores.ndim == 1:
+            scores = np.column_stack([np.zeros_like(scores), scores])
+        return np.asarray(log_softmax(scores, axis=1))
+
+    def _fit_moments(self, moments: ClassMoments, precision: Any) -> Self:
+        """Fit on rows that are known only by their moments."""
+        self.n_features_in_ = len(moments.within)
+        self._check_sizes(moments.counts, self.n_features_in_)
+        if self.store_covariance:
+            self.covariance_ = moments.within / moments.counts.sum()
+        with threads():
+            within = within_from_moments(moments, self.tol, standardise=self._standardises)
+            return self._adopt(moments.classes, within, precision)
+
+    def _check_sizes(self, counts: Array, n_columns: int) -> None:
+        if len(counts) < 2:
+            raise InputError("LDA separates classes, but the target has only one class.")
+        if counts.sum() == len(counts):
+            raise InputError(
+                "LDA needs more rows than classes, but every row has a class of its own. "
+                "Choose a target whose values repeat."
+            )
+        most = min(len(counts) - 1, n_columns)
+        if (self.n_components or 0) > most:
+            raise InputError(
+                f"LDA finds at most {most:,} axes for {len(counts):,} classes in {n_columns:,} "
+                f"columns, not {self.n_components:,}. Set n_components (-k) to {most:,} or fewer."
+            )
+
+    def _adopt(self, classes: Array, within: WithinClasses, precision: Any) -> Self:
+        self.classes_, self.means_, self.priors_ = (
+            classes,
+            within.means,
+            self._priors(within.counts),
+        )
+        shrinkage: Any = oracle_shrinkage(within) if self.shrinkage == "auto" else self.shrinkage
+        found = discriminants(within, self.priors_, shrinkage)
+        self.xbar_, self.scalings_ = found.centre, found.axes.T.astype(precision)
+        shares = shares_of(found.separations, found.separations.sum())
+        self.explained_variance_ratio_ = shares[: self.n_components]
+        self._adopt_classifier(found.axes)
+        self.notes_ = [] if self.shrinkage else _singularity_notes(within, found.shrinkage)
+        return self
+
+    def _adopt_classifier(self, axes: Array) -> None:
+        positions = (self.means_ - self.xbar_) @ axes.T
+        log_priors = np.log(np.maximum(self.priors_, np.finfo(float).tiny))
+        weights, scores = positions @ axes, log_priors - (positions**2).sum(axis=1) / 2
+        if len(self.classes_) == 2:
+            weights, scores = np.diff(weights, axis=0), np.diff(scores)
+        self.coef_, self._centre_scores = weights, scores
+        self.intercept_ = scores - weights @ self.xbar_
+
+    def _priors(self, counts: Array) -> Array:
+        weights = counts if self.priors is None else np.asarray(self.priors, dtype=float)
+        if weights.shape != counts.shape or (weights < 0).any() or not weights.sum() > 0:
+            raise InputError(f"priors must be {len(counts)} non-negative numbers, one to a class.")
+        return np.asarray(weights / weights.sum())
+
+    def _projection(self) -> tuple[Array, Array]:
+        return self.xbar_, self.scalings_.T[: self._n_features_out]
+
+    @property
+    def _standardises(self) -> bool:
+        """A given shrinkage pulls toward a sphere in the columns' own units, as in scikit-learn."""
+        return self.shrinkage in (None, "auto", 0)
+
+    @property
+    def _n_features_out(self) -> int:
+        check_is_fitted(self)
+        return len(self.explained_variance_ratio_)
+
+
+def check_classes(y: Array) -> None:
+    """Refuse a target of measurements."""
+    with input_errors():
+        kind = type_of_target(y, input_name="y", raise_unknown=True)
+    if kind == "continuous":
+        raise InputError(
+            "Unknown label type: continuous. LDA separates classes, and this target holds "
+            "measurements. Choose a target of classes, or a method such as pca or corr."
+        )
+
+
+def _block_moments(block: Any, targets: Any) -> ClassMoments:
+    rows, y = block_rows(block), np.asarray(targets).ravel()
+    if len(y) != rows.shape[0]:
+        raise InputError("X and y are cut into different blocks. Take both from one collection.")
+    check_classes(y)
+    return ClassMoments.of(rows, y)
+
+
+def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:
+    rank, width = len(within.variances), len(within.scale)
+    if rank == width:
+        return []
+    cause = f"Within the classes, the {width:,} columns vary in only {rank:,} directions"
+    if not shrinkage:
+        return [Note("lda-singular", f"{cause}, so LDA left the other directions out.")]
+    cure = f"LDA shrank their covariance by {shrinkage:.2g} toward uncorrelated columns"
+    return [Note("lda-shrinkage", f"{cause}. To use the others too, {cure}.")]

@@ -1,0 +1,223 @@
+"""Principal component analysis."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.decomposition import PCA as ScikitPCA
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim._blocks.collections import is_dask
+from lowdim._blocks.threads import threads
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix
+from lowdim._estimators._base import check_parameters, new_rows, seed_of, training_rows
+from lowdim._estimators._linear import (
+    UNSCANNED,
+    LinearReducer,
+    check_count,
+    dask_moments,
+    precision_of,
+    shares_of,
+)
+from lowdim._linalg.minka import likeliest_dimension
+from lowdim._linalg.moments import Moments
+from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
+
+
+class PCA(LinearReducer):
+    """Exact principal component analysis of dense, sparse and Dask input.
+
+    Parameters
+    ----------
+    n_components : int, float, "mle" or None
+        A count, a share of the variance between 0 and 1, Minka's estimate, or all.
+    whiten : bool
+        Scale each component's scores to unit variance. One with no variance scores zero.
+    random_state : int, RandomState or None
+        Starts the iteration used for very large input. It moves results only in their last digits.
+    device : "cpu"
+        Where the axes are computed.
+    copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer
+        Taken so that code written for scikit-learn runs unchanged. They have no effect: X is never
+        overwritten, and the shape of X chooses among solvers that are all exact.
+
+    Attributes
+    ----------
+    components_, explained_variance_, explained_variance_ratio_, singular_values_, mean_,
+    noise_variance_, n_components_, n_samples_
+        As in scikit-learn. `mean_` is always float64, as a large mean needs those digits.
+    notes_ : list of Note
+        What was decided for you.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **ScikitPCA._parameter_constraints,
+        "device": [StrOptions({"cpu", "cuda"})],
+    }
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool = False,
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | str = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Any = None,
+        device: str = "cpu",
+    ) -> None:
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.device = device
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the principal axes of X."""
+        check_parameters(self)
+        if is_dask(X):
+            return self._fit_moments(*dask_moments(self, X))
+        X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
+        return self._adopt(self._solve(X, self._keep(*X.shape)), precision_of(X))
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add a batch of rows. The result is that of `fit` on all the batches together."""
+        check_parameters(self)
+        fitted = hasattr(self, "components_")
+        seen = getattr(self, "_cache_moments", None)
+        if fitted and seen is None:
+            raise InputError(
+                "This PCA was loaded from a file, or fitted on very wide rows, and holds no "
+                "moments to add to. Call partial_fit on a new PCA, from the first batch on."
+            )
+        X = training_rows(self, X, reset=not fitted, **UNSCANNED)
+        moments = Moments.of(X) if seen is None else seen.merge(Moments.of(X))
+        # More rows may come, so a count need not wait for as many rows as components.
+        rows = max(moments.count, self.n_components) if self._keeps_count else moments.count
+        found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=self._seed)
+        return self._adopt(found, self.components_.dtype if fitted else precision_of(X))
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows in their original columns, without what the dropped components held."""
+        scores = self._scores(X)
+        if self.whiten:
+            scores = scores * self._deviations
+        with threads():
+            rows: Array = scores @ self.components_
+        rows += self.mean_
+        return rows
+
+    def get_covariance(self) -> Array:
+        """The covariance of the probabilistic PCA model: the components plus even noise."""
+        check_is_fitted(self)
+        axes = self.components_.astype(float)
+        signal = np.maximum(self.explained_variance_ - self.noise_variance_, 0)
+        return np.asarray((axes.T * signal) @ axes + self.noise_variance_ * np.eye(axes.shape[1]))
+
+    def get_precision(self) -> Array:
+        """The inverse of `get_covariance`."""
+        return np.asarray(linalg.pinvh(self.get_covariance()))
+
+    def score_samples(self, X: Any) -> Array:
+        """Each row's log-likelihood under the probabilistic PCA model."""
+        X = new_rows(self, X)
+        centred = (X.toarray() if sparse.issparse(X) else X) - self.mean_
+        distances = np.einsum("ij,ij->i", centred @ self.get_precision(), centred)
+        log_volume = np.linalg.slogdet(2 * np.pi * self.get_covariance()).logabsdet
+        return np.asarray(-(distances + log_volume) / 2)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The rows' mean log-likelihood."""
+        return float(self.score_samples(X).mean())
+
+    def _solve(self, X: Matrix, keep: int | float) -> PrincipalAxes:
+        """The one step that depends on the device."""
+        if self.device == "cuda":
+            raise InputError('PCA cannot run on a GPU in this version. Use device="cpu".')
+        return principal_axes(X, keep, seed=self._seed)
+
+    def _fit_moments(self, moments: Moments, precision: Any) -> Self:
+        """Fit on rows that are known only by their moments."""
+        if moments.count < 2:
+            raise InputError(f"PCA needs at least 2 rows, and found {moments.count}.")
+        self.n_features_in_ = len(moments.mean)
+        keep = self._keep(moments.count, self.n_features_in_)
+        return self._adopt(axes_of_moments(moments, keep, seed=self._seed), precision)
+
+    def _keep(self, n_rows: int, n_columns: int) -> int | float:
+        """The count, or the share of variance, to ask of the solver."""
+        wanted: Any = self.n_components
+        if wanted == "mle" and n_rows < n_columns:
+            raise InputError('n_components="mle" needs as many rows as columns. Give a count.')
+        if wanted is None or wanted == "mle":
+            return min(n_rows, n_columns)
+        if not self._keeps_count:
+            return float(wanted)
+        if wanted == 0:
+            raise InputError("Cannot keep 0 components. Set n_components (-k) to 1 or more.")
+        check_count(wanted, n_rows, n_columns)
+        return int(wanted)
+
+    def _adopt(self, found: PrincipalAxes, precision: Any) -> Self:
+        if self.n_components == "mle":
+            count = likeliest_dimension(found.variances, found.count)
+            found = replace(found, axes=found.axes[:count], squares=found.squares[:count])
+        self.n_samples_, self.n_components_ = found.count, len(found.axes)
+        self.mean_ = found.mean
+        self.components_ = found.axes.astype(precision)
+        self.explained_variance_ = found.variances
+        self.explained_variance_ratio_ = shares_of(found.squares, found.total_squares)
+        self.singular_values_ = np.sqrt(found.squares)
+        dropped = min(found.count, len(found.mean)) - self.n_components_
+        lost = max(found.total_squares - float(found.squares.sum()), 0) / max(found.count - 1, 1)
+        self.noise_variance_ = lost / dropped if dropped > 0 else 0.0
+        self._flat_count = found.count_flat()
+        self.notes_ = [_flat_note(self._flat_count, self.n_components_)] if self._flat_count else []
+        self._cache_moments = found.moments
+        return self
+
+    def _projection(self) -> tuple[Array, Array]:
+        if not self.whiten:
+            return self.mean_, self.components_
+        axes = np.zeros_like(self.components_)
+        varying = slice(self.n_components_ - self._flat_count)
+        axes[varying] = self.components_[varying] / self._deviations[varying, None]
+        return self.mean_, axes
+
+    @property
+    def _deviations(self) -> Array:
+        return np.asarray(np.sqrt(self.explained_variance_), self.components_.dtype)
+
+    @property
+    def _keeps_count(self) -> bool:
+        return isinstance(self.n_components, Integral)
+
+    @property
+    def _seed(self) -> int:
+        return 0 if self.random_state is None else seed_of(self.random_state)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+
+def _flat_note(flat: int, kept: int) -> Note:
+    return Note(
+        "flat-components",
+        f"{flat:,} of the {kept:,} components carry no variance: the rows span only "
+        f"{kept - flat:,} dimensions.",
+        "-k",
+    )

@@ -1,0 +1,105 @@
+"""The truncated singular value decomposition."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.decomposition import TruncatedSVD as ScikitSVD
+
+from lowdim._blocks.collections import is_dask
+from lowdim._blocks.threads import threads
+from lowdim._core.notes import Note
+from lowdim._core.types import Array
+from lowdim._estimators._base import check_parameters, seed_of, training_rows
+from lowdim._estimators._linear import (
+    UNSCANNED,
+    LinearReducer,
+    check_count,
+    dask_moments,
+    precision_of,
+    shares_of,
+)
+from lowdim._linalg.moments import column_scatter
+from lowdim._linalg.principal import axes_of_moments, principal_axes
+from lowdim._linalg.project import project
+
+
+class TruncatedSVD(LinearReducer):
+    """The best linear reduction that does not centre the columns; on text, latent semantic analysis.
+
+    Parameters
+    ----------
+    n_components : int
+        How many components to keep.
+    random_state : int, RandomState or None
+        Starts the iteration used for very large input. It moves results only in their last digits.
+    algorithm, n_iter, n_oversamples, power_iteration_normalizer, tol
+        Taken so that code written for scikit-learn runs unchanged. They have no effect: the shape
+        of X chooses among solvers that are all exact.
+
+    Attributes
+    ----------
+    components_, explained_variance_, explained_variance_ratio_, singular_values_
+        As in scikit-learn.
+    notes_ : list of Note
+        What was decided for you.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = ScikitSVD._parameter_constraints
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        algorithm: str = "randomized",
+        n_iter: int = 5,
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        random_state: Any = None,
+        tol: float = 0.0,
+    ) -> None:
+        self.n_components = n_components
+        self.algorithm = algorithm
+        self.n_iter = n_iter
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.random_state = random_state
+        self.tol = tol
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the leading right singular vectors of X."""
+        check_parameters(self)
+        count = int(self.n_components)
+        seed = 0 if self.random_state is None else seed_of(self.random_state)
+        if is_dask(X):
+            moments, precision = dask_moments(self, X)
+            check_count(count, moments.count, len(moments.mean))
+            found = axes_of_moments(moments, count, seed=seed, centre=False)
+        else:
+            X = training_rows(self, X, **UNSCANNED)
+            check_count(count, *X.shape)
+            found, precision = principal_axes(X, count, seed=seed, centre=False), precision_of(X)
+        if found.moments is None:
+            _, score_squares = column_scatter(project(X, None, found.axes))
+        else:
+            with threads():
+                score_squares = ((found.axes @ found.moments.scatter) * found.axes).sum(axis=1)
+        score_squares = np.maximum(score_squares, 0)
+        self.components_ = found.axes.astype(precision)
+        self.singular_values_ = np.sqrt(found.squares)
+        self.explained_variance_ = score_squares / found.count
+        self.explained_variance_ratio_ = shares_of(score_squares, found.total_squares)
+        self.notes_: list[Note] = []
+        return self
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows in their original columns, without what the dropped components held."""
+        scores = self._scores(X)
+        with threads():
+            return np.asarray(scores @ self.components_)
+
+    def _projection(self) -> tuple[None, Array]:
+        return None, self.components_
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)

@@ -1,0 +1,60 @@
+"""Moments of rows that fall into classes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim._core.types import Array, Matrix
+from lowdim._linalg.moments import Moments
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMoments:
+    """Each class's count and mean, and the scatter within the classes, pooled."""
+
+    classes: Array
+    """Sorted."""
+    counts: Array
+    means: Array
+    within: Array
+
+    @classmethod
+    def of(cls, X: Matrix, y: Array) -> ClassMoments:
+        classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        means, within = np.empty((len(classes), X.shape[1])), np.zeros((X.shape[1],) * 2)
+        for code, rows in enumerate(class_rows(codes)):
+            moments = Moments.of(X[rows])
+            means[code] = moments.mean
+            within += moments.scatter
+        return cls(classes, counts, means, within)
+
+    def merge(self, other: ClassMoments) -> ClassMoments:
+        """The moments of both sets of rows together. Either may lack some classes."""
+        if not (len(self.classes) and len(other.classes)):
+            return self if len(self.classes) else other
+        classes = np.union1d(self.classes, other.classes)
+        own_counts, own_means = self._spread_over(classes)
+        other_counts, other_means = other._spread_over(classes)
+        counts, steps = own_counts + other_counts, other_means - own_means
+        shares = (other_counts / counts)[:, None]
+        between = (steps * own_counts[:, None] * shares).T @ steps
+        within = self.within + other.within + between
+        return ClassMoments(classes, counts, own_means + steps * shares, within)
+
+    def rescaled(self, offset: Array, scale: Array) -> ClassMoments:
+        """The moments of `(X - offset) / scale`."""
+        means, within = (self.means - offset) / scale, self.within / np.outer(scale, scale)
+        return ClassMoments(self.classes, self.counts, means, within)
+
+    def _spread_over(self, classes: Array) -> tuple[Array, Array]:
+        counts, means = np.zeros(len(classes), int), np.zeros((len(classes), self.means.shape[1]))
+        positions = np.searchsorted(classes, self.classes)
+        counts[positions], means[positions] = self.counts, self.means
+        return counts, means
+
+
+def class_rows(codes: Array) -> list[Array]:
+    """The positions of the rows of class 0, of class 1, and so on."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))[:-1]
