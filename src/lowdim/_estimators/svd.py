@@ -24,7 +24,7 @@ from lowdim._linalg.project import project
 
 
 class TruncatedSVD(LinearReducer):
-    """The best linear reduction that does not centre the columns; on text, latent semantic analysis.
+    """The best linear reduction that does not centre the columns, as in latent semantic analysis.
 
     Parameters
     ----------

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from lowdim import LDA, InputError
+
+
+def assert_same_but_for_signs(ours, theirs, atol=1e-6):
+    np.testing.assert_allclose(ours * np.sign((ours * theirs).sum(axis=0)), theirs, atol=atol)
+
+
+def wide(seed):
+    y = np.arange(60) % 3
+    X = np.random.default_rng(seed).normal(size=(60, 400))
+    X[:, :40] += 1.5 * y[:, None]
+    return np.maximum(X, 0), y
+
+
+@pytest.mark.parametrize(
+    "load, priors",
+    [
+        (load_wine, None),
+        (load_wine, [0.6, 0.3, 0.1]),
+        (load_breast_cancer, None),
+        (load_digits, None),
+    ],
+)
+def test_matches_scikit_learn(load, priors):
+    X, y = load(return_X_y=True)
+    ours, theirs = LDA(priors=priors).fit(X, y), LinearDiscriminantAnalysis(priors=priors).fit(X, y)
+    assert_same_but_for_signs(ours.transform(X), theirs.transform(X))
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-7)
+    for name in ("coef_", "intercept_", "explained_variance_ratio_", "means_", "xbar_"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-6)
+
+
+@pytest.mark.parametrize("data", [load_wine(return_X_y=True), wide(0)], ids=["tall", "wide"])
+def test_a_given_shrinkage_means_what_it_does_in_scikit_learn(data):
+    theirs = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3).fit(*data)
+    ours = LDA(shrinkage=0.3).fit(*data)
+    np.testing.assert_allclose(
+        ours.predict_proba(data[0]), theirs.predict_proba(data[0]), atol=1e-7
+    )
+
+
+def test_wide_rows_are_shrunk_with_a_note_and_generalise():
+    lda = LDA().fit(*wide(0))
+    assert [note.code for note in lda.notes_] == ["lda-shrinkage"]
+    assert lda.score(*wide(1)) > 0.95
+
+
+def test_wide_rows_give_the_same_axes_dense_sparse_and_through_moments():
+    X, y = wide(0)
+    expected = LDA(store_covariance=True).fit_transform(X, y)
+    for form in (np.asarray, sparse.csr_array):
+        np.testing.assert_allclose(LDA().fit_transform(form(X), y), expected, atol=1e-7)
+
+
+def test_a_column_that_is_constant_within_classes_is_used():
+    y = np.arange(200) % 2
+    X = np.column_stack([np.random.default_rng(0).normal(size=(200, 3)), y * 0.1])
+    assert LDA().fit(X, y).score(X, y) == 1
+
+
+def test_copied_and_constant_columns_change_nothing():
+    X, y = load_wine(return_X_y=True)
+    padded = np.column_stack([X, X[:, 0] * 3, np.full(len(X), 0.1)])
+    lda = LDA().fit(padded, y)
+    assert_same_but_for_signs(lda.transform(padded), LDA().fit_transform(X, y))
+    assert [note.code for note in lda.notes_] == ["lda-singular"]
+
+
+@pytest.mark.parametrize("shape", [(12, 4), (6, 40)])
+def test_identical_rows_give_zeros(shape):
+    assert not LDA().fit_transform(np.ones(shape), np.arange(shape[0]) % 3).any()
+
+
+@pytest.mark.parametrize(
+    "y, options, cause",
+    [
+        (np.zeros(12), {}, "one class"),
+        (np.linspace(0, 1, 12), {}, "measurements"),
+        (np.arange(12), {}, "class of its own"),
+        (np.arange(12) % 2, {"n_components": 2}, "at most 1"),
+        (np.arange(12) % 2, {"priors": [1]}, "priors"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_impossible_requests_are_explained(y, options, cause):
+    with pytest.raises(InputError, match=cause):
+        LDA(**options).fit(np.random.default_rng(0).normal(size=(12, 3)), y)
