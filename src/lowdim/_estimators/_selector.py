@@ -1,0 +1,82 @@
+"""What the estimators that keep some of the columns share."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim._blocks.threads import threads
+from lowdim._core.types import Array, Matrix
+from lowdim._estimators._base import check_parameters, input_errors, training_pairs, training_rows
+from lowdim._estimators._targets import read_target
+
+# Scores that agree to this many decimals tie: what lies beyond depends on the column order.
+DECIMALS = 11
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """Subclasses supply `_select`, which sets `support_` and `_order`, the best column first."""
+
+    task: str
+    support_: Array
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the columns of `X` to keep. `y` holds amounts, or classes of any type."""
+        return self._fit_named(X, y, None)
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns of `X`, in their original order."""
+        check_is_fitted(self)
+        with input_errors():
+            return super().transform(X)
+
+    def _fit_named(self, X: Any, y: Any, names: Sequence[str] | None) -> Self:
+        """`fit`, for a matrix whose column names are known to the caller."""
+        check_parameters(self)
+        if y is None and not self.__sklearn_tags__().target_tags.required:
+            X, target, self.notes_ = training_rows(self, X, ensure_min_samples=2), None, []
+        else:
+            X, y = training_pairs(self, X, y, ensure_min_samples=2)
+            target, self.notes_ = read_target(y, self.task)
+        names = getattr(self, "feature_names_in_", None) if names is None else names
+        with threads():
+            self._select(X, target, Columns(X.shape[1], names, X))
+        return self
+
+    def _select(self, X: Matrix, target: Array | None, columns: "Columns") -> None:
+        raise NotImplementedError
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Columns:
+    """What to call each column, and an order among them that ignores their position.
+
+    That order is by name. Without names it is by a checksum of the values in `X`.
+    """
+
+    def __init__(self, count: int, names: Sequence[str] | None, X: Matrix) -> None:
+        self.names = [f"x{i}" for i in range(count)] if names is None else list(map(str, names))
+        self._tie_keys = _checksums(X) if names is None else np.array(self.names)
+
+    def ranked(self, scores: Array) -> Array:
+        """The columns' positions, the highest score first."""
+        return np.lexsort((self._tie_keys, -np.round(scores, DECIMALS)))
+
+
+def _checksums(X: Matrix) -> Array:
+    weights = np.random.default_rng(0).uniform(1, 2, X.shape[0])
+    return np.asarray(weights @ X if sparse.issparse(X) else np.einsum("i,ij->j", weights, X))

@@ -1,0 +1,228 @@
+"""Keep the features that correlate with the target, and not with each other."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from lowdim._blocks.threads import row_blocks, threads
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import listed
+from lowdim._estimators._base import check_parameters
+from lowdim._estimators._correlations import (
+    Correlations,
+    FromMoments,
+    class_means,
+    correlation_ratios,
+    correlations_of,
+    values_for,
+)
+from lowdim._estimators._selector import DECIMALS, Columns, Selector
+from lowdim._estimators._targets import holds_classes
+from lowdim._linalg.moments import Moments
+
+_NEAR_MISS = 0.02
+_ROUNDING = 10.0**-DECIMALS
+
+
+class CorrelationSelector(Selector):
+    """Keep the most relevant features, and of any collinear ones only the more relevant.
+
+    Relevance is the correlation with a numeric target, or the correlation ratio with classes.
+    Without a target only redundancy counts: features that correlate least with the rest come
+    first. Constant features are never kept, and the choice ignores the order of the columns.
+
+    Args:
+        threshold: The least size of correlation to keep, or a pair such as `(-0.5, 0.7)` that
+            keeps those at or below the first and at or above the second. Nothing is rounded.
+        k: The most features to keep.
+        max_collinearity: No two kept features correlate above this size; None allows any.
+        method: "pearson", "spearman" or "kendall". The last two work on ranks.
+        task: "classify" takes a numeric target for classes and "regress" for amounts. "auto"
+            takes up to 20 different whole numbers for classes, with a note.
+
+    Attributes:
+        support_: A mask of the kept features.
+        scores_: Each feature's relevance; None without a target.
+        dropped_for_: Each feature that was dropped as collinear, and the kept one that it
+            correlates with most, by name.
+        notes_: The choices that were made, and the features that narrowly missed the threshold.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "threshold": [Interval(Real, 0, 1, closed="both"), "array-like", None],
+        "k": [Interval(Integral, 1, None, closed="left"), None],
+        "max_collinearity": [Interval(Real, 0, 1, closed="both"), None],
+        "method": [StrOptions({"pearson", "spearman", "kendall"})],
+        "task": [StrOptions({"auto", "classify", "regress"})],
+    }
+
+    def __init__(
+        self,
+        threshold: float | tuple[float, float] | None = None,
+        k: int | None = None,
+        max_collinearity: float | None = 0.9,
+        method: str = "pearson",
+        *,
+        task: str = "auto",
+    ) -> None:
+        self.threshold = threshold
+        self.k = k
+        self.max_collinearity = max_collinearity
+        self.method = method
+        self.task = task
+
+    def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
+        if target is not None and holds_classes(target):
+            values = values_for(self.method, X, None)
+            classes = class_means(values, target)
+        else:
+            values, classes = values_for(self.method, X, target), None
+        self._choose(correlations_of(values, self.method), columns, classes)
+
+    def _fit_moments(
+        self,
+        moments: Moments,
+        *,
+        names: Sequence[str] | None = None,
+        numeric_target: bool = False,
+        classes: tuple[Array, Array] | None = None,
+    ) -> Self:
+        """Fit by Pearson's r to rows that are known only by their moments.
+
+        A numeric target is their last column. `classes` holds each class's row count and means.
+        """
+        check_parameters(self)
+        if self.method != "pearson":
+            raise InputError(
+                f"The {self.method} correlation needs all the rows at once. "
+                "Use pearson, or work on a sample."
+            )
+        width = self.n_features_in_ = len(moments.mean) - numeric_target
+        self.notes_ = []
+        summary = np.array([moments.mean, moments.scatter.diagonal()])[:, :width]
+        with threads():
+            self._choose(FromMoments(moments), Columns(width, names, summary), classes)
+        return self
+
+    def _choose(
+        self, correlations: Correlations, columns: Columns, classes: tuple[Array, Array] | None
+    ) -> None:
+        names = columns.names
+        self._against_classes = classes is not None
+        self.scores_ = _relevance(correlations, len(names), classes)
+        self._varies = correlations.squares[: len(names)] > 0
+        merit = -correlations.redundancy() if self.scores_ is None else np.abs(self.scores_)
+        self._order = columns.ranked(np.where(self._varies, merit, -np.inf))
+
+        candidates = self._candidates(names)
+        kept, dropped = _sift(correlations, candidates, self.max_collinearity, self.k)
+        self.support_ = np.isin(np.arange(len(names)), kept)
+        self.dropped_for_ = {names[column]: names[other] for column, other, _ in dropped}
+        self._collinearity = {names[column]: r for column, _, r in dropped}
+        self.notes_ += [*self._near_misses(names), *self._collinear_note(), *self._count_note()]
+
+    def _candidates(self, names: list[str]) -> Array:
+        """The features that vary and reach the threshold, the best first."""
+        if not self._varies.any():
+            raise InputError("Every feature is constant, so there is none to keep.")
+        passes = self._varies & (self._shortfalls() == 0)
+        if not passes.any():
+            best = self._order[0]
+            raise InputError(
+                f"No feature reaches the threshold of {self.threshold}: the most relevant is "
+                f"{self._with_score(best, names)}. Lower the threshold, or ask for a count."
+            )
+        return self._order[passes[self._order]]
+
+    def _shortfalls(self) -> Array:
+        """By how much each feature misses the threshold; zero if it does not."""
+        if self.threshold is None:
+            return np.zeros(self.n_features_in_)
+        if self.scores_ is None:
+            raise InputError(
+                "The threshold is on the correlation with a target, and there is none. Give a "
+                "target, or set the limit on collinearity to drop redundant features alone."
+            )
+        negative, positive = _limits(self.threshold)
+        gaps = np.where(self.scores_ < 0, self.scores_ - negative, positive - self.scores_)
+        return np.where(gaps > _ROUNDING, gaps, 0)
+
+    def _with_score(self, column: int, names: list[str]) -> str:
+        assert self.scores_ is not None
+        return f"{names[column]} ({self.scores_[column]:.4f})"
+
+    def _near_misses(self, names: list[str]) -> list[Note]:
+        gaps = self._shortfalls()
+        near = self._varies & (gaps > 0) & (gaps <= _NEAR_MISS)
+        missed = [self._with_score(column, names) for column in self._order[near[self._order]]]
+        message = f"{listed(missed)} narrowly missed the threshold of {self.threshold}."
+        return [Note("threshold-near-miss", message, "--threshold")] if missed else []
+
+    def _collinear_note(self) -> list[Note]:
+        pairs = [f"{name} for {other}" for name, other in self.dropped_for_.items()]
+        message = f"Dropped {listed(pairs)}: they correlate above {self.max_collinearity}."
+        return [Note("collinear-dropped", message, "--max-collinearity")] if pairs else []
+
+    def _count_note(self) -> list[Note]:
+        count = int(self.support_.sum())
+        if self.k is None or count == self.k:
+            return []
+        message = f"Kept {count:,} of the {self.k:,} features asked for, as no others qualify."
+        return [Note("fewer-features", message, "-k")]
+
+
+def _relevance(
+    correlations: Correlations, width: int, classes: tuple[Array, Array] | None
+) -> Array | None:
+    if classes is not None:
+        return correlation_ratios(*classes, correlations.squares)
+    if len(correlations.squares) == width:
+        return None
+    return correlations.between(np.arange(width), np.array([width]))[:, 0]
+
+
+def _limits(threshold: Any) -> tuple[float, float]:
+    """The negative and the positive limit."""
+    limits = np.sort(np.asarray(threshold, dtype=float).ravel())
+    if len(limits) == 1:
+        limits = np.array([-limits[0], limits[0]])
+    if len(limits) != 2 or not -1 <= limits[0] <= 0 <= limits[1] <= 1:
+        raise InputError(
+            f"The threshold is {threshold}. Give one number from 0 to 1, "
+            "or a negative and a positive one such as (-0.5, 0.7)."
+        )
+    return float(limits[0]), float(limits[1])
+
+
+def _sift(
+    correlations: Correlations, candidates: Array, limit: float | None, most: int | None
+) -> tuple[list[int], list[tuple[int, int, float]]]:
+    """Keep each candidate in turn unless it is collinear with one that is already kept.
+
+    Returns the kept columns, and each dropped one with its kept rival and their correlation.
+    """
+    if limit is None:
+        return candidates[:most].tolist(), []
+    kept: list[int] = []
+    dropped = []
+    for block in row_blocks(len(candidates), correlations.batch):
+        batch = candidates[block]
+        rivals = np.array([*kept, *batch])
+        is_kept = np.arange(len(rivals)) < len(kept)
+        lines = np.ascontiguousarray(correlations.between(rivals, batch).T)
+        for place, line in enumerate(lines, start=len(kept)):
+            sizes = np.abs(line) * is_kept
+            closest = int(np.argmax(sizes >= sizes.max() - _ROUNDING))
+            if sizes[closest] > limit + _ROUNDING:
+                dropped.append((int(rivals[place]), int(rivals[closest]), float(line[closest])))
+                continue
+            is_kept[place] = True
+            kept.append(int(rivals[place]))
+            if len(kept) == most:
+                return kept, dropped
+    return kept, dropped

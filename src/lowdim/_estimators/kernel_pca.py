@@ -1,0 +1,220 @@
+"""PCA in the feature space of a kernel."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn import decomposition
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.utils import Tags, check_array
+from sklearn.utils._param_validation import Interval
+
+from lowdim._blocks.threads import threads
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix
+from lowdim._estimators._base import (
+    Reducer,
+    check_parameters,
+    input_errors,
+    new_rows,
+    seed_of,
+    training_rows,
+)
+from lowdim._estimators._kernel_axes import (
+    KernelAxes,
+    KernelRows,
+    choose_landmarks,
+    empty_axes_note,
+    fit_axes,
+    is_indefinite,
+    place,
+)
+
+_LANDMARKS = 1500
+_MOST_LANDMARK_COMPONENTS = 256
+_FLOATS = [np.float64, np.float32]
+
+
+class KernelPCA(Reducer):
+    """Kernel PCA: exact up to 3,000 rows, and by the Nyström method beyond.
+
+    The parameters and fitted attributes are those of `sklearn.decomposition.KernelPCA`. The
+    eigensolver is chosen by cost and always runs to full precision, so `eigen_solver`, `tol`,
+    `max_iter` and `iterated_power` have no effect, and nor has `copy_X`.
+
+    Args:
+        n_components: Dimensions to keep. None keeps all that are not zero; with landmarks, at
+            most 256.
+        kernel: "linear", "poly", "rbf", "sigmoid", "cosine", "precomputed" or a function.
+        n_landmarks: How many random rows stand for the table. None is every row of up to 3,000
+            and else 1,500; the row count gives the exact result.
+        random_state: Chooses the landmarks.
+
+    Attributes:
+        X_fit_: The landmark rows.
+        notes_: The choices that were made.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **decomposition.KernelPCA._parameter_constraints,
+        "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
+    }
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str | Callable[..., float] = "linear",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: dict[str, Any] | None = None,
+        alpha: float = 1.0,
+        fit_inverse_transform: bool = False,
+        eigen_solver: str = "auto",
+        tol: float = 0,
+        max_iter: int | None = None,
+        iterated_power: int | str = "auto",
+        remove_zero_eig: bool = False,
+        random_state: Any = None,
+        copy_X: bool = True,
+        n_jobs: int | None = None,
+        n_landmarks: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.alpha = alpha
+        self.fit_inverse_transform = fit_inverse_transform
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.iterated_power = iterated_power
+        self.remove_zero_eig = remove_zero_eig
+        self.random_state = random_state
+        self.copy_X = copy_X
+        self.n_jobs = n_jobs
+        self.n_landmarks = n_landmarks
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the axes of `X`. `y` is ignored."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Find the axes of `X`, and return its rows' scores on them."""
+        return self._fit(X)
+
+    def transform(self, X: Any) -> Array:
+        """The scores of new rows."""
+        X = new_rows(self, X, dtype=_FLOATS)
+        with threads(self.n_jobs):
+            scores = place(self._kernel_rows(X), X.shape[0], self._offset, self._weights)
+        return scores.astype(X.dtype, copy=False)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Rows that would have about these scores, by kernel ridge regression on the landmarks."""
+        if not hasattr(self, "dual_coef_"):
+            raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True.")
+        with input_errors(), threads(self.n_jobs):
+            kernel = self._kernel(check_array(X), self.X_transformed_fit_)
+            return np.asarray(kernel @ self.dual_coef_)
+
+    def _fit(self, X: Any) -> Array:
+        check_parameters(self)
+        X = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2)
+        self._check_usable(X)
+        self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
+        self._landmarks, self.notes_ = choose_landmarks(
+            X.shape[0], self.n_landmarks, _LANDMARKS, seed_of(self.random_state)
+        )
+        self.X_fit_ = X[self._landmarks]
+        with threads(self.n_jobs):
+            scores = self._keep(self._find_axes(X))
+            if self.fit_inverse_transform:
+                self._fit_inverse(scores[self._landmarks])
+        return scores.astype(X.dtype, copy=False)
+
+    def _check_usable(self, X: Matrix) -> None:
+        if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
+            raise InputError(f"A precomputed kernel must be square, and this one is {X.shape}.")
+        if self.fit_inverse_transform and (self.kernel == "precomputed" or sparse.issparse(X)):
+            raise InputError("fit_inverse_transform needs dense rows, and no precomputed kernel.")
+
+    def _find_axes(self, X: Matrix) -> KernelAxes:
+        n_rows, n_landmarks = X.shape[0], len(self._landmarks)
+        count = self.n_components or n_landmarks
+        if self.n_components is None and _MOST_LANDMARK_COMPONENTS < n_landmarks < n_rows:
+            count = _MOST_LANDMARK_COMPONENTS
+            message = f"Looked for the leading {count} components only, as the table is large."
+            self.notes_.append(Note("components-capped", message, "-k"))
+        among_landmarks = self._kernel_rows(self.X_fit_)(slice(None))
+        if is_indefinite(among_landmarks):
+            message = (
+                "The kernel is indefinite on these rows, so it is no true inner product. "
+                "Kept only directions with positive eigenvalues."
+            )
+            self.notes_.append(Note("indefinite-kernel", message, "--kernel"))
+        return fit_axes(
+            among_landmarks, self._kernel_rows(X), n_rows, min(count, n_rows), basis=n_landmarks
+        )
+
+    def _keep(self, axes: KernelAxes) -> Array:
+        """Store the axes, less any zero ones that are not wanted, and return their scores."""
+        values = axes.eigenvalues
+        if self.remove_zero_eig or self.n_components is None:
+            values = values[: max(1, np.count_nonzero(values))]
+        scores = axes.scores[:, : len(values)]
+        self.eigenvalues_ = values
+        self.eigenvectors_ = scores / np.sqrt(np.where(values > 0, values, 1))
+        self._offset, self._weights = axes.offset, axes.weights[: len(values)].copy()
+        self.notes_ += empty_axes_note(values)
+        return np.ascontiguousarray(scores)
+
+    def _fit_inverse(self, scores: Array) -> None:
+        ridge = self._kernel(scores, scores) + self.alpha * np.eye(len(scores))
+        with input_errors():
+            self.dual_coef_ = linalg.solve(ridge, self.X_fit_, assume_a="sym")
+        self.X_transformed_fit_ = scores
+
+    def _kernel_rows(self, X: Matrix) -> KernelRows:
+        if self.kernel == "precomputed":
+            return lambda rows: dense(X[rows][:, self._landmarks]).astype(float)
+        landmarks = self.X_fit_.astype(float)
+        if self.kernel not in ("linear", "rbf") or sparse.issparse(landmarks):
+            return lambda rows: self._kernel(X[rows].astype(float), landmarks)
+        # These kernels give the same axes about any origin, and a far one would cost digits.
+        centre = np.median(landmarks, axis=0)
+        landmarks -= centre
+        return lambda rows: self._kernel(dense(X[rows]) - centre, landmarks)
+
+    def _kernel(self, left: Matrix, right: Matrix) -> Array:
+        named = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
+        options = (self.kernel_params or {}) if callable(self.kernel) else named
+        with np.errstate(over="ignore", invalid="ignore"):
+            kernel = pairwise_kernels(left, right, self.kernel, filter_params=True, **options)
+        if not np.isfinite(kernel).all():
+            raise InputError(
+                "The kernel is not finite on these rows. Scale the columns, or change the "
+                "kernel's gamma or degree."
+            )
+        return np.asarray(kernel)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
