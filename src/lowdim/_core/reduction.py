@@ -33,3 +33,5 @@ class Reduction:
     components: Components | None = None
     selection: Selection | None = None
     noise_test: ParallelAnalysis | GroupTest | None = None
+    sample_positions: Array | None = None
+    """Where the rows of `table` lie among the `total_rows`, when they are a sample."""

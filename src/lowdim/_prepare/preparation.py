@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
@@ -17,7 +18,7 @@ from lowdim._prepare.encoding import Encoder
 from lowdim._prepare.filling import Filler
 from lowdim._prepare.options import PrepareOptions
 from lowdim._prepare.scaling import Scaler
-from lowdim._prepare.statistics import ColumnStats, sample_rows
+from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.units import choose_scale
 
 __all__ = ["Preparation", "PrepareOptions"]

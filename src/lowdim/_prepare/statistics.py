@@ -19,11 +19,6 @@ def cell_blocks(X: Matrix) -> list[slice]:
     return row_blocks(X.shape[0], max(16, _CELLS_PER_BLOCK // max(1, X.shape[1])))
 
 
-def sample_rows(n_rows: int, size: int, seed: int) -> Array:
-    """The positions, in order, of at most `size` rows drawn at random."""
-    return np.sort(np.random.default_rng(seed).choice(n_rows, min(size, n_rows), replace=False))
-
-
 @dataclass(frozen=True, eq=False)
 class ColumnStats:
     """Count, mean, spread and range of each column's cells, leaving out the missing ones."""

@@ -6,9 +6,8 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
+from lowdim._estimators._targets import guess_task
 from lowdim._prepare.options import Task, check_choice
-
-_MOST_CLASSES = 20
 
 
 def choose_task(table: Table, task: Task | None) -> tuple[Task, list[Note]]:
@@ -26,12 +25,8 @@ def choose_task(table: Table, task: Task | None) -> tuple[Task, list[Note]]:
     if task is not None:
         return task, []
     values = np.unique(column.to_numpy()[known_targets(table)])
-    few = len(values) <= 2 or len(values) <= min(_MOST_CLASSES, len(column) // 3)
-    if few and not (values % 1).any():
-        message = f"Took {name} for classes, as it holds {len(values)} whole numbers."
-        return "classify", [Note("task-classify", message, "--task regress")]
-    message = f"Took {name} for an amount, as it holds {len(values):,} different numbers."
-    return "regress", [Note("task-regress", message, "--task classify")]
+    holds_classes, note = guess_task(values, len(column), name)
+    return "classify" if holds_classes else "regress", [note]
 
 
 def known_targets(table: Table) -> Array:

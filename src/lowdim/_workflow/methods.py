@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._workflow.options import MethodOptions
@@ -22,25 +20,23 @@ _PCA_DIMS = 50
 class _Recipe:
     module: str
     estimator: str
-    column_prefix: str
-    default_k: float | None
-    renamed: dict[str, str]
-    """The estimator's parameter for each option of another name."""
+    column_prefix: str = ""
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """Where the command's default is not the estimator's."""
 
 
 # A method's name also stands for its estimator in a model file, so none may ever change.
 _RECIPES = {
-    "pca": _Recipe("pca", "PCA", "pc", 0.9, {"k": "n_components"}),
-    "tsne": _Recipe("tsne", "TSNE", "tsne", 2, {"k": "n_components"}),
-    "corr": _Recipe("correlation", "CorrelationSelector", "", None, {"corr_method": "method"}),
-    "chi2": _Recipe("chi2", "Chi2Selector", "", None, {}),
-    "lda": _Recipe("lda", "LDA", "lda", None, {"k": "n_components"}),
-    "isomap": _Recipe(
-        "isomap", "Isomap", "isomap", 2, {"k": "n_components", "neighbors": "n_neighbors"}
-    ),
-    "kpca": _Recipe("kernel_pca", "KernelPCA", "kpca", 2, {"k": "n_components"}),
-    "svd": _Recipe("svd", "TruncatedSVD", "svd", None, {"k": "n_components"}),
+    "pca": _Recipe("pca", "PCA", "pc", {"n_components": 0.9}),
+    "tsne": _Recipe("tsne", "TSNE", "tsne"),
+    "corr": _Recipe("correlation", "CorrelationSelector"),
+    "chi2": _Recipe("chi2", "Chi2Selector"),
+    "lda": _Recipe("lda", "LDA", "lda"),
+    "isomap": _Recipe("isomap", "Isomap", "isomap"),
+    "kpca": _Recipe("kernel_pca", "KernelPCA", "kpca", {"n_components": 2, "kernel": "rbf"}),
+    "svd": _Recipe("svd", "TruncatedSVD", "svd"),
 }
+_PARAMETER_NAMES = {"corr_method": "method", "neighbors": "n_neighbors", "landmarks": "n_landmarks"}
 
 
 def estimator_class(method: str) -> Any:
@@ -56,19 +52,17 @@ def method_of(estimator: object) -> str | None:
     return None
 
 
-def make_estimator(options: MethodOptions, *, seed: int) -> Any:
+def make_estimator(options: MethodOptions, *, seed: int, task: str | None = None) -> Any:
     """The method's estimator, not yet fitted."""
-    recipe = _RECIPES[options.method]
-    defaults = {"k": recipe.default_k, "kernel": "rbf" if options.method == "kpca" else None}
-    own = {
-        recipe.renamed.get(name, name): defaults.get(name) if value is None else value
+    estimator = estimator_class(options.method)(**_RECIPES[options.method].defaults)
+    wanted = {
+        _PARAMETER_NAMES.get(name, name): value
         for name, value in vars(options).items()
-        if name not in ("method", "pca_dims", "device")
+        if name != "method"
     }
-    estimator = estimator_class(options.method)()
-    shared = {"random_state": seed, "device": options.device}
-    own |= {name: value for name, value in shared.items() if name in estimator.get_params()}
-    return estimator.set_params(**{name: value for name, value in own.items() if value is not None})
+    wanted |= {"n_components": options.k, "random_state": seed, "task": task}
+    known = [name for name in estimator.get_params() if wanted.get(name) is not None]
+    return estimator.set_params(**{name: wanted[name] for name in known})
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +72,17 @@ class Reducer:
     steps: list[Any]
 
     @classmethod
-    def plan(cls, options: MethodOptions, shape: tuple[int, int], *, seed: int) -> Reducer:
+    def plan(
+        cls, options: MethodOptions, shape: tuple[int, int], *, seed: int, task: str | None = None
+    ) -> Reducer:
         """The estimators for a prepared matrix of this shape, not yet fitted."""
-        steps = [make_estimator(options, seed=seed)]
+        steps = [make_estimator(options, seed=seed, task=task)]
         if dims := _pca_dims(options, shape):
-            # Centring would change the angles that the cosine metric measures.
-            lead = "svd" if options.metric == "cosine" else "pca"
-            first = estimator_class(lead)(n_components=dims, random_state=seed)
-            steps.insert(0, first.set_params(device=options.device) if lead == "pca" else first)
+            lead = MethodOptions("pca", dims, device=options.device)
+            if options.metric == "cosine":
+                # Centring would change the angles between rows.
+                lead = MethodOptions("svd", dims)
+            steps.insert(0, make_estimator(lead, seed=seed))
         return cls(steps)
 
     @property
@@ -103,10 +100,19 @@ class Reducer:
         return notes + [note for step in self.steps for note in step.notes_]
 
     def fit_transform(
-        self, X: Matrix, y: Array | None = None, progress: Progress | None = None
+        self,
+        X: Matrix,
+        y: Array | None = None,
+        *,
+        names: list[str] | None = None,
+        progress: Progress | None = None,
     ) -> Array:
+        """Fit and reduce. A selector uses the columns' `names` in its notes and to break ties."""
         for step in self.steps[:-1]:
             X = step.fit(X).transform(X)
+        if self.method in SELECTORS and names is not None:
+            self.estimator._fit_named(X, y, names)
+            return self.transform(X)
         if self.method != "tsne":
             return dense(self.estimator.fit(X, y).transform(X))
         self.estimator.set_params(callback=progress)
@@ -116,9 +122,13 @@ class Reducer:
             self.estimator.set_params(callback=None)
 
     def transform(self, X: Matrix) -> Array:
-        for step in self.steps:
+        return dense(self.estimator.transform(self.lead_up(X)))
+
+    def lead_up(self, X: Matrix) -> Matrix:
+        """`X` as the method's own estimator sees it."""
+        for step in self.steps[:-1]:
             X = step.transform(X)
-        return dense(X)
+        return X
 
     def column_names(self, prepared_names: list[str]) -> list[str]:
         """`pc1`, `pc2`, … or, for a selector, the names of the columns it keeps."""
@@ -126,10 +136,6 @@ class Reducer:
             return [prepared_names[column] for column in self.estimator.get_support(indices=True)]
         count = len(self.estimator.get_feature_names_out())
         return [f"{_RECIPES[self.method].column_prefix}{number + 1}" for number in range(count)]
-
-
-def dense(X: Matrix) -> Array:
-    return np.asarray(X.toarray() if sparse.issparse(X) else X)
 
 
 def _pca_dims(options: MethodOptions, shape: tuple[int, int]) -> int:

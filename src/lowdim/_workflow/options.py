@@ -22,9 +22,21 @@ SUPERVISED = ("corr", "chi2", "lda")
 
 Options = TypeVar("Options")
 
-
-def _only_for(*methods: Method, choices: Any = None) -> Any:
-    return field(default=None, metadata={"methods": methods, "choices": choices})
+_OWN_OPTIONS = {
+    "pca": ("whiten",),
+    "tsne": ("perplexity", "max_iter", "exaggeration", "pca_dims", "metric"),
+    "corr": ("threshold", "corr_method", "max_collinearity"),
+    "chi2": ("bins",),
+    "isomap": ("neighbors", "metric", "landmarks"),
+    "kpca": ("kernel", "gamma", "degree", "landmarks"),
+}
+_CHOICES = {
+    "method": Method,
+    "metric": Metric,
+    "corr_method": CorrMethod,
+    "kernel": Kernel,
+    "device": Device,
+}
 
 
 @dataclass(frozen=True)
@@ -33,28 +45,28 @@ class MethodOptions:
 
     method: Method = "pca"
     k: float | None = None
-    whiten: bool | None = _only_for("pca")
-    perplexity: float | None = _only_for("tsne")
-    max_iter: int | None = _only_for("tsne")
-    exaggeration: float | None = _only_for("tsne")
-    pca_dims: int | None = _only_for("tsne")
-    metric: Metric | None = _only_for("tsne", "isomap", choices=Metric)
-    neighbors: int | None = _only_for("isomap")
-    threshold: float | tuple[float, float] | None = _only_for("corr")
-    corr_method: CorrMethod | None = _only_for("corr", choices=CorrMethod)
-    max_collinearity: float | None = _only_for("corr")
-    kernel: Kernel | None = _only_for("kpca", choices=Kernel)
-    gamma: float | None = _only_for("kpca")
-    degree: int | None = _only_for("kpca")
+    whiten: bool | None = None
+    perplexity: float | None = None
+    max_iter: int | None = None
+    exaggeration: float | None = None
+    pca_dims: int | None = None
+    metric: Metric | None = None
+    neighbors: int | None = None
+    threshold: float | tuple[float, float] | None = None
+    corr_method: CorrMethod | None = None
+    max_collinearity: float | None = None
+    bins: int | None = None
+    kernel: Kernel | None = None
+    gamma: float | None = None
+    degree: int | None = None
+    landmarks: int | None = None
     device: Device = "cpu"
 
     def __post_init__(self) -> None:
-        check_choice(self.method, Method, "--method")
-        check_choice(self.device, Device, "--device")
+        for name, value in vars(self).items():
+            if value is not None:
+                self._check_option(name, value)
         self._check_k()
-        for option in fields(self):
-            if option.metadata and getattr(self, option.name) is not None:
-                self._check_own(option.name, **option.metadata)
         if self.device == "cuda":
             self._require("--device cuda", ("pca", "tsne"))
         if self.pca_dims is not None and self.pca_dims < 0:
@@ -79,11 +91,12 @@ class MethodOptions:
                 "the variance between 0 and 1."
             )
 
-    def _check_own(self, name: str, methods: tuple[str, ...], choices: Any) -> None:
+    def _check_option(self, name: str, value: object) -> None:
         flag = "--" + name.replace("_", "-")
-        self._require(flag, methods)
-        if choices is not None:
-            check_choice(getattr(self, name), choices, flag)
+        if name in _CHOICES:
+            check_choice(value, _CHOICES[name], flag)
+        if methods := tuple(method for method, own in _OWN_OPTIONS.items() if name in own):
+            self._require(flag, methods)
 
     def _require(self, what: str, methods: tuple[str, ...]) -> None:
         if self.method not in methods:
@@ -118,6 +131,14 @@ class ReduceOptions:
     @property
     def seed(self) -> int:
         return self.read.seed
+
+
+@dataclass(frozen=True)
+class ApplyOptions:
+    read: ReadOptions = field(default_factory=ReadOptions)
+    reconstruct: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
 
 
 def pick(options: type[Options], arguments: Mapping[str, Any]) -> Options:

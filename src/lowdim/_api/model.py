@@ -1,0 +1,68 @@
+"""The model as a user of the library sees it."""
+
+from __future__ import annotations
+
+import warnings
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from lowdim._blocks.threads import threads
+from lowdim._core.errors import InputError, LowdimWarning
+from lowdim._core.types import Array
+from lowdim._core.wording import plural
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.read import read_like
+from lowdim._workflow.apply import WARNING_CODES, read_for
+from lowdim._workflow.model import FittedModel
+
+
+class Model:
+    """A fitted preparation and reducer, which treats new rows as it did the training rows."""
+
+    def __init__(self, fitted: FittedModel) -> None:
+        self._fitted = fitted
+
+    @property
+    def method(self) -> str:
+        """The method's name, as in `lowdim.reduce`."""
+        return self._fitted.reducer.method
+
+    @property
+    def features(self) -> list[str]:
+        """The numeric columns that the model reads, in the order that it expects of an array."""
+        return list(self._fitted.preparation.features)
+
+    def transform(self, data: Any) -> Array:
+        """Reduce a file, an array or a data frame to an array of rows by new dimensions.
+
+        Columns are matched by name, or by position in an array; others are ignored. Rows that are
+        unlike the training rows give a `LowdimWarning`.
+        """
+        # Frames and arrays hold rows as rows, even if the training file did not.
+        given = {} if isinstance(data, str | PathLike) else {"transpose": False}
+        with threads():
+            table = read_for(self._fitted, data, self._fitted.layout.read_options(given))
+            for note in self._fitted.preparation.review(table):
+                if note.code in WARNING_CODES:
+                    warnings.warn(note.message, LowdimWarning, stacklevel=2)
+            return self._fitted.reduce(table)
+
+    def inverse_transform(self, reduced: Any) -> Array:
+        """Rebuild `features`, in their own units, from reduced rows. For pca and svd.
+
+        `reduced` is what `transform` returns, or a table such as `result.reduced`.
+        """
+        self._fitted.check_invertible()
+        scores = read_like(reduced, self._fitted.reduced_names, ReadOptions()).X
+        if missing := int(np.count_nonzero(~np.isfinite(scores))):
+            raise InputError(
+                f"The reduced rows have {plural(missing, 'missing cell')}. Remove those rows."
+            )
+        with threads():
+            return self._fitted.reconstruct(scores)
+
+    def __repr__(self) -> str:
+        features, kept = plural(len(self.features), "feature"), len(self._fitted.reduced_names)
+        return f"<Model {self.method}: {features} to {kept:,}>"

@@ -1,0 +1,159 @@
+"""What `reduce` and `compare` return: thin views of a record, which write and display it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lowdim._api.folder import result_folder
+from lowdim._api.model import Model
+from lowdim._core.comparison import Candidate, Comparison
+from lowdim._core.notes import Note
+from lowdim._core.reduction import Reduction
+from lowdim._report.verdict import headline
+from lowdim._workflow.assess import with_noise_test
+from lowdim._workflow.options import Format
+from lowdim._workflow.stages import Run
+
+
+class _Shown:
+    """Prints as its headline, and shows its report in a notebook."""
+
+    _record: Reduction | Comparison
+
+    @property
+    def notes(self) -> list[Note]:
+        """What lowdim decided: each a `code`, a `message` and the `option` that overrides it."""
+        return list(self._record.notes)
+
+    @property
+    def _tested_record(self) -> Reduction | Comparison:
+        return self._record
+
+    def __repr__(self) -> str:
+        return "\n".join(headline(self._record))
+
+    def _repr_html_(self) -> str:
+        from lowdim._report.page import notebook_html
+
+        return notebook_html(self._tested_record)
+
+
+class Result(_Shown):
+    """A reduction: the smaller table, the model that made it, and how good it is."""
+
+    _record: Reduction
+
+    def __init__(
+        self, record: Reduction, model: Model, frame: pl.DataFrame, data: Any, inputs: list[Any]
+    ) -> None:
+        self._record = record
+        self._model = model
+        self._frame = frame
+        self._pandas_index = _pandas_index(data)
+        self._inputs = inputs
+
+    @cached_property
+    def reduced(self) -> Any:
+        """The columns of reduced.csv: a pandas frame for pandas input, otherwise a Polars one."""
+        if self._pandas_index is None:
+            return self._frame.clone()
+        import pandas as pd
+
+        columns = {column.name: column.to_numpy() for column in self._frame}
+        same_rows = len(self._pandas_index) == len(self._frame)
+        return pd.DataFrame(columns, index=self._pandas_index if same_rows else None)
+
+    @property
+    def model(self) -> Model:
+        """Reduces new rows in the same way."""
+        return self._model
+
+    @property
+    def quality(self) -> dict[str, float]:
+        """The measures of `lowdim.quality` by name, and `variance_kept` or `kl_divergence`."""
+        return dict(self._record.scores)
+
+    def write(
+        self,
+        directory: str | PathLike[str] = "lowdim-out",
+        *,
+        format: Format = "csv",
+        report: bool = True,
+        force: bool = False,
+    ) -> None:
+        """Write the reduced table, model.lowdim, summary.json and report.html: all or none.
+
+        An earlier result in `directory` is replaced only with `force`.
+        """
+        place = Path(directory).expanduser()
+        with result_folder(
+            place, format, report=report, force=force, inputs=self._inputs
+        ) as folder:
+            record = self._tested_record if report else self._record
+            folder.write_rows(self._frame)
+            folder.write_reduction(record, self._model._fitted, Run())
+
+    @cached_property
+    def _tested_record(self) -> Reduction:
+        return with_noise_test(self._record, self._model._fitted.reducer)
+
+
+class ComparisonResult(_Shown):
+    """Methods and sizes, scored on held-out rows.
+
+    Each candidate has a `method`, a size `k`, the `model` that scored it, a `score` and `score_sd`.
+    """
+
+    _record: Comparison
+
+    def __init__(self, record: Comparison, inputs: list[Any]) -> None:
+        self._record = record
+        self._inputs = inputs
+
+    @property
+    def recommended(self) -> Candidate | None:
+        """The smallest candidate within a standard error of the best; None if none beats chance."""
+        return self._record.recommended
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Every method at every size."""
+        return list(self._record.candidates)
+
+    @property
+    def baseline(self) -> Candidate:
+        """The score with all features."""
+        return self._record.baseline
+
+    @property
+    def chance(self) -> Candidate:
+        """The score with no features."""
+        return self._record.chance
+
+    @property
+    def metric(self) -> str:
+        """What the scores are: balanced accuracy, or R²."""
+        return self._record.metric
+
+    def write(
+        self,
+        directory: str | PathLike[str] = "lowdim-out",
+        *,
+        report: bool = True,
+        force: bool = False,
+    ) -> None:
+        """Write summary.json and report.html. An earlier result is replaced only with `force`."""
+        place = Path(directory).expanduser()
+        with result_folder(place, None, report=report, force=force, inputs=self._inputs) as folder:
+            folder.write_comparison(self._record, Run())
+
+
+def _pandas_index(data: Any) -> Any:
+    from narwhals.dependencies import is_pandas_dataframe
+
+    return data.index if is_pandas_dataframe(data) else None

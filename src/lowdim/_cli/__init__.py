@@ -1,0 +1,20 @@
+"""The command line: arguments, progress, messages and exit status."""
+
+import io
+import sys
+
+from lowdim._cli.interrupt import stop_now, watch_for_interrupt
+
+
+def main() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    watch_for_interrupt()
+    try:
+        from lowdim._cli.app import run
+
+        return run(sys.argv[1:])
+    except KeyboardInterrupt:
+        stop_now()

@@ -1,0 +1,112 @@
+"""What `reduce`, `apply` and `compare` do: claim the output, work, then say what came of it."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from lowdim._api.folder import MODEL, REPORT, SUMMARY, ResultFolder, result_folder
+from lowdim._blocks.threads import threads
+from lowdim._cli.terminal import Terminal
+from lowdim._core.errors import InputError
+from lowdim._core.wording import plural
+from lowdim._report.verdict import headline
+from lowdim._workflow.apply import WARNING_CODES, apply_source
+from lowdim._workflow.assess import with_noise_test
+from lowdim._workflow.model import FittedModel
+from lowdim._workflow.model_file import read_model
+from lowdim._workflow.options import ApplyOptions, Format, ReduceOptions, pick
+from lowdim._workflow.reduce import reduce_source
+from lowdim._workflow.stages import Run
+from lowdim._workflow.staging import RowsFile, staged
+
+_FILE_LABELS = {MODEL: "Model", SUMMARY: "Summary", REPORT: "Report"}
+
+
+def run_reduce(given: dict[str, Any], command: str) -> None:
+    options = ReduceOptions.of(given)
+    terminal = Terminal(quiet=given["quiet"])
+    run = Run(command, terminal.progress)
+    with _claim_folder(given, given["format"]) as folder, terminal.working():
+        record, model = reduce_source(given["source"], options, folder.rows_file, run)
+        terminal.notes(record.notes)
+        if not given["no_report"]:
+            with run.stage("noise_test"), threads(options.jobs):
+                record = with_noise_test(record, model.reducer)
+        folder.write_reduction(record, model, run)
+    terminal.headline(headline(record))
+    _show_files(terminal, given["output"], folder)
+
+
+def run_apply(given: dict[str, Any]) -> None:
+    output: Path = given["output"]
+    format = _format_of(output, given["format"])
+    inputs = [given["model"], given["source"], given["labels"]]
+    terminal = Terminal(quiet=given["quiet"])
+    claim = staged(output.parent, [output.name], force=given["force"], inputs=inputs)
+    with claim as staging, terminal.working():
+        model = _load_model(given["model"])
+        options = pick(ApplyOptions, given | {"read": model.layout.read_options(given)})
+        if options.reconstruct:
+            model.check_invertible()
+        rows_file = RowsFile(staging / output.name, format)
+        run = Run(progress=terminal.progress)
+        applied = apply_source(model, given["source"], options, rows_file, run)
+    terminal.notes(applied.notes, warn_of=WARNING_CODES)
+    names = model.preparation.features if options.reconstruct else model.reduced_names
+    size = f"{plural(applied.rows, 'row')} in {plural(len(names), 'column')}"
+    terminal.facts({f"{'Rebuilt' if options.reconstruct else 'Reduced'} {size}:": output})
+
+
+def run_compare(given: dict[str, Any], command: str) -> None:
+    terminal = Terminal(quiet=given["quiet"])
+    run = Run(command, terminal.progress)
+    with _claim_folder(given, None) as folder, terminal.working():
+        from lowdim._cli.compare_view import show_comparison
+        from lowdim._workflow.compare_source import compare_source
+
+        record = compare_source(given["source"], given, run)
+        terminal.notes(record.notes)
+        folder.write_comparison(record, run)
+    terminal.gap()
+    show_comparison(record, terminal.results)
+    terminal.headline(headline(record))
+    _show_files(terminal, given["output"], folder)
+
+
+def _claim_folder(
+    given: dict[str, Any], format: Format | None
+) -> AbstractContextManager[ResultFolder]:
+    return result_folder(
+        given["output"],
+        format,
+        report=not given["no_report"],
+        force=given["force"],
+        inputs=[given["source"], given["labels"]],
+    )
+
+
+def _show_files(terminal: Terminal, output: Path, folder: ResultFolder) -> None:
+    report_last = sorted(folder.names, key=lambda name: name == REPORT)
+    terminal.gap()
+    terminal.facts({f"{_FILE_LABELS.get(name, 'Table')}:": output / name for name in report_last})
+
+
+def _load_model(path: Path) -> FittedModel:
+    model = read_model(path)
+    if not isinstance(model, FittedModel):
+        raise InputError(
+            f"{path} holds an estimator alone, which knows no columns. Use it through lowdim.load, "
+            "or give a model that `lowdim reduce` wrote."
+        )
+    return model
+
+
+def _format_of(output: Path, asked: Format | None) -> Format:
+    ending = output.suffix.lower().removeprefix(".")
+    if output.name in ("", "-", ".."):
+        raise InputError(f"-o needs the name of a file, such as reduced.csv, not '{output}'.")
+    if ending in get_args(Format) and asked not in (None, ending):
+        raise InputError(f"{output} does not end in .{asked}. Rename it, or leave out --format.")
+    if asked is None and ending not in ("", *get_args(Format)):
+        raise InputError(f"Cannot write .{ending} files. End -o in .csv, .parquet or .npy.")
+    return asked or cast(Format, ending or "csv")

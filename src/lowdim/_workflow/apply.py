@@ -1,0 +1,55 @@
+"""Put new rows through a fitted model: read, review, reduce, write."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from lowdim._blocks.threads import threads
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.read import read_like
+from lowdim._tables.write import write_frame
+from lowdim._workflow.model import FittedModel, labelled_frame
+from lowdim._workflow.options import ApplyOptions
+from lowdim._workflow.stages import Run
+from lowdim._workflow.staging import RowsFile
+
+# The notes on new rows that a user must see even when not asking for notes.
+WARNING_CODES = ("unlike-training", "unseen-categories", "mostly-filled-rows")
+
+
+@dataclass(frozen=True)
+class Applied:
+    rows: int
+    notes: list[Note]
+
+
+def apply_source(
+    model: FittedModel, source: Any, options: ApplyOptions, rows_file: RowsFile, run: Run
+) -> Applied:
+    with threads(options.jobs):
+        with run.stage("read"):
+            table = read_for(model, source, options.read)
+            notes = table.notes + model.preparation.review(table)
+        with run.stage("reduce"):
+            frame = applied_frame(model, table, reconstruct=options.reconstruct)
+        with run.stage("write"):
+            write_frame(frame, rows_file.path, rows_file.format)
+    return Applied(len(frame), notes)
+
+
+def read_for(model: FittedModel, source: Any, options: ReadOptions) -> Table:
+    """Read the model's columns from `source`."""
+    preparation = model.preparation
+    return read_like(
+        source, preparation.features, options, categories=list(preparation.encoder.levels)
+    )
+
+
+def applied_frame(model: FittedModel, table: Table, *, reconstruct: bool) -> pl.DataFrame:
+    reduced = model.reduce(table)
+    if reconstruct:
+        return labelled_frame(table, model.reconstruct(reduced, table), model.preparation.features)
+    return labelled_frame(table, reduced, model.reduced_names)

@@ -1,0 +1,77 @@
+"""A fitted preparation and reducer, and the columns that they read and write."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._prepare.preparation import Preparation
+from lowdim._tables.options import ReadOptions
+from lowdim._workflow.methods import SELECTORS, Reducer
+from lowdim._workflow.options import pick
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the training table was laid out, as far as the next one will be too."""
+
+    id: str | None
+    target: str | None
+    transpose: bool
+    na: list[str]
+
+    def read_options(self, given: Mapping[str, Any]) -> ReadOptions:
+        """The options in `given` that are set, and the training table's for the others."""
+        return pick(ReadOptions, vars(self) | {k: v for k, v in given.items() if v is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    preparation: Preparation
+    reducer: Reducer
+    layout: Layout
+
+    @property
+    def reduced_names(self) -> list[str]:
+        return self.reducer.column_names(self.preparation.names)
+
+    def reduce(self, table: Table) -> Array:
+        """The table's rows in the new dimensions; a selector's are in the user's own units."""
+        if self.reducer.method in SELECTORS:
+            kept = self.reducer.estimator.get_support(indices=True)
+            return dense(self.preparation.unscaled(table)[:, kept])
+        return self.reducer.transform(self.preparation.transform(table))
+
+    def check_invertible(self) -> None:
+        if self.reducer.method not in ("pca", "svd"):
+            raise InputError(
+                f"Only pca and svd models can rebuild the original columns, and this one is "
+                f"{self.reducer.method}. Reduce with -m pca or -m svd."
+            )
+
+    def reconstruct(self, reduced: Array, table: Table | None = None) -> Array:
+        """The features, in the user's units, of reduced rows, which came from `table` if given."""
+        self.check_invertible()
+        return self.preparation.inverse(self.reducer.estimator.inverse_transform(reduced), table)
+
+
+def labelled_frame(table: Table, values: Array, names: list[str]) -> pl.DataFrame:
+    """The table's id and target columns, if any, then `values` under `names`."""
+    import polars as pl
+
+    columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
+    labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
+    apart = [
+        label.alias(f"{label.name}_input") if label.name in names else label for label in labels
+    ]
+    return pl.DataFrame(apart + columns)

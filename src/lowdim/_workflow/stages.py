@@ -1,0 +1,38 @@
+"""Name, time and show the stages of a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from lowdim._core.types import Progress
+
+_TITLES = {
+    "read": "Reading",
+    "prepare": "Preparing",
+    "reduce": "Reducing",
+    "quality": "Measuring quality",
+    "noise_test": "Testing against noise",
+    "write": "Writing",
+    "report": "Drawing the report",
+}
+
+
+def _show_nothing(stage: str, share: float | None) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of a command: how to repeat it, who is watching, and the seconds by stage."""
+
+    command: str = ""
+    progress: Progress = _show_nothing
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.progress(_TITLES[name], None)
+        start = perf_counter()
+        yield
+        self.seconds[name] = self.seconds.get(name, 0.0) + perf_counter() - start
