@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import row_blocks, threads
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
-from lowdim._estimators._base import check_parameters
+from lowdim._estimators._base import check_parameters, new_rows
 from lowdim._estimators._correlations import (
     Correlations,
     FromMoments,
@@ -21,6 +22,7 @@ from lowdim._estimators._correlations import (
     correlations_of,
     values_for,
 )
+from lowdim._estimators._from_moments import fit_selector_to_dask
 from lowdim._estimators._selector import DECIMALS, Columns, Selector
 from lowdim._estimators._targets import holds_classes
 from lowdim._linalg.moments import Moments
@@ -75,6 +77,24 @@ class CorrelationSelector(Selector):
         self.max_collinearity = max_collinearity
         self.method = method
         self.task = task
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the columns of `X` to keep. `y` holds amounts, or classes of any type.
+
+        With Pearson's r, `X` may be a Dask array or frame.
+        """
+        if not is_dask(X):
+            return super().fit(X, y)
+        fit_selector_to_dask(self, X, y)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns of `X`, in their original order. A Dask collection stays lazy."""
+        if not is_dask(X):
+            return super().transform(X)
+        new_rows(self, empty_row(X))
+        kept = self.get_support(indices=True)
+        return X.iloc[:, list(kept)] if hasattr(X, "columns") else X[:, kept]
 
     def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
         if target is not None and holds_classes(target):
