@@ -1,14 +1,12 @@
 """Dask arrays and frames, seen as blocks of rows. Dask is imported only once one is met."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from lowdim._blocks.runner import merge_tree
 from lowdim._core.errors import InputError
-
-_MERGE_WIDTH = 8
 
 
 def is_dask(X: Any) -> bool:
@@ -24,16 +22,6 @@ def empty_row(X: Any) -> Any:
     return X._meta.reindex([0], fill_value=0)
 
 
-def merge_tree(parts: list[Any], merge: Callable[[Any, Any], Any]) -> Any:
-    """Merge delayed values a few at a time and in order, so that no worker holds them all."""
-    from dask import delayed
-
-    while len(parts) > 1:
-        starts = range(0, len(parts), _MERGE_WIDTH)
-        parts = [delayed(reduce)(merge, parts[start : start + _MERGE_WIDTH]) for start in starts]
-    return parts[0]
-
-
 def summarise_blocks(
     summarise: Callable[..., Any], merge: Callable[[Any, Any], Any], X: Any, y: Any = None
 ) -> Any:
@@ -42,7 +30,7 @@ def summarise_blocks(
 
     columns = [_row_blocks(X)] if y is None else [_row_blocks(X), _target_blocks(X, y)]
     parts = [delayed(summarise)(*blocks) for blocks in zip(*columns, strict=True)]
-    return merge_tree(parts, merge).compute()
+    return merge_tree(parts, delayed(merge)).compute()
 
 
 def map_rows(transform: Callable[[Any], Any], X: Any, width: int, dtype: Any) -> Any:
@@ -65,7 +53,11 @@ def _target_blocks(X: Any, y: Any) -> list[Any]:
     """The target, cut where the rows are cut."""
     from dask import array
 
-    X, y = _as_array(X), _as_array(y) if is_dask(y) else array.from_array(np.asarray(y))
+    if not is_dask(y):
+        y = array.from_array(np.asarray(y), chunks=-1)
+    elif hasattr(y, "dtype") and not isinstance(y.dtype, np.dtype):
+        y = y.astype(object)
+    X, y = _as_array(X), _as_array(y)
     unknown = np.isnan(X.shape[0]), np.isnan(y.shape[0])
     if all(unknown) and X.numblocks[0] == y.numblocks[0]:
         return _row_blocks(y)

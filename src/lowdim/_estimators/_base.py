@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix
 
+# Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
+UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
+
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transformer that makes new columns. Subclasses supply `_n_features_out`."""
@@ -56,6 +59,11 @@ def new_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
     """X as an array or a CSR array, with the columns that the estimator was fitted on."""
     check_is_fitted(estimator)
     return training_rows(estimator, X, reset=False, **checks)
+
+
+def precision_of(X: Matrix) -> Any:
+    """float32 for float32 input, else float64."""
+    return np.float32 if X.dtype == np.float32 else np.float64
 
 
 def seed_of(random_state: Any) -> int:

@@ -7,15 +7,18 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim._blocks.collections import empty_row, is_dask, map_rows, summarise_blocks
+from lowdim._blocks.collections import empty_row, is_dask, map_rows
 from lowdim._core.errors import InputError
-from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import Reducer, input_errors, new_rows, training_rows
-from lowdim._linalg.moments import Moments
+from lowdim._core.types import Array
+from lowdim._estimators._base import (
+    UNSCANNED,
+    Reducer,
+    input_errors,
+    new_rows,
+    seed_of,
+)
+from lowdim._estimators._from_moments import block_rows
 from lowdim._linalg.project import project
-
-# Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
-UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
 
 
 class LinearReducer(Reducer):
@@ -52,21 +55,9 @@ class LinearReducer(Reducer):
         return tags
 
 
-def precision_of(X: Matrix) -> Any:
-    """float32 for float32 input, else float64."""
-    return np.float32 if X.dtype == np.float32 else np.float64
-
-
-def dask_moments(estimator: Any, X: Any) -> tuple[Moments, Any]:
-    """The moments and precision of a Dask collection, whose columns the estimator records."""
-    precision = precision_of(training_rows(estimator, empty_row(X)))
-    return summarise_blocks(_block_moments, Moments.merge, X), precision
-
-
-def block_rows(block: Any) -> Matrix:
-    """One block of a Dask collection as numbers. It may have no rows."""
-    with input_errors():
-        return check_array(block, accept_sparse="csr", ensure_min_samples=0, **UNSCANNED)
+def solver_seed(estimator: Any) -> int:
+    """The solvers are exact, so without a `random_state` they may as well be repeatable."""
+    return 0 if estimator.random_state is None else seed_of(estimator.random_state)
 
 
 def check_count(count: int, n_rows: int, n_columns: int) -> None:
@@ -82,10 +73,6 @@ def check_count(count: int, n_rows: int, n_columns: int) -> None:
 def shares_of(parts: Array, total: float) -> Array:
     """`parts / total`, or zeros where nothing varies."""
     return parts / total if total > 0 else np.zeros_like(parts)
-
-
-def _block_moments(block: Any) -> Moments:
-    return Moments.of(block_rows(block))
 
 
 def _project_block(origin: Array | None, axes: Array, block: Any) -> Array:

@@ -9,23 +9,22 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim._blocks.collections import empty_row, is_dask, summarise_blocks
+from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._estimators._base import (
+    UNSCANNED,
     check_parameters,
     input_errors,
     new_rows,
-    training_pairs,
-    training_rows,
-)
-from lowdim._estimators._linear import (
-    UNSCANNED,
-    LinearReducer,
-    block_rows,
     precision_of,
+    training_pairs,
+)
+from lowdim._estimators._from_moments import dask_summary
+from lowdim._estimators._linear import (
+    LinearReducer,
     shares_of,
 )
 from lowdim._linalg.classes import ClassMoments
@@ -96,11 +95,11 @@ class LDA(ClassifierMixin, LinearReducer):
         """Find the axes that best separate the classes in y."""
         check_parameters(self)
         if is_dask(X) and y is not None:
-            precision = precision_of(training_rows(self, empty_row(X)))
-            moments = summarise_blocks(_block_moments, ClassMoments.merge, X, y)
+            moments, precision = dask_summary(self, X, y, by_class=True)
+            _check_classes(moments.classes)
             return self._fit_moments(moments, precision)
         X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
-        check_classes(y)
+        _check_classes(y)
         if X.shape[1] <= X.shape[0] or self.store_covariance:
             return self._fit_moments(ClassMoments.of(X, y), precision_of(X))
         classes, codes = np.unique(y, return_inverse=True)
@@ -200,7 +199,7 @@ class LDA(ClassifierMixin, LinearReducer):
         return len(self.explained_variance_ratio_)
 
 
-def check_classes(y: Array) -> None:
+def _check_classes(y: Array) -> None:
     """Refuse a target of measurements."""
     with input_errors():
         kind = type_of_target(y, input_name="y", raise_unknown=True)
@@ -209,14 +208,6 @@ def check_classes(y: Array) -> None:
             "Unknown label type: continuous. LDA separates classes, and this target holds "
             "measurements. Choose a target of classes, or a method such as pca or corr."
         )
-
-
-def _block_moments(block: Any, targets: Any) -> ClassMoments:
-    rows, y = block_rows(block), np.asarray(targets).ravel()
-    if len(y) != rows.shape[0]:
-        raise InputError("X and y are cut into different blocks. Take both from one collection.")
-    check_classes(y)
-    return ClassMoments.of(rows, y)
 
 
 def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:

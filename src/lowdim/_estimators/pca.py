@@ -15,14 +15,19 @@ from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import check_parameters, new_rows, seed_of, training_rows
-from lowdim._estimators._linear import (
+from lowdim._estimators._base import (
     UNSCANNED,
+    check_parameters,
+    new_rows,
+    precision_of,
+    training_rows,
+)
+from lowdim._estimators._from_moments import dask_summary
+from lowdim._estimators._linear import (
     LinearReducer,
     check_count,
-    dask_moments,
-    precision_of,
     shares_of,
+    solver_seed,
 )
 from lowdim._linalg.minka import likeliest_dimension
 from lowdim._linalg.moments import Moments
@@ -89,7 +94,7 @@ class PCA(LinearReducer):
         """Find the principal axes of X."""
         check_parameters(self)
         if is_dask(X):
-            return self._fit_moments(*dask_moments(self, X))
+            return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
         return self._adopt(self._solve(X, self._keep(*X.shape)), precision_of(X))
 
@@ -107,7 +112,7 @@ class PCA(LinearReducer):
         moments = Moments.of(X) if seen is None else seen.merge(Moments.of(X))
         # More rows may come, so a count need not wait for as many rows as components.
         rows = max(moments.count, self.n_components) if self._keeps_count else moments.count
-        found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=self._seed)
+        found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=solver_seed(self))
         return self._adopt(found, self.components_.dtype if fitted else precision_of(X))
 
     def inverse_transform(self, X: Any) -> Array:
@@ -147,7 +152,7 @@ class PCA(LinearReducer):
         """The one step that depends on the device."""
         if self.device == "cuda":
             raise InputError('PCA cannot run on a GPU in this version. Use device="cpu".')
-        return principal_axes(X, keep, seed=self._seed)
+        return principal_axes(X, keep, seed=solver_seed(self))
 
     def _fit_moments(self, moments: Moments, precision: Any) -> Self:
         """Fit on rows that are known only by their moments."""
@@ -155,7 +160,7 @@ class PCA(LinearReducer):
             raise InputError(f"PCA needs at least 2 rows, and found {moments.count}.")
         self.n_features_in_ = len(moments.mean)
         keep = self._keep(moments.count, self.n_features_in_)
-        return self._adopt(axes_of_moments(moments, keep, seed=self._seed), precision)
+        return self._adopt(axes_of_moments(moments, keep, seed=solver_seed(self)), precision)
 
     def _keep(self, n_rows: int, n_columns: int) -> int | float:
         """The count, or the share of variance, to ask of the solver."""
@@ -204,10 +209,6 @@ class PCA(LinearReducer):
     @property
     def _keeps_count(self) -> bool:
         return isinstance(self.n_components, Integral)
-
-    @property
-    def _seed(self) -> int:
-        return 0 if self.random_state is None else seed_of(self.random_state)
 
     @property
     def _n_features_out(self) -> int:

@@ -9,17 +9,16 @@ from lowdim._blocks.collections import is_dask
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._estimators._base import check_parameters, seed_of, training_rows
+from lowdim._estimators._base import UNSCANNED, check_parameters, precision_of, training_rows
+from lowdim._estimators._from_moments import dask_summary
 from lowdim._estimators._linear import (
-    UNSCANNED,
     LinearReducer,
     check_count,
-    dask_moments,
-    precision_of,
     shares_of,
+    solver_seed,
 )
-from lowdim._linalg.moments import column_scatter
-from lowdim._linalg.principal import axes_of_moments, principal_axes
+from lowdim._linalg.moments import Moments, column_scatter
+from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
 from lowdim._linalg.project import project
 
 
@@ -68,34 +67,38 @@ class TruncatedSVD(LinearReducer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the leading right singular vectors of X."""
         check_parameters(self)
-        count = int(self.n_components)
-        seed = 0 if self.random_state is None else seed_of(self.random_state)
         if is_dask(X):
-            moments, precision = dask_moments(self, X)
-            check_count(count, moments.count, len(moments.mean))
-            found = axes_of_moments(moments, count, seed=seed, centre=False)
-        else:
-            X = training_rows(self, X, **UNSCANNED)
-            check_count(count, *X.shape)
-            found, precision = principal_axes(X, count, seed=seed, centre=False), precision_of(X)
-        if found.moments is None:
-            _, score_squares = column_scatter(project(X, None, found.axes))
-        else:
-            with threads():
-                score_squares = ((found.axes @ found.moments.scatter) * found.axes).sum(axis=1)
-        score_squares = np.maximum(score_squares, 0)
-        self.components_ = found.axes.astype(precision)
-        self.singular_values_ = np.sqrt(found.squares)
-        self.explained_variance_ = score_squares / found.count
-        self.explained_variance_ratio_ = shares_of(score_squares, found.total_squares)
-        self.notes_: list[Note] = []
-        return self
+            return self._fit_moments(*dask_summary(self, X))
+        X = training_rows(self, X, **UNSCANNED)
+        check_count(self.n_components, *X.shape)
+        found = principal_axes(X, int(self.n_components), seed=solver_seed(self), centre=False)
+        _, score_squares = column_scatter(project(X, None, found.axes))
+        return self._adopt(found, score_squares, precision_of(X))
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows in their original columns, without what the dropped components held."""
         scores = self._scores(X)
         with threads():
             return np.asarray(scores @ self.components_)
+
+    def _fit_moments(self, moments: Moments, precision: Any) -> Self:
+        """Fit on rows that are known only by their moments."""
+        self.n_features_in_ = len(moments.mean)
+        check_count(self.n_components, moments.count, self.n_features_in_)
+        found = axes_of_moments(
+            moments, int(self.n_components), seed=solver_seed(self), centre=False
+        )
+        with threads():
+            score_squares = ((found.axes @ moments.scatter) * found.axes).sum(axis=1)
+        return self._adopt(found, np.maximum(score_squares, 0), precision)
+
+    def _adopt(self, found: PrincipalAxes, score_squares: Array, precision: Any) -> Self:
+        self.components_ = found.axes.astype(precision)
+        self.singular_values_ = np.sqrt(found.squares)
+        self.explained_variance_ = score_squares / found.count
+        self.explained_variance_ratio_ = shares_of(score_squares, found.total_squares)
+        self.notes_: list[Note] = []
+        return self
 
     def _projection(self) -> tuple[None, Array]:
         return None, self.components_

@@ -43,10 +43,13 @@ class ClassMoments:
         within = self.within + other.within + between
         return ClassMoments(classes, counts, own_means + steps * shares, within)
 
-    def rescaled(self, offset: Array, scale: Array) -> ClassMoments:
-        """The moments of `(X - offset) / scale`."""
-        means, within = (self.means - offset) / scale, self.within / np.outer(scale, scale)
-        return ClassMoments(self.classes, self.counts, means, within)
+    def pooled(self) -> Moments:
+        """The moments of all the rows, whatever their class."""
+        count = int(self.counts.sum())
+        # Measured from one class, so that a constant column's mean is exactly its value.
+        mean = self.means[0] + self.counts @ (self.means - self.means[0]) / count
+        steps = self.means - mean
+        return Moments(count, mean, self.within + (steps.T * self.counts) @ steps)
 
     def _spread_over(self, classes: Array) -> tuple[Array, Array]:
         counts, means = np.zeros(len(classes), int), np.zeros((len(classes), self.means.shape[1]))

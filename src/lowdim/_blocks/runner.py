@@ -1,0 +1,71 @@
+"""Run one function over many pieces with only a few in memory, and merge what it returns."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
+
+Outcome = TypeVar("Outcome")
+# Called with the share of the pieces that is done.
+Advance = Callable[[float], None]
+
+# Each piece that is being worked on costs its size in memory, several times over.
+_MOST_AT_ONCE = 4
+
+
+class Runner(Protocol):
+    """This machine's threads, or a cluster. On a cluster, `work` and the pieces must pickle."""
+
+    is_remote: bool
+
+    def each(
+        self, work: Callable[[Any], Outcome], pieces: Sequence[Any], advance: Advance
+    ) -> Iterator[Outcome]:
+        """`work(piece)` for every piece, in order."""
+
+    def merged(
+        self,
+        work: Callable[[Any], Outcome],
+        pieces: Sequence[Any],
+        merge: Callable[[Outcome, Outcome], Outcome],
+        advance: Advance,
+    ) -> Outcome:
+        """The same outcomes, merged by `merge_tree`."""
+
+
+class ThreadRunner:
+    is_remote = False
+
+    def each(
+        self, work: Callable[[Any], Outcome], pieces: Sequence[Any], advance: Advance
+    ) -> Iterator[Outcome]:
+        # With more threads than that, they serve better inside one piece at a time.
+        at_once = thread_count() if thread_count() <= _MOST_AT_ONCE else 1
+        for wave in row_blocks(len(pieces), at_once):
+            yield from map_blocks(work, pieces[wave])
+            advance(wave.stop / len(pieces))
+
+    def merged(
+        self,
+        work: Callable[[Any], Outcome],
+        pieces: Sequence[Any],
+        merge: Callable[[Outcome, Outcome], Outcome],
+        advance: Advance,
+    ) -> Outcome:
+        return merge_tree(self.each(work, pieces, advance), merge)
+
+
+def merge_tree(parts: Iterable[Outcome], merge: Callable[[Outcome, Outcome], Outcome]) -> Outcome:
+    """Merge neighbours pair by pair, holding one part for each level of the tree.
+
+    The tree depends on the number of parts alone, so threads and a cluster round alike.
+    """
+    waiting: list[Outcome] = []
+    for number, part in enumerate(parts, start=1):
+        waiting.append(part)
+        while number % 2 == 0:
+            waiting[-2:] = [merge(*waiting[-2:])]
+            number //= 2
+    while len(waiting) > 1:
+        waiting[-2:] = [merge(*waiting[-2:])]
+    return waiting[0]
