@@ -63,7 +63,7 @@ class Candidate:
     chosen: list[int | str] = field(default_factory=list)
     """The k or the kernel that the search settled on in each fold."""
     search: SearchCurve | None = None
-    """Like `equations`, left out of a large comparison for all but the leading candidates."""
+    """Of many candidates, only the leading ones have it."""
     equations: list[Equation] = field(default_factory=list)
     picked: list[PickedFeature] = field(default_factory=list)
 
@@ -72,7 +72,10 @@ class Candidate:
 class Comparison:
     """Every candidate beside all features and beside chance."""
 
+    source: Table
+    """The table as read."""
     table: Table
+    """Its rows that were scored."""
     task: Literal["classify", "regress"]
     metric: str
     folds: int

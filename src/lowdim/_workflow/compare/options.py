@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lowdim._prepare.options import Task
+
 
 @dataclass(frozen=True)
 class CompareOptions:
@@ -12,6 +14,6 @@ class CompareOptions:
     methods: Sequence[Any] | Mapping[str, Any] | None = None
     """Method names and scikit-learn transformers; a mapping gives each the name to show."""
     sizes: Sequence[int] | None = None
-    task: str | None = None
+    task: Task | None = None
     group: str | None = None
-    """The column, among the table's other columns, whose equal values mark related rows."""
+    """The column whose equal values mark related rows."""

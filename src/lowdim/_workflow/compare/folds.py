@@ -1,0 +1,71 @@
+"""Which rows each fold trains on, searches on and holds out."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from lowdim._core.types import Array
+
+FOLDS = 5
+FEWEST_FOLDS = 3  # One to hold out, one to search on and one to fit.
+_ENOUGH_SEARCH_ROWS = 200
+_MOST_SEARCH_ROWS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Positions of training and held-out rows. Any first part of `train` is a fair sample."""
+
+    train: Array
+    test: Array
+    searches: list[tuple[Array, Array]]
+    """Splits of the training rows, as positions within `train`, that choose k or the kernel."""
+
+
+def make_folds(strata: Array, groups: Array | None, seed: int) -> list[Fold]:
+    """Shuffled folds that share out each stratum evenly and split no group."""
+    fold_of_row = _assign(strata, groups, seed)
+    order = sampling_order(strata, seed)
+    return [_fold(number, fold_of_row, order) for number in np.unique(fold_of_row)]
+
+
+def sampling_order(strata: Array, seed: int) -> Array:
+    """A shuffle whose every first part is a stratified sample in which no stratum is very rare."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    counts = np.bincount(strata)
+    by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    ranks = np.arange(len(strata)) - np.repeat(np.cumsum(counts) - counts, counts)
+    pace = np.maximum(counts, len(strata) / (10 * len(counts)))
+    return by_stratum[np.argsort(ranks / np.repeat(pace, counts), kind="stable")]
+
+
+def _assign(strata: Array, groups: Array | None, seed: int) -> Array:
+    count = min(FOLDS, np.bincount(strata).max())
+    if groups is None:
+        splitter = StratifiedKFold(count, shuffle=True, random_state=seed)
+    else:
+        count = min(count, len(np.unique(groups)))
+        splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    fold_of_row = np.empty(len(strata), dtype=np.intp)
+    with warnings.catch_warnings():
+        # Scores pool the folds, so a small class need not be in each of them.
+        warnings.filterwarnings("ignore", "The least populated class")
+        for number, (_, test) in enumerate(splitter.split(strata, strata, groups)):
+            fold_of_row[test] = number
+    return fold_of_row
+
+
+def _fold(number: int, fold_of_row: Array, order: Array) -> Fold:
+    """The search holds out the other folds in turn, so it too is stratified and keeps groups."""
+    held_out = fold_of_row[order] == number
+    train = order[~held_out]
+    inner = fold_of_row[train]
+    searches: list[tuple[Array, Array]] = []
+    for other in np.roll(np.unique(inner), -number):
+        checked = np.flatnonzero(inner == other)[:_MOST_SEARCH_ROWS]
+        searches.append((np.flatnonzero(inner != other), checked))
+        if sum(len(rows) for _, rows in searches) >= _ENOUGH_SEARCH_ROWS:
+            break
+    return Fold(train, order[held_out], searches)
