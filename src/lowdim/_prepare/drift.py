@@ -24,20 +24,23 @@ class Profile:
     spread: Array
     minimum: Array
     maximum: Array
+    slack: Array
+    """How far past its range a column may go in a few rows."""
     magnitude: Array
     """The median absolute value: 0 for a column that is mostly 0."""
 
     @classmethod
     def fit(cls, sample: Matrix, stats: ColumnStats, *, one_unit: bool) -> Profile:
-        spread = stats.deviation
+        spread = slack = stats.deviation
         if one_unit:
             # A border pixel or a rare gene may light up without anything being wrong.
             spread = np.maximum(spread, np.sqrt(np.mean(spread**2)))
+            slack = np.full(len(spread), np.fmax.reduce(stats.maximum - stats.minimum))
         if sparse.issparse(sample):
             magnitude = np.zeros(len(spread))
         else:
             magnitude = np.median(np.abs(sample, dtype=np.float64), axis=0)
-        return cls(stats.mean, spread, stats.minimum, stats.maximum, magnitude)
+        return cls(stats.mean, spread, stats.minimum, stats.maximum, slack, magnitude)
 
     def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
         unlike = np.flatnonzero(self._unlike(new))
@@ -54,7 +57,7 @@ class Profile:
 
     def _unlike(self, new: ColumnStats) -> Array:
         batch = new.count >= _BATCH
-        outside = np.maximum(self.minimum - new.mean, new.mean - self.maximum) > self.spread
+        outside = np.maximum(self.minimum - new.mean, new.mean - self.maximum) > self.slack
         shifted = (np.abs(new.mean - self.mean) > 3 * self.spread) & (batch | outside)
         wider = new.maximum - new.minimum > 2 * (self.maximum - self.minimum)
         stretched = (new.deviation > 5 * self.spread) & wider

@@ -23,6 +23,4 @@ def compare_source(source: Any, arguments: Mapping[str, Any], run: Run) -> Compa
     with threads(arguments["jobs"]):
         with run.stage("read"):
             table = read_table(source, read)
-        return compare_table(
-            table, options, prepare, seed=read.seed, progress=run.progress, command=run.command
-        )
+        return compare_table(table, options, prepare, seed=read.seed, run=run)

@@ -13,6 +13,8 @@ _TITLES = {
     "reduce": "Reducing",
     "quality": "Measuring quality",
     "noise_test": "Testing against noise",
+    "score": "Scoring",
+    "explain": "Explaining",
     "write": "Writing",
     "report": "Drawing the report",
 }
@@ -30,9 +32,12 @@ class Run:
     progress: Progress = _show_nothing
     seconds: dict[str, float] = field(default_factory=dict)
 
+    def advance(self, name: str, share: float | None) -> None:
+        self.progress(_TITLES[name], share)
+
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        self.progress(_TITLES[name], None)
+        self.advance(name, None)
         start = perf_counter()
         yield
         self.seconds[name] = self.seconds.get(name, 0.0) + perf_counter() - start
