@@ -145,7 +145,7 @@ def reduce(
     from lowdim._workflow.reduce import reduce_source
 
     with TemporaryDirectory(prefix="lowdim-") as scratch:
-        streamed = RowsFile(Path(scratch, "reduced.parquet"), "parquet")
+        streamed = RowsFile(Path(scratch, "reduced.parquet"), "parquet", allows_parts=False)
         record, fitted = reduce_source(data, options, streamed, Run(_call(reduce, arguments)))
         if streamed.path.exists():
             frame = pl.read_parquet(streamed.path, glob=False)

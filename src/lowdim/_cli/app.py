@@ -124,7 +124,7 @@ def reduce(
     device: a.Device = "cpu",
     scheduler: a.Scheduler = None,
     output: a.Folder = _DEFAULT_FOLDER,
-    format: a.Format = "csv",
+    format: a.Format = None,
     no_report: a.NoReport = False,
     force: a.Force = False,
     quiet: a.Quiet = False,

@@ -134,7 +134,9 @@ Folder = Annotated[Path, _writing(
     "The folder to write in (lowdim-out).", "-o", "--output", metavar="DIR"
 )]
 File = Annotated[Path, _writing("The file to write.", "-o", "--output", metavar="FILE")]
-Format = Annotated[workflow.Format, _writing("csv (default), parquet or npy.", metavar="NAME")]
+Format = Annotated[workflow.Format | None, _writing(
+    "csv (default), parquet (default with --scheduler) or npy.", metavar="NAME"
+)]
 FileFormat = Annotated[workflow.Format | None, _writing(
     "csv, parquet or npy. By default, by the ending of FILE.", metavar="NAME"
 )]

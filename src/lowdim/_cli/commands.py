@@ -26,7 +26,8 @@ def run_reduce(given: dict[str, Any], command: str) -> None:
     options = ReduceOptions.of(given)
     terminal = Terminal(quiet=given["quiet"])
     run = Run(command, terminal.progress)
-    with _claim_folder(given, given["format"]) as folder, terminal.working():
+    format: Format = given["format"] or ("parquet" if options.scheduler else "csv")
+    with _claim_folder(given, format) as folder, terminal.working():
         record, model = reduce_source(given["source"], options, folder.rows_file, run)
         terminal.notes(record.notes)
         if not given["no_report"]:

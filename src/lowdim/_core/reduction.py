@@ -35,3 +35,5 @@ class Reduction:
     noise_test: ParallelAnalysis | GroupTest | None = None
     sample_positions: Array | None = None
     """Where the rows of `table` lie among the `total_rows`, when they are a sample."""
+    total_missing_cells: int | None = None
+    """The missing cells among the `total_rows`, when `table` is a sample."""

@@ -28,7 +28,7 @@ class Encoder:
     @classmethod
     def fit(cls, table: Table) -> Encoder:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
-        found = {name: _levels(table.other_columns[name]) for name in _text_columns(table)}
+        found = {name: _levels(table.other_columns[name]) for name in text_columns(table)}
         return cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
 
     @property
@@ -55,7 +55,7 @@ class Encoder:
             indicators = plural(len(self.names), "column")
             message = f"Encoded {listed(list(self.levels))} as {indicators} of 0 and 1."
             notes.append(Note("encoded-categories", message, "--encode"))
-        if skipped := [name for name in _text_columns(table) if name not in self.levels]:
+        if skipped := [name for name in text_columns(table) if name not in self.levels]:
             message = (
                 f"Did not encode {listed(skipped)}: a category column has 2 to {_MOST_LEVELS} "
                 "values, which repeat."
@@ -74,7 +74,7 @@ class Encoder:
         return [Note("unseen-categories", message)] if unseen else []
 
 
-def _text_columns(table: Table) -> list[str]:
+def text_columns(table: Table) -> list[str]:
     return [name for name, reason in table.ignored.items() if reason == "text"]
 
 

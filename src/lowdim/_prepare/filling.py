@@ -47,7 +47,7 @@ class Filler:
             return cls(impute, stats.mean)
         if impute == "knn" and sparse.issparse(X):
             raise InputError("--impute knn needs a dense table. Use --impute median or zero.")
-        rows = sample_rows(X.shape[0], _DONORS, seed)
+        rows = donor_rows(X.shape[0], seed)
         medians = _medians(X, stats, rows)
         if impute == "knn" or (impute == "auto" and _worth_searching(X, stats)):
             return cls("knn", medians, X[rows].astype(np.float64))
@@ -75,6 +75,11 @@ class Filler:
         columns = plural(np.count_nonzero(stats.missing), "column")
         message = f"Filled {plural(cells, 'missing cell')} in {columns} {_SOURCES[self.method]}."
         return [Note("filled-missing", message, "--impute"), *_mostly_filled(table)]
+
+
+def donor_rows(n_rows: int, seed: int) -> Array:
+    """The positions of the rows that missing cells are filled from."""
+    return sample_rows(n_rows, _DONORS, seed)
 
 
 def _missing_per_row(X: Matrix) -> Array:

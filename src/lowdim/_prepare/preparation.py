@@ -41,12 +41,18 @@ class Preparation:
 
     @classmethod
     def fit(
-        cls, table: Table, options: PrepareOptions, *, seed: int, stats: ColumnStats | None = None
+        cls,
+        table: Table,
+        options: PrepareOptions,
+        *,
+        seed: int,
+        stats: ColumnStats | None = None,
+        filler: Filler | None = None,
     ) -> Preparation:
-        """Fit to `table`, which may be a sample if `stats` describes the whole."""
+        """Fit to `table`, which may be a sample if `stats` and `filler` are of the whole."""
         stats = stats or ColumnStats.of(table.X)
         _check_finite(stats, table.features)
-        filler = Filler.fit(table.X, stats, options.impute, seed)
+        filler = filler or Filler.fit(table.X, stats, options.impute, seed)
         notes = filler.notes(table, stats) + _constant_notes(stats, table.features)
 
         rows = sample_rows(table.X.shape[0], _SAMPLE_ROWS, seed)

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
 from lowdim._tables.write import write_frame
-from lowdim._workflow.model import FittedModel, labelled_frame
+from lowdim._workflow.model import FittedModel, applied_frame
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
@@ -46,10 +44,3 @@ def read_for(model: FittedModel, source: Any, options: ReadOptions) -> Table:
     return read_like(
         source, preparation.features, options, categories=list(preparation.encoder.levels)
     )
-
-
-def applied_frame(model: FittedModel, table: Table, *, reconstruct: bool) -> pl.DataFrame:
-    reduced = model.reduce(table)
-    if reconstruct:
-        return labelled_frame(table, model.reconstruct(reduced, table), model.preparation.features)
-    return labelled_frame(table, reduced, model.reduced_names)

@@ -17,7 +17,8 @@ from lowdim._workflow.options import SUPERVISED, ReduceOptions
 class Supervision:
     """The target as a method may use it: the `rows` that have one, and their values `y`."""
 
-    def __init__(self, table: Table, options: ReduceOptions) -> None:
+    def __init__(self, table: Table, options: ReduceOptions, *, missing: int = 0) -> None:
+        """If `table` is a sample, `missing` counts the rows of the whole that have no target."""
         self.task: Task | None = None
         self.rows: Array | None = None
         self.y: Array | None = None
@@ -25,20 +26,20 @@ class Supervision:
         if _uses_target(table, options):
             self.task, self.notes = _task_for(table, options)
             self.y = target_values(table, self.task)
-            self._leave_out_unknown(table, self.y)
+            self._leave_out_unknown(table, self.y, missing)
 
     def known(self, X: Matrix) -> Matrix:
         """The rows of `X` that `y` speaks of."""
         return X if self.rows is None else X[self.rows]
 
-    def _leave_out_unknown(self, table: Table, y: Array) -> None:
+    def _leave_out_unknown(self, table: Table, y: Array, missing: int) -> None:
         known = known_targets(table)
         if not known.any():
             raise InputError(f"The target {table.target_name} is empty. Choose another --target.")
-        if not known.all():
+        if missing := missing or int((~known).sum()):
             self.rows, self.y = np.flatnonzero(known), y[known]
             message = (
-                f"{table.target_name} is missing in {plural(int((~known).sum()), 'row')}, which "
+                f"{table.target_name} is missing in {plural(missing, 'row')}, which "
                 "took no part in the fit but are reduced like the rest."
             )
             self.notes.append(Note("missing-targets", message, "--target"))

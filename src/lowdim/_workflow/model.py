@@ -75,3 +75,10 @@ def labelled_frame(table: Table, values: Array, names: list[str]) -> pl.DataFram
         label.alias(f"{label.name}_input") if label.name in names else label for label in labels
     ]
     return pl.DataFrame(apart + columns)
+
+
+def applied_frame(model: FittedModel, table: Table, *, reconstruct: bool) -> pl.DataFrame:
+    reduced = model.reduce(table)
+    if reconstruct:
+        return labelled_frame(table, model.reconstruct(reduced, table), model.preparation.features)
+    return labelled_frame(table, reduced, model.reduced_names)

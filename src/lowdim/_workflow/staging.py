@@ -21,13 +21,12 @@ _publishing = threading.Lock()
 
 @dataclass(frozen=True)
 class RowsFile:
-    """Where the reduced rows go, inside a staging folder.
-
-    A cluster makes `path` a folder of files named `part-*.parquet`.
-    """
+    """Where the reduced rows go, inside a staging folder."""
 
     path: Path
     format: Format
+    allows_parts: bool = True
+    """Whether a cluster's workers may make `path` a folder of files named `part-*.parquet`."""
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
     return {
         "version": __version__,
         "command": record.command,
-        "input": describe(record.table) | {"rows": record.total_rows},
+        "input": _input(record),
         "method": record.method,
         "parameters": record.parameters,
         "columns": record.reduced_names,
@@ -55,6 +55,13 @@ def strict_json(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return strict_json(asdict(value))
     return value
+
+
+def _input(record: Reduction) -> dict[str, Any]:
+    described = describe(record.table) | {"rows": record.total_rows}
+    if record.total_missing_cells is not None:
+        described["missing_cells"] = record.total_missing_cells
+    return described
 
 
 def _storage(record: Reduction) -> dict[str, Any]:
