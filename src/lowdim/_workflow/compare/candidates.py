@@ -12,9 +12,11 @@ from lowdim._workflow.compare.folds import Fold
 from lowdim._workflow.compare.ladder import ALL_FEATURES, CHANCE, Ladder
 from lowdim._workflow.compare.metrics import (
     balanced_accuracy,
+    balanced_accuracy_error,
     evaluate_classes,
     evaluate_numbers,
     r2,
+    r2_error,
 )
 from lowdim._workflow.compare.models import Model
 from lowdim._workflow.compare.problem import Problem
@@ -22,6 +24,7 @@ from lowdim._workflow.compare.trials import Trial
 from lowdim._workflow.compare.views import View
 
 _SUSPECT_SCORE = 0.9999
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +91,18 @@ def recommend(
     if not real:
         return None, [_chance_note(problem, entries, chance)]
     leader = best(real)
-    floor = leader.candidate.score - leader.candidate.score_sd / np.sqrt(len(leader.rung.views))
-    close = [entry for entry in real if entry.candidate.score >= floor]
+    error = _standard_error(problem, leader)
+    close = [entry for entry in real if entry.candidate.score >= leader.candidate.score - error]
     choice = min(close, key=lambda entry: (entry.candidate.k, -entry.candidate.score))
-    return choice, _choice_notes(problem, choice, real)
+    notes = [_rule_note(problem, leader.candidate, error, choice.candidate)]
+    return choice, notes + _giveaway_notes(problem, real)
+
+
+def _standard_error(problem: Problem, entry: Entry) -> float:
+    """By the folds' spread, which a few folds can understate by luck, or else by the rows'."""
+    by_rows = balanced_accuracy_error if problem.task == "classify" else r2_error
+    by_folds = entry.candidate.score_sd / len(entry.rung.views) ** 0.5
+    return float(max(by_folds, by_rows(problem.y, entry.predictions), _ROUNDING))
 
 
 def _candidate(
@@ -135,11 +146,17 @@ def _chance_note(problem: Problem, entries: list[Entry], chance: Candidate) -> N
     return Note("no-better-than-chance", message)
 
 
-def _choice_notes(problem: Problem, choice: Entry, real: list[Entry]) -> list[Note]:
-    notes = []
-    if choice.candidate.method == ALL_FEATURES:
-        message = "No reduction comes within one standard error of all features, so keep them all."
-        notes.append(Note("keep-all-features", message, "-k"))
+def _rule_note(problem: Problem, leader: Candidate, error: float, choice: Candidate) -> Note:
+    top = (
+        f"The best {problem.metric} is {leader.score:.3f} ({leader.method} at k = {leader.k:,}), "
+        f"with a standard error of {error:.3f}."
+    )
+    if choice.method == ALL_FEATURES:
+        return Note("keep-all-features", f"{top} No reduction comes that close to it.", "-k")
+    return Note("smallest-near-best", f"{top} Recommended the smallest that comes that close.")
+
+
+def _giveaway_notes(problem: Problem, real: list[Entry]) -> list[Note]:
     for entry in real:
         features = {name for view in entry.rung.views for name in view.features}
         if len(features) == 1 and entry.candidate.score >= _SUSPECT_SCORE:
@@ -147,5 +164,5 @@ def _choice_notes(problem: Problem, choice: Entry, real: list[Entry]) -> list[No
                 f"{features.pop()} alone predicts {problem.table.target_name} perfectly. If it "
                 "was made from the target, or is known only afterwards, leave it out."
             )
-            return [*notes, Note("feature-gives-target-away", message, "--drop")]
-    return notes
+            return [Note("feature-gives-target-away", message, "--drop")]
+    return []

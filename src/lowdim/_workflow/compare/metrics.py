@@ -19,6 +19,18 @@ def r2(truth: Array, predicted: Array, variance: float) -> float:
     return float(1 - np.mean((truth - predicted) ** 2) / variance)
 
 
+def balanced_accuracy_error(truth: Array, predicted: Array) -> float:
+    """The standard error that comes from having only these rows."""
+    counts = np.bincount(truth)
+    recalls = np.bincount(truth, predicted == truth) / counts
+    return float(np.sqrt(np.sum(recalls * (1 - recalls) / counts)) / len(counts))
+
+
+def r2_error(truth: Array, predicted: Array) -> float:
+    """The standard error that comes from having only these rows."""
+    return float(np.std((truth - predicted) ** 2) / truth.var() / np.sqrt(len(truth)))
+
+
 def evaluate_numbers(truth: Array, predicted: Array) -> Evaluation:
     """RMSE and MAE in the target's units, and R²."""
     errors = truth - predicted
