@@ -1,0 +1,1 @@
+"""A result record as one self-contained HTML page."""

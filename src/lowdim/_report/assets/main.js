@@ -1,0 +1,3 @@
+followTheme();
+startCharts();
+if (REPORT.map) Rows.open(REPORT.map).then((rows) => new Explorer(rows).start());

@@ -1,0 +1,72 @@
+"""The parts of a page. The template has a macro for each kind of block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from lowdim.plot._style import Spec
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """A figure, under the title that its own layout carries."""
+
+    kind: ClassVar[str] = "chart"
+    name: str
+    spec: Spec
+    caption: str
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table of text. The first cell of each row names it."""
+
+    kind: ClassVar[str] = "listing"
+    title: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+    """Positions of the columns that hold numbers."""
+    marked: Sequence[int] = ()
+    """Positions of the rows to emphasise."""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Meter:
+    name: str
+    share: float
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Meters:
+    kind: ClassVar[str] = "meters"
+    title: str
+    caption: str
+    meters: Sequence[Meter]
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines to be copied: a command, or equations."""
+
+    kind: ClassVar[str] = "verbatim"
+    title: str
+    caption: str
+    lines: Sequence[str]
+    wide: bool = True
+
+
+Block: TypeAlias = Chart | Listing | Meters | Verbatim
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    paragraphs: Sequence[str]
+    blocks: Sequence[Block]

@@ -1,0 +1,109 @@
+"""Assemble the page: sections, data, styles and scripts, with nothing left to fetch."""
+
+import base64
+import hashlib
+import html
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from lowdim import __version__
+from lowdim._blocks.threads import threads
+from lowdim._core.comparison import Comparison
+from lowdim._core.reduction import Reduction
+from lowdim._core.wording import plural
+from lowdim._report.blocks import Chart, Section
+from lowdim._report.common_sections import data_section, decisions_section
+from lowdim._report.comparison_sections import comparison_sections
+from lowdim._report.map_data import map_data
+from lowdim._report.packing import Packer
+from lowdim._report.reduction_sections import reduction_sections
+from lowdim._report.verdict import headline
+from lowdim.plot._columns import map_axes
+from lowdim.plot._style import DARK, TEMPLATE
+from lowdim.plot._text import percent, proper_name
+
+# Joined in this order into one script; each uses only those before it.
+_SCRIPTS = (
+    *("dom", "unpack", "theme", "charts", "rows", "neighbours", "group"),
+    *("colouring", "map", "cards", "explorer", "main"),
+)
+_STYLES = ("page", "map")
+
+
+def render(record: Reduction | Comparison) -> str:
+    """The whole report."""
+    packer = Packer()
+    with threads():
+        sections = _sections(record)
+        rows, caveats = (None, []) if map_axes(record)[0] is None else map_data(record, packer)
+    blocks = [block for section in sections for block in section.blocks]
+    charts = {block.name: block.spec for block in blocks if isinstance(block, Chart)}
+    data = {"charts": charts, "template": TEMPLATE, "dark": DARK, "map": rows}
+    return _template().render(
+        title=PurePath(record.table.source).name or record.table.source,
+        facts=_facts(record),
+        headline=headline(record),
+        map=rows,
+        caveats=caveats,
+        sections=sections,
+        # Plotly's encoder writes < as an escape, so no text can end the script element.
+        data=to_json_plotly(data, engine="json"),
+        packs=packer.packs,
+        version=__version__,
+        **_assets(),
+    )
+
+
+def notebook_html(record: Reduction | Comparison) -> str:
+    """The report in a frame of its own, so that it and the notebook leave each other alone."""
+    return (
+        '<iframe title="lowdim report" sandbox="allow-scripts allow-downloads" '
+        f'style="width:100%;height:860px;border:0" srcdoc="{html.escape(render(record))}"></iframe>'
+    )
+
+
+def _sections(record: Reduction | Comparison) -> list[Section]:
+    own = (
+        reduction_sections(record) if isinstance(record, Reduction) else comparison_sections(record)
+    )
+    return [*own, data_section(record), decisions_section(record)]
+
+
+def _facts(record: Reduction | Comparison) -> list[str]:
+    rows, features = record.table.X.shape
+    if isinstance(record, Reduction):
+        work, rows = proper_name(record.method), record.total_rows
+    else:
+        work = f"{plural(len(record.candidates), 'candidate')} compared"
+    return [plural(rows, "row"), plural(features, "column"), work]
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("lowdim._report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = percent
+    return environment.get_template("page.html")
+
+
+@cache
+def _assets() -> dict[str, Any]:
+    def joined(names: tuple[str, ...], suffix: str) -> str:
+        folder = files("lowdim._report") / "assets"
+        return "\n".join((folder / f"{name}.{suffix}").read_text("utf-8") for name in names)
+
+    scripts = {"plotly": get_plotlyjs(), "script": joined(_SCRIPTS, "js")}
+    digests = (hashlib.sha256(script.encode()).digest() for script in scripts.values())
+    hashes = [base64.b64encode(digest).decode() for digest in digests]
+    return {**scripts, "script_hashes": hashes, "style": joined(_STYLES, "css")}

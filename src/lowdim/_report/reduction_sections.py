@@ -1,0 +1,206 @@
+"""The sections on a reduction: whether it is real, its components, its selected features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lowdim._core.findings import Components, GroupTest, Outlier, ParallelAnalysis, Selection
+from lowdim._core.reduction import Reduction
+from lowdim._core.wording import listed, plural
+from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
+from lowdim._report.verdict import noise_verdict
+from lowdim.plot import _components, _images, _selection
+from lowdim.plot._columns import row_names, target_column
+from lowdim.plot._text import capitalised, number, percent
+
+_DESCRIBED_AXES = 6
+_LISTED_FEATURES = 300
+
+# The measure's name for a lay reader, and what it means.
+_MEASURES = {
+    "variance_kept": ("Variance kept", "How much of the differences between rows survives."),
+    "knn_recall": ("Neighbours kept", "A row's nearest rows that are still its nearest."),
+    "trustworthiness": ("Trustworthiness", "High when rows that now look alike really are alike."),
+    "continuity": ("Continuity", "High when rows that are alike have stayed together."),
+    "triplet_accuracy": (
+        "Overall layout",
+        "How often the nearer of two random rows is still the nearer. Guessing scores 50%.",
+    ),
+}
+
+
+def reduction_sections(record: Reduction) -> Iterator[Section]:
+    yield _reality(record)
+    if record.components:
+        yield _axes(record, record.components)
+    if record.selection:
+        yield _features(record, record.selection)
+
+
+def _reality(record: Reduction) -> Section:
+    test = record.noise_test
+    paragraphs = [_noise_explanation(test, record.total_rows)] if test else []
+    if record.method == "tsne":
+        paragraphs.append(
+            "In a t-SNE map, the sizes of clusters and the gaps between them mean little: it "
+            "spreads dense groups and shrinks sparse ones. Read only which rows lie together."
+        )
+    blocks: list[Block] = [_quality(record)]
+    if isinstance(test, ParallelAnalysis):
+        caption = "Components to the left of the dotted line hold more than noise would."
+        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
+    elif test:
+        caption = "The groups count as real only if they are clearly ahead of every map of noise."
+        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
+    return Section("real", "Is it real?", paragraphs, blocks)
+
+
+def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> str:
+    sample = f" The test used a sample of {test.rows:,} rows." if test.rows < total_rows else ""
+    if isinstance(test, ParallelAnalysis):
+        method = (
+            "To tell, lowdim shuffled each column on its own, which destroys every link between "
+            "columns, and found the components again (parallel analysis)."
+        )
+    else:
+        method = (
+            "A map can show clumps where there are none, so lowdim also mapped random numbers "
+            "with the same size, spread and correlations as your data, and compared the groups."
+        )
+    return f"{noise_verdict(test)} {method}{sample}"
+
+
+def _quality(record: Reduction) -> Meters:
+    quality = record.quality
+    measured = len(quality.measured_rows)
+    rows = f"a sample of {measured:,}" if measured < record.total_rows else f"all {measured:,}"
+    caption = (
+        f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each. These "
+        "say how faithful the reduction is, not whether its groups are real: noise scores as high."
+    )
+    meters = [
+        Meter(name, record.scores[key], meaning)
+        for key, (name, meaning) in _MEASURES.items()
+        if key in record.scores
+    ]
+    return Meters("How much was kept", caption, meters)
+
+
+def _axes(record: Reduction, components: Components) -> Section:
+    blocks: list[Block] = [
+        Chart("scree", _components.scree(components), "The components in colour were kept."),
+        Chart(
+            "variance_kept",
+            _components.variance_kept(components),
+            "Where the curve flattens, further dimensions add little.",
+        ),
+    ]
+    if shape := record.table.image_shape:
+        blocks += _picture_blocks(record, components, shape)
+    else:
+        blocks += _column_blocks(record, components)
+    if components.outliers:
+        caption = "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top)."
+        blocks += [
+            Chart("outliers", _components.outliers(record, components), caption),
+            _outlier_listing(record, components),
+        ]
+    introduction = (
+        "Each new dimension, or component, is a blend of the original columns. Its share of the "
+        "variance says how much of the differences between rows it captures."
+    )
+    return Section("components", "The components", [introduction], blocks)
+
+
+def _picture_blocks(
+    record: Reduction, components: Components, shape: tuple[int, ...]
+) -> list[Block]:
+    return [
+        Chart(
+            "component_images",
+            _images.component_images(components, shape),
+            "Each adds to the blue pixels and takes from the orange, or the reverse.",
+        ),
+        Chart(
+            "reconstructions",
+            _images.reconstructions(record, components, shape),
+            "What is left of a picture with all the kept components, and with fewer.",
+        ),
+    ]
+
+
+def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]:
+    if len(components.axes) > 1:
+        caption = "An arrow points towards the rows in which its column is high."
+        yield Chart("biplot", _components.biplot(record, components), caption)
+    caption = "Blue columns rise along an axis and orange ones fall; pale ones play no part."
+    yield Chart("loadings", _components.loadings(record, components), caption)
+    rows = [
+        [name, percent(components.variance_shares[axis], 1), *_poles(record, components, axis)]
+        for axis, name in enumerate(record.reduced_names[:_DESCRIBED_AXES])
+    ]
+    header = ["Axis", "Variance", "A high score means more", "and less"]
+    caption = "The heaviest columns of each axis, the heaviest first."
+    yield Listing("How to read each axis", caption, header, rows, numeric=[1], wide=True)
+
+
+def _poles(record: Reduction, components: Components, axis: int) -> list[str]:
+    weights = components.axes[axis]
+    top = _components.top_columns(components, axis)[:5]
+    top = top[np.abs(weights[top]) >= abs(weights[top[0]]) / 3]
+    return [
+        ", ".join(record.prepared_names[column] for column in top[sign * weights[top] > 0]) or "–"
+        for sign in (1, -1)
+    ]
+
+
+def _outlier_listing(record: Reduction, components: Components) -> Listing:
+    found = components.outliers
+    names = row_names(record.table, np.array([outlier.row for outlier in found]))
+    rows = [[name, _outlier_reason(outlier)] for name, outlier in zip(names, found, strict=True)]
+    shown = f"The {len(found)} most unusual of {components.outlier_count:,}. "
+    caption = shown * (len(found) < components.outlier_count) + "Check these for errors of entry."
+    return Listing("Why they are unusual", caption, ["Row", "Reason"], rows)
+
+
+def _outlier_reason(outlier: Outlier) -> str:
+    causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": outlier.residual_columns}
+    return " ".join(f"{cause} {listed(names)}." for cause, names in causes.items() if names)
+
+
+def _features(record: Reduction, selection: Selection) -> Section:
+    target = target_column(record)
+    blocks: list[Block] = [_verdict_listing(selection)]
+    if target:
+        caption = "The features in colour were kept."
+        blocks.insert(0, Chart("relevance", _selection.relevance(selection), caption))
+    caption = "1 means that two columns rise together, −1 that one falls as the other rises."
+    blocks.append(Chart("correlations", _selection.correlations(selection), caption, wide=True))
+    if target:
+        spec = _selection.features_against_target(record, selection, target)
+        blocks.append(Chart("features_against_target", spec, "One point for each row.", wide=True))
+    if target and len(record.reduced_names) > 1:
+        spec = _selection.target_in_3d(record, selection, target)
+        blocks.append(Chart("target_in_3d", spec, "Drag to rotate.", wide=True))
+    introduction = (
+        "A selection keeps some of the original columns and blends none. A column is dropped "
+        "when it says little about the target, or when a kept column says the same."
+    )
+    return Section("features", "The features", [introduction], blocks)
+
+
+def _verdict_listing(selection: Selection) -> Listing:
+    verdicts = sorted(selection.verdicts, key=lambda verdict: not verdict.kept)[:_LISTED_FEATURES]
+    rows = [
+        [
+            verdict.name,
+            "–" if verdict.score is None else number(verdict.score, 3),
+            f"{'Kept' if verdict.kept else 'Dropped'}. {verdict.reason}",
+        ]
+        for verdict in verdicts
+    ]
+    total = len(selection.verdicts)
+    caption = f"The first {len(rows)} of {total:,} features." if len(rows) < total else ""
+    header = ["Feature", capitalised(selection.measure), "Decision"]
+    kept = [position for position, verdict in enumerate(verdicts) if verdict.kept]
+    return Listing("Kept and dropped", caption, header, rows, numeric=[1], marked=kept)

@@ -1,0 +1,96 @@
+"""The answer, in a few plain sentences."""
+
+from lowdim._core.comparison import Comparison
+from lowdim._core.findings import GroupTest, ParallelAnalysis
+from lowdim._core.reduction import Reduction
+from lowdim._core.wording import listed, plural
+from lowdim.plot._comparison import featured, score_text
+from lowdim.plot._text import capitalised, percent, proper_name, shorten
+
+# Below this share of neighbours kept, nearness on the map is a weak guide.
+_WEAK_RECALL = 0.25
+
+
+def headline(record: Reduction | Comparison) -> list[str]:
+    """The main finding first, then what qualifies it."""
+    if isinstance(record, Comparison):
+        return [_recommendation(record), *_standing(record)]
+    noise = record.noise_test and noise_verdict(record.noise_test)
+    sentences = [_outcome(record), noise, _neighbours(record), _unusual_rows(record)]
+    return [sentence for sentence in sentences if sentence]
+
+
+def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
+    if isinstance(test, GroupTest):
+        if test.real:
+            return "The groups in the map are real: they stand further apart than groups in noise."
+        return "Do not trust groups in this map: pure noise gives groups that are as clear."
+    if test.real_components == 0:
+        return "No component stands above noise: shuffled columns would look much the same."
+    verb = "stands" if test.real_components == 1 else "stand"
+    return f"{plural(test.real_components, 'component')} {verb} above noise."
+
+
+def _outcome(record: Reduction) -> str:
+    kept, columns = len(record.reduced_names), len(record.prepared_names)
+    if record.selection:
+        names = listed([shorten(name, 30) for name in record.reduced_names], 3)
+        return (
+            f"{kept:,} of {plural(columns, 'column')} {'is' if kept == 1 else 'are'} kept: {names}."
+        )
+    if record.components:
+        share = percent(record.scores["variance_kept"])
+        verb = "keeps" if kept == 1 else "keep"
+        return f"{kept:,} of {plural(columns, 'dimension')} {verb} {share} of the variance."
+    return (
+        f"{proper_name(record.method)} maps {plural(record.total_rows, 'row')} from "
+        f"{plural(columns, 'column')} to {plural(kept, 'dimension')}."
+    )
+
+
+def _neighbours(record: Reduction) -> str:
+    recall, count = record.quality.scores["knn_recall"], record.quality.n_neighbors
+    kept = f"a row keeps {percent(recall)} of its {plural(count, 'nearest neighbour')}"
+    if recall < _WEAK_RECALL:
+        return f"Fine detail is lost: on average {kept}."
+    return f"On average {kept}."
+
+
+def _unusual_rows(record: Reduction) -> str | None:
+    if record.components is None:
+        return None
+    count, examined = record.components.outlier_count, record.table.X.shape[0]
+    among = f" in a sample of {examined:,}" if examined < record.total_rows else ""
+    rows = plural(count, "row") if count else "No row"
+    return f"{rows}{among} {'are' if count > 1 else 'is'} unusual."
+
+
+def _recommendation(record: Comparison) -> str:
+    choice, columns = record.recommended, record.baseline.k
+    target = shorten(record.table.target_name or "the target", 40)
+    if choice is None:
+        return f"Nothing predicts {target} better than chance."
+    if choice.method == "all":
+        return f"Keep all {plural(columns, 'column')}: every reduction predicts {target} worse."
+    unit = "column" if choice.picked else "dimension"
+    verb = "is" if choice.k == 1 else "are"
+    return f"{choice.k:,} of {plural(columns, unit)} {verb} enough to predict {target}."
+
+
+def _standing(record: Comparison) -> list[str]:
+    choice, metric = featured(record), record.metric
+    own, whole, chance = (
+        score_text(record, candidate.score)
+        for candidate in (choice, record.baseline, record.chance)
+    )
+    if record.recommended is None:
+        return [
+            f"The best {metric} is {own} against {chance} by chance, a gap that luck can explain.",
+            "No reduction is recommended.",
+        ]
+    if choice.method == "all":
+        return [f"{capitalised(metric)} is {own} with all columns, against {chance} by chance."]
+    return [
+        f"Use {proper_name(choice.method)}, followed by {proper_name(choice.model)}.",
+        f"{capitalised(metric)} is {own}, against {whole} with all columns and {chance} by chance.",
+    ]

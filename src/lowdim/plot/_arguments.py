@@ -1,0 +1,95 @@
+"""Take what a figure needs from the object a user passed, or say what to pass."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lowdim._core.comparison import Candidate, Comparison, SearchCurve
+from lowdim._core.errors import InputError
+from lowdim._core.findings import Components, Selection
+from lowdim._core.reduction import Reduction
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim.plot._columns import Column, Record, named_column, table_of, target_column
+from lowdim.plot._comparison import featured
+
+Part = TypeVar("Part")
+
+
+def needed(part: Part | None, what: str) -> Part:
+    if part is None:
+        raise InputError(f"This figure needs {what}.")
+    return part
+
+
+def _record_of(result: Any, kind: Any, what: str) -> Any:
+    record = getattr(result, "_record", result)
+    return needed(record if isinstance(record, kind) else None, what)
+
+
+def any_source(source: Any) -> Record | Table:
+    what = "what lowdim.read, lowdim.reduce or lowdim.compare returns"
+    found: Record | Table = _record_of(source, Record | Table, what)
+    return found
+
+
+def any_record(result: Any) -> Record:
+    found: Record = _record_of(result, Record, "a result of lowdim.reduce or lowdim.compare")
+    return found
+
+
+def reduction(result: Any) -> Reduction:
+    found: Reduction = _record_of(result, Reduction, "a result of lowdim.reduce")
+    return found
+
+
+def comparison(result: Any) -> Comparison:
+    found: Comparison = _record_of(result, Comparison, "a result of lowdim.compare")
+    return found
+
+
+def components(result: Any) -> Components:
+    return needed(reduction(result).components, 'a result of method="pca" or "svd"')
+
+
+def selection(result: Any) -> Selection:
+    return needed(reduction(result).selection, 'a result of method="corr" or "chi2"')
+
+
+def target(source: Any) -> Column:
+    return needed(target_column(any_source(source)), "a target: name its column with target=")
+
+
+def image_shape(source: Any) -> tuple[int, ...]:
+    what = "rows that are pictures: an IDX file, a folder of images or a 3-D array"
+    return needed(table_of(any_source(source)).image_shape, what)
+
+
+def numeric_columns(source: Any, names: Sequence[str], *, fewest: int) -> list[Column]:
+    columns = [named_column(any_source(source), name, classes=False) for name in names]
+    if text := [column.name for column in columns if column.levels is not None]:
+        raise InputError(f"This figure needs columns of numbers, and {text[0]} holds text.")
+    return needed(columns if len(columns) >= fewest else None, f"{fewest} or more columns")
+
+
+def candidate(result: Any, chosen: Candidate | None) -> Candidate:
+    return chosen or featured(comparison(result))
+
+
+def search_curve(curve: Mapping[str, Any]) -> SearchCurve:
+    names = [field.name for field in fields(SearchCurve)]
+    if set(names) - set(curve) or len({len(curve[name]) for name in names[1:]}) > 1:
+        raise InputError(f"Give a parameter, and lists of one length as {', '.join(names[1:])}.")
+    return SearchCurve(**{name: curve[name] for name in names})
+
+
+def confusion(counts: Any, labels: Sequence[object] | None) -> tuple[Array, list[str]]:
+    matrix = np.asarray(counts)
+    if matrix.ndim != 2 or len(set(matrix.shape)) > 1 or matrix.dtype.kind not in "iuf":
+        raise InputError("Give a result of lowdim.compare, or a square array of counts.")
+    names = [str(label) for label in (range(len(matrix)) if labels is None else labels)]
+    if len(names) != len(matrix):
+        raise InputError(f"There are {len(matrix)} classes but {len(names)} labels. Give one each.")
+    return matrix, names

@@ -1,0 +1,189 @@
+"""Figures of a comparison of methods and sizes."""
+
+import numpy as np
+
+from lowdim._core.comparison import Candidate, Comparison, SearchCurve
+from lowdim._core.types import Array
+from lowdim._core.wording import plural
+from lowdim.plot._style import (
+    BLUE,
+    INK,
+    MUTED,
+    ORANGE,
+    SEQUENTIAL,
+    Spec,
+    axis,
+    class_colours,
+    figure,
+    hover,
+    named_axis,
+    translucent,
+)
+from lowdim.plot._text import capitalised, literal, literals, percent, proper_name
+
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
+_ANNOTATED_CLASSES = 20
+_NAMED_CLASSES = 40
+
+
+def featured(comparison: Comparison) -> Candidate:
+    """The recommended candidate or, without one, the best."""
+    everything = [comparison.baseline, *comparison.candidates]
+    return comparison.recommended or max(everything, key=lambda candidate: candidate.score)
+
+
+def describe(candidate: Candidate) -> str:
+    if candidate.method == "all":
+        return f"all columns and {proper_name(candidate.model)}"
+    size = plural(candidate.k, "column" if candidate.method in ("corr", "chi2") else "dimension")
+    return f"{proper_name(candidate.method)} to {size} and {proper_name(candidate.model)}"
+
+
+def score_text(comparison: Comparison, score: float) -> str:
+    return percent(score, 1) if comparison.task == "classify" else f"{score:.2f}".replace("-", "−")
+
+
+def scores(comparison: Comparison) -> Spec:
+    """Each method's line takes its better model at each size."""
+    best: dict[str, dict[int, Candidate]] = {}
+    for candidate in sorted(comparison.candidates, key=lambda one: (one.k, one.score)):
+        best.setdefault(candidate.method, {})[candidate.k] = candidate
+    sizes = sorted({candidate.k for candidate in comparison.candidates}) or [1]
+    ends = [sizes[0] / 1.15, sizes[-1] * 1.15]
+    traces = [
+        _level("All columns", comparison.baseline.score, ends, {"color": INK, "dash": "dash"}),
+        _level("Chance", comparison.chance.score, ends, {"color": MUTED, "dash": "dot"}),
+    ]
+    for position, colour in enumerate(class_colours(len(best))):
+        candidates = list(list(best.values())[position].values())
+        traces.append(_method_line(comparison, candidates, colour, _SYMBOLS[position % 8]))
+    if (choice := comparison.recommended) and choice.method != "all":
+        ring = {"symbol": "circle-open", "size": 20, "color": INK, "line": {"width": 2}}
+        place = {"x": [choice.k], "y": [choice.score], "hoverinfo": "skip"}
+        traces.append({"mode": "markers", "name": "Recommended", **place, "marker": ring})
+    ticks = {"tickformat": "~%"} if comparison.task == "classify" else {}
+    return figure(
+        "Score against dimensions",
+        traces,
+        height=480,
+        xaxis=axis("Dimensions kept", type="log", tickvals=sizes, showgrid=False),
+        yaxis=axis(f"{capitalised(comparison.metric)} on held-out rows", **ticks),
+    )
+
+
+def search_curve(search: SearchCurve, metric: str) -> Spec:
+    named = any(isinstance(value, str) for value in search.values)
+    positions = np.arange(len(search.values)) if named else np.array(search.values)
+    traces = []
+    for name, colour, means, deviations in (
+        ("Training rows", ORANGE, np.array(search.train), np.array(search.train_sd)),
+        ("Held-out rows", BLUE, np.array(search.test), np.array(search.test_sd)),
+    ):
+        points = {
+            "name": f"{name} ± 1 SD",
+            "x": positions,
+            "y": means,
+            "marker": {"color": colour, "size": 9 if named else 6},
+            "hovertemplate": f"{name}: %{{y:.4f}}<extra></extra>",
+        }
+        if named:
+            # Kernels have no order, so no line joins them.
+            bars = {
+                "array": deviations,
+                "color": translucent(colour, 0.3),
+                "thickness": 14,
+                "width": 0,
+            }
+            shift = 0.12 if traces else -0.12
+            traces.append({**points, "mode": "markers", "x": positions + shift, "error_y": bars})
+        else:
+            band = _band(positions, means, deviations, colour)
+            traces += [band, {**points, "mode": "lines+markers", "line": {"color": colour}}]
+    parameter = literal(search.parameter)
+    ticks = named_axis([str(value) for value in search.values]) if named else {"showgrid": False}
+    return figure(
+        f"Score against {parameter}",
+        traces,
+        height=380,
+        xaxis=axis("Neighbours (k)" if parameter == "k" else capitalised(parameter), **ticks),
+        yaxis=axis(capitalised(metric)),
+    )
+
+
+def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    names = literals(labels, 40)
+    cells = {
+        "type": "heatmap",
+        "z": shares,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": SEQUENTIAL,
+        "showscale": False,
+        **hover(
+            [
+                [
+                    f"True: {true}<br>Predicted: {predicted}<br>{count:,.0f} ({percent(share, 1)})"
+                    if count
+                    else ""
+                    for predicted, count, share in zip(names, *line, strict=True)
+                ]
+                for true, *line in zip(names, counts, shares, strict=True)
+            ]
+        ),
+    }
+    layout: Spec = {}
+    if len(labels) <= _ANNOTATED_CLASSES:
+        texts = [
+            [
+                f"{count:,.0f}<br>{percent(share)}" if count else ""
+                for count, share in zip(*line, strict=True)
+            ]
+            for line in zip(counts, shares, strict=True)
+        ]
+        cells |= {"text": texts, "texttemplate": "%{text}", "xgap": 2, "ygap": 2}
+        cells["textfont"] = {"size": 13 if len(labels) <= 5 else 10}
+        layout["meta"] = {"min_width": 90 + 38 * len(labels)}
+    ticks = named_axis(labels, 16, showticklabels=len(labels) <= _NAMED_CLASSES)
+    return figure(
+        "Confusion matrix",
+        [cells],
+        height=int(np.clip(140 + 38 * len(labels), 380, 820)),
+        xaxis=axis("Predicted class", **ticks),
+        yaxis=axis("True class", **ticks, autorange="reversed", ticklabelstandoff=6),
+        **layout,
+    )
+
+
+def _level(name: str, score: float, ends: list[float], line: Spec) -> Spec:
+    place = {"x": ends, "y": [score, score], **hover(f"{name}: {score:.3f}")}
+    return {"mode": "lines", "name": name, **place, "line": {**line, "width": 1.2}}
+
+
+def _method_line(
+    comparison: Comparison, candidates: list[Candidate], colour: str, symbol: str
+) -> Spec:
+    spreads = [candidate.score_sd for candidate in candidates]
+    texts = [f"{describe(one)}: {score_text(comparison, one.score)}" for one in candidates]
+    return {
+        "mode": "lines+markers",
+        "name": literal(proper_name(candidates[0].method), 30),
+        "x": [candidate.k for candidate in candidates],
+        "y": [candidate.score for candidate in candidates],
+        "error_y": {"array": spreads, "color": translucent(colour, 0.35), "width": 0},
+        "line": {"color": colour, "width": 2},
+        "marker": {"symbol": symbol, "size": 7},
+        **hover(literals(texts, 120)),
+    }
+
+
+def _band(positions: Array, means: Array, deviations: Array, colour: str) -> Spec:
+    return {
+        "mode": "none",
+        "x": np.concatenate([positions, positions[::-1]]),
+        "y": np.concatenate([means + deviations, (means - deviations)[::-1]]),
+        "fill": "toself",
+        "fillcolor": translucent(colour, 0.16),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }

@@ -1,0 +1,242 @@
+"""Figures of a PCA or a truncated SVD, and of the tests against noise."""
+
+import numpy as np
+
+from lowdim._core.findings import Components, GroupTest, ParallelAnalysis
+from lowdim._core.reduction import Reduction
+from lowdim._core.types import Array
+from lowdim._core.wording import plural
+from lowdim.plot._columns import row_names, some_rows
+from lowdim.plot._points import DETAIL_ROWS, axis_titles, target_points
+from lowdim.plot._style import (
+    BLUE,
+    DIVERGING,
+    FAINT,
+    INK,
+    MUTED,
+    ORANGE,
+    PAPER,
+    THIN_COLOUR_BAR,
+    Spec,
+    axis,
+    figure,
+    hover,
+    named_axis,
+    ranked_bars,
+    rule,
+    translucent,
+)
+from lowdim.plot._text import literal, literals, percent
+
+_ARROWS = 8
+_LOADING_AXES = 6
+_LOADING_COLUMNS = 18
+
+
+def scree(components: Components) -> Spec:
+    kept = len(components.axes)
+    shares = components.variance_shares[: max(30, kept + kept // 2)]
+    bars = {
+        "type": "bar",
+        **_by_component(shares),
+        "marker": {
+            "color": [BLUE if position < kept else FAINT for position in range(len(shares))],
+            "line": {"width": 0},
+        },
+    }
+    return figure(
+        "Variance in each component",
+        [bars],
+        xaxis=_count_axis("Component", len(shares)),
+        yaxis=axis("Share of the variance", tickformat="~%"),
+        shapes=[rule("x", kept + 0.5)],
+        bargap=0.2 if len(shares) < 60 else 0,
+    )
+
+
+def variance_kept(components: Components) -> Spec:
+    kept = len(components.axes)
+    totals = np.cumsum(components.variance_shares)
+    curve = {
+        "type": "scatter",
+        "mode": "lines+markers" if len(totals) <= 40 else "lines",
+        **_by_component(totals),
+        "line": {"color": BLUE},
+        "marker": {"size": 5},
+    }
+    cut = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [kept],
+        "y": [float(totals[kept - 1])],
+        "text": [f" {percent(totals[kept - 1], 1)} with {plural(kept, 'dimension')} "],
+        "textposition": "bottom right" if kept <= 0.55 * len(totals) else "top left",
+        "cliponaxis": False,
+        "marker": {"color": ORANGE, "size": 11},
+        "hoverinfo": "skip",
+    }
+    return figure(
+        "Variance kept against dimensions",
+        [curve, cut],
+        xaxis=_count_axis("Dimensions kept", len(totals)),
+        yaxis=axis("Share of the variance", tickformat="~%", range=[0, 1.05]),
+        shapes=[rule("x", kept)],
+        showlegend=False,
+    )
+
+
+def biplot(record: Reduction, components: Components) -> Spec:
+    rows = some_rows(len(record.reduced), DETAIL_ROWS)
+    scores = record.reduced[rows, :2]
+    # Stretching each axis's loadings as its scores are stretched keeps the arrows' directions true.
+    directions = components.axes[:2].T * scores.std(axis=0)
+    strength = np.linalg.norm(components.loadings[:2], axis=0)
+    columns = _spread_out(components.axes[:2].T, np.argsort(-strength, kind="stable"))
+    reach = np.quantile(np.abs(scores), 0.99, axis=0)
+    tips = directions[columns]
+    tips = tips / max(np.max(np.abs(tips) / np.maximum(reach, 1e-300)), 1e-300)
+    annotations = []
+    for column, (x, y) in zip(columns, tips.tolist(), strict=True):
+        origin = {"ax": 0, "ay": 0, "axref": "x", "ayref": "y"}
+        arrow = {"showarrow": True, "arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": INK}
+        label = {
+            "text": literal(record.prepared_names[column], 24),
+            "yanchor": "bottom" if y > 0 else "top",
+            "bgcolor": translucent(PAPER, 0.75),
+        }
+        annotations += [{"x": x, "y": y, "text": "", **origin, **arrow}, {"x": x, "y": y, **label}]
+    titles = axis_titles(record)
+    return figure(
+        "Rows and columns together",
+        target_points(record, rows, scores),
+        height=520,
+        xaxis=axis(titles[0]),
+        yaxis=axis(titles[1]),
+        annotations=annotations,
+    )
+
+
+def top_columns(components: Components, component: int) -> Array:
+    """Positions of the columns by their weight in one component, the heaviest first."""
+    return np.argsort(-np.abs(components.axes[component]), kind="stable")
+
+
+def loadings(record: Reduction, components: Components) -> Spec:
+    count = min(len(components.axes), _LOADING_AXES)
+    each = _LOADING_COLUMNS // count
+    leading = np.concatenate([top_columns(components, axis)[:each] for axis in range(count)])
+    everything = [*leading.tolist(), *top_columns(components, 0).tolist()]
+    columns = list(dict.fromkeys(everything))[:_LOADING_COLUMNS]
+    values = components.loadings[:count, columns].T
+    names = [record.prepared_names[column] for column in columns]
+    axes = record.reduced_names[:count]
+    cells = {
+        "type": "heatmap",
+        "z": values,
+        "zmid": 0,
+        "colorscale": DIVERGING,
+        "colorbar": THIN_COLOUR_BAR,
+        "xgap": 2,
+        "ygap": 2,
+        **hover(
+            [
+                [f"{name} on {axis}: {value:.3g}" for axis, value in zip(axes, line, strict=True)]
+                for name, line in zip(literals(names), values, strict=True)
+            ]
+        ),
+    }
+    return figure(
+        "What each axis is made of",
+        [cells],
+        height=min(520, 160 + 28 * len(names)),
+        xaxis=named_axis(axes),
+        yaxis=named_axis(names, autorange="reversed", ticklabelstandoff=6),
+    )
+
+
+def outliers(record: Reduction, components: Components) -> Spec:
+    found = components.outliers
+    names = literals(row_names(record.table, np.array([row.row for row in found], dtype=int)), 24)
+    points = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": [row.t2 for row in found],
+        "y": [row.residual for row in found],
+        "text": names[:3],
+        "textposition": "top center",
+        "textfont": {"size": 11},
+        "cliponaxis": False,
+        "marker": {"color": ORANGE, "size": 8, "opacity": 0.85},
+        **hover(names),
+    }
+    limits = {"x": components.t2_limit, "y": components.residual_limit}
+    return figure(
+        "Unusual rows",
+        [points],
+        height=380,
+        xaxis=axis("Distance along the kept axes (T²)", rangemode="tozero"),
+        yaxis=axis("Distance off them (residual)", rangemode="tozero"),
+        shapes=[rule(name, limit) for name, limit in limits.items() if np.isfinite(limit)],
+    )
+
+
+def noise_test(test: ParallelAnalysis | GroupTest) -> Spec:
+    return _parallel_analysis(test) if isinstance(test, ParallelAnalysis) else _group_test(test)
+
+
+def _parallel_analysis(test: ParallelAnalysis) -> Spec:
+    shown = max(12, 2 * test.real_components)
+    curves = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers" if shown <= 40 else "lines",
+            "name": name,
+            **_by_component(shares[:shown]),
+            "line": line,
+            "marker": {"size": 5},
+        }
+        for name, shares, line in (
+            ("Your data", test.shares, {"color": BLUE}),
+            ("Shuffled columns", test.noise_shares, {"color": MUTED, "dash": "dash"}),
+        )
+    ]
+    return figure(
+        "Components against shuffled columns",
+        curves,
+        xaxis=_count_axis("Component", len(test.shares[:shown])),
+        yaxis=axis("Share of the variance", tickformat="~%", rangemode="tozero"),
+        shapes=[rule("x", test.real_components + 0.5)],
+    )
+
+
+def _group_test(test: GroupTest) -> Spec:
+    noise = sorted(test.noise_separations, reverse=True)
+    values = [test.separation, *noise]
+    return ranked_bars(
+        "Groups in this map against maps of noise",
+        ["Your data", *(f"Noise {position + 1}" for position in range(len(noise)))],
+        values,
+        [f"{value:.2f}" for value in values],
+        colours=[BLUE, *[FAINT] * len(noise)],
+        unit="How clearly the groups are separated",
+    )
+
+
+def _by_component(shares: Array) -> Spec:
+    positions = np.arange(1, len(shares) + 1)
+    return {"x": positions, "y": shares, "hovertemplate": "%{x}: %{y:.2%}<extra></extra>"}
+
+
+def _count_axis(title: str, count: int) -> Spec:
+    """An axis of whole numbers; left alone, a short one would get ticks at halves."""
+    return axis(title, showgrid=False, **({"dtick": 1} if count <= 12 else {}))
+
+
+def _spread_out(directions: Array, ranked: Array) -> list[int]:
+    """The best-ranked columns whose arrows point apart, so that their labels stay legible."""
+    angles = np.arctan2(directions[:, 1], directions[:, 0])
+    chosen: list[int] = []
+    for column in ranked[: 5 * _ARROWS].tolist():
+        if len(chosen) < _ARROWS and np.all(np.cos(angles[chosen] - angles[column]) < 0.985):
+            chosen.append(column)
+    return chosen

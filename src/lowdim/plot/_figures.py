@@ -1,0 +1,163 @@
+"""The public figures. Each checks its arguments and wraps the drawing that the report uses."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from plotly.graph_objects import Figure
+
+from lowdim._core.comparison import Candidate
+from lowdim.plot import _arguments as take
+from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
+from lowdim.plot._columns import leading_features, named_column, table_of, target_column
+from lowdim.plot._style import TEMPLATE, Spec
+
+
+def embedding(result: Any, *, color: str | None = None, dimensions: int | None = None) -> Figure:
+    """The map: one point for each row, or for a sample of 100,000.
+
+    `color` names any column of the table and defaults to the target. `dimensions` is 2 or 3; it
+    defaults to 3 for a t-SNE, Isomap or kernel PCA made in three, and otherwise to 2.
+    """
+    record = take.any_record(result)
+    colouring = target_column(record) if color is None else named_column(record, color)
+    return _finish(_points.embedding(record, colouring, dimensions))
+
+
+def noise_test(result: Any) -> Figure:
+    """A PCA's components against shuffled columns, or a map's groups against maps of noise."""
+    test = take.reduction(getattr(result, "_tested_record", result)).noise_test
+    return _finish(_components.noise_test(take.needed(test, "a PCA or a map, of enough rows")))
+
+
+def scree(result: Any) -> Figure:
+    """Each component's share of the variance, with the cut after the kept ones."""
+    return _finish(_components.scree(take.components(result)))
+
+
+def variance_kept(result: Any) -> Figure:
+    """The share of the variance kept against the number of dimensions, with the chosen cut."""
+    return _finish(_components.variance_kept(take.components(result)))
+
+
+def biplot(result: Any) -> Figure:
+    """The rows on the first two components, with an arrow for each of the strongest columns."""
+    components = take.components(result)
+    take.needed(len(components.axes) > 1 or None, "two components: reduce with k=2 or more")
+    return _finish(_components.biplot(take.reduction(result), components))
+
+
+def loadings(result: Any) -> Figure:
+    """The loadings of the heaviest columns on the first six components."""
+    return _finish(_components.loadings(take.reduction(result), take.components(result)))
+
+
+def outliers(result: Any) -> Figure:
+    """The unusual rows of a PCA by T² and residual, with the limit of each."""
+    return _finish(_components.outliers(take.reduction(result), take.components(result)))
+
+
+def component_images(result: Any) -> Figure:
+    """The leading components of a PCA of pictures, as pictures."""
+    return _finish(_images.component_images(take.components(result), take.image_shape(result)))
+
+
+def reconstructions(result: Any) -> Figure:
+    """Sample pictures above the same ones rebuilt from all kept components and from a quarter."""
+    parts = take.reduction(result), take.components(result), take.image_shape(result)
+    return _finish(_images.reconstructions(*parts))
+
+
+def correlations(result: Any) -> Figure:
+    """The annotated correlation heat map of a selection's leading features and numeric target."""
+    return _finish(_selection.correlations(take.selection(result)))
+
+
+def relevance(result: Any) -> Figure:
+    """A selection's leading features by their tie to the target, the kept ones in colour."""
+    take.target(result)
+    return _finish(_selection.relevance(take.selection(result)))
+
+
+def features_against_target(result: Any) -> Figure:
+    """One panel for each kept feature of a selection, up to 24, against the target."""
+    parts = take.reduction(result), take.selection(result), take.target(result)
+    return _finish(_selection.features_against_target(*parts))
+
+
+def target_in_3d(result: Any) -> Figure:
+    """The top two features of a selection against the target, rotatable."""
+    record, selection, target = take.reduction(result), take.selection(result), take.target(result)
+    take.needed(len(record.reduced_names) > 1 or None, "two kept features: reduce with k=2 or more")
+    return _finish(_selection.target_in_3d(record, selection, target))
+
+
+def scores(comparison: Any) -> Figure:
+    """Each method's held-out score against dimensions, beside all columns and chance."""
+    return _finish(_comparison.scores(take.comparison(comparison)))
+
+
+def search_curve(source: Any, *, candidate: Candidate | None = None) -> Figure:
+    """Training and held-out score against k or kernel, with one standard deviation either side.
+
+    `source` is a result of `lowdim.compare`, with `candidate` one of its candidates (by default
+    the recommended or else the best). For a search of your own, give a mapping of `parameter` to
+    its name, and of `values`, `train`, `train_sd`, `test` and `test_sd` to lists.
+    """
+    if isinstance(source, Mapping):
+        return _finish(_comparison.search_curve(take.search_curve(source), "score"))
+    search = take.needed(
+        take.candidate(source, candidate).search, "a leading k-NN or SVM candidate"
+    )
+    return _finish(_comparison.search_curve(search, take.comparison(source).metric))
+
+
+def confusion_matrix(
+    source: Any, *, candidate: Candidate | None = None, labels: Sequence[object] | None = None
+) -> Figure:
+    """Counts, and shares of each true class, with the true class down and the predicted across.
+
+    `source` is a result of `lowdim.compare`, whose held-out rows are shown for `candidate` (by
+    default the recommended or else the best), or a square array of counts, named by `labels`.
+    """
+    if hasattr(source, "_record"):
+        test = take.candidate(source, candidate).test
+        labels = take.comparison(source).classes if labels is None else labels
+        source = take.needed(test and test.confusion, "a target of classes")
+    return _finish(_comparison.confusion_matrix(*take.confusion(source, labels)))
+
+
+def histograms(source: Any, *, columns: Sequence[str] | None = None) -> Figure:
+    """A histogram for each of `columns` in a table or a result.
+
+    By default these are a numeric target and every feature, or the leading 15 of more than 40.
+    """
+    names = _data.histogram_names(take.any_source(source)) if columns is None else columns
+    return _finish(_data.histograms(take.numeric_columns(source, names, fewest=1)))
+
+
+def class_counts(source: Any) -> Figure:
+    """The number of rows in each class of the target of a table or a result."""
+    target = take.target(source)
+    return _finish(_data.class_counts(target, take.needed(target.levels, "a target of classes")))
+
+
+def pairs(source: Any, *, columns: Sequence[str] | None = None) -> Figure:
+    """A scatter plot for each pair of `columns`, by default the four leading features."""
+    found = take.any_source(source)
+    names = leading_features(found, _data.PAIRED_FEATURES) if columns is None else columns
+    chosen = take.numeric_columns(source, names, fewest=2)
+    return _finish(_data.pairs(table_of(found), chosen, target_column(found)))
+
+
+def sample_images(source: Any) -> Figure:
+    """A grid of pictures drawn at random from a table or a result, each with its class."""
+    return _finish(_images.sample_images(take.any_source(source), take.image_shape(source)))
+
+
+def missing_cells(source: Any) -> Figure:
+    """The features of a table or a result with the most missing cells, before any filling."""
+    return _finish(_data.missing_cells(table_of(take.any_source(source))))
+
+
+def _finish(spec: Spec) -> Figure:
+    return Figure(spec["data"], {**spec["layout"], "template": TEMPLATE})

@@ -1,0 +1,128 @@
+"""Figures of a selection of features."""
+
+import numpy as np
+
+from lowdim._core.findings import Selection
+from lowdim._core.reduction import Reduction
+from lowdim.plot._columns import Column, named_column, row_names, some_rows
+from lowdim.plot._points import DETAIL_ROWS, point_traces, target_points
+from lowdim.plot._style import (
+    BLUE,
+    DIVERGING,
+    FAINT,
+    Spec,
+    axis,
+    figure,
+    hover,
+    named_axis,
+    panels,
+    ranked_bars,
+)
+from lowdim.plot._text import capitalised, literal, literals, number
+
+_RANKED_FEATURES = 30
+_PANELS = 24
+
+
+def correlations(selection: Selection) -> Spec:
+    names, values = selection.correlation_names, selection.correlations
+    labels = literals(names)
+    cells = {
+        "type": "heatmap",
+        "z": values,
+        "zmin": -1,
+        "zmax": 1,
+        "colorscale": DIVERGING,
+        "showscale": False,
+        "texttemplate": "%{z:.2f}",
+        "xgap": 1,
+        "ygap": 1,
+        **hover(
+            [
+                [f"{down}<br>{across}<br>{r:.3f}" for across, r in zip(labels, line, strict=True)]
+                for down, line in zip(labels, values, strict=True)
+            ]
+        ),
+    }
+    return figure(
+        "Correlations",
+        [cells],
+        height=min(900, 220 + 30 * len(names)),
+        xaxis=named_axis(names, 18),
+        yaxis=named_axis(names, 18, autorange="reversed", ticklabelstandoff=6),
+        meta={"min_width": 140 + 34 * len(names)},
+    )
+
+
+def relevance(selection: Selection) -> Spec:
+    verdicts = selection.verdicts[:_RANKED_FEATURES]
+    scores = [verdict.score or 0.0 for verdict in verdicts]
+    return ranked_bars(
+        "How closely each feature follows the target",
+        [verdict.name for verdict in verdicts],
+        scores,
+        [number(score, 3) for score in scores],
+        colours=[BLUE if verdict.kept else FAINT for verdict in verdicts],
+        unit=literal(capitalised(selection.measure)),
+    )
+
+
+def features_against_target(record: Reduction, selection: Selection, target: Column) -> Spec:
+    features = _kept_features(record, selection, _PANELS)
+    rows = some_rows(len(target.values), min(DETAIL_ROWS, 6 * DETAIL_ROWS // len(features)))
+    names, heights = row_names(record.table, rows), _heights(target)[rows]
+    classes = target.take(rows) if target.levels else None
+    contents = [
+        (
+            point_traces(
+                np.column_stack([feature.values[rows], heights]), names, classes, legend=False
+            ),
+            axis(literal(feature.name, 32)),
+            _target_axis(target),
+        )
+        for feature in features
+    ]
+    return panels("Each kept feature against the target", contents, columns=3, height=300)
+
+
+def target_in_3d(record: Reduction, selection: Selection, target: Column) -> Spec:
+    first, second = _kept_features(record, selection, 2)
+    rows = some_rows(len(target.values), 5 * DETAIL_ROWS)
+    coordinates = np.column_stack([first.values, second.values, _heights(target)])[rows]
+    scene = {
+        "xaxis": axis(literal(first.name, 24)),
+        "yaxis": axis(literal(second.name, 24)),
+        "zaxis": _target_axis(target),
+        "aspectmode": "cube",
+        "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.6}},
+    }
+    traces = target_points(record, rows, coordinates, size=3)
+    return figure("The top two features against the target", traces, height=520, scene=scene)
+
+
+def _kept_features(record: Reduction, selection: Selection, count: int) -> list[Column]:
+    """In the user's units, but for encoded categories, which exist only once prepared."""
+    names = [verdict.name for verdict in selection.verdicts if verdict.kept][:count]
+    return [
+        named_column(record, name)
+        if name in record.table.features
+        else Column(name, record.reduced[:, record.reduced_names.index(name)])
+        for name in names
+    ]
+
+
+def _heights(target: Column) -> np.ndarray:
+    """The target's values; classes become bands, shaken so that their points part."""
+    if target.levels is None:
+        return target.values
+    shake = np.random.default_rng(0).uniform(-0.28, 0.28, len(target.values))
+    return np.where(target.values < 0, np.nan, target.values + shake)
+
+
+def _target_axis(target: Column) -> Spec:
+    title = literal(target.name, 24)
+    if target.levels is None:
+        return axis(title)
+    if len(target.levels) > 15:
+        return axis(title, showticklabels=False)
+    return axis(title, **named_axis(target.levels, 12))
