@@ -154,6 +154,13 @@ def test_equal_eigenvalues_still_give_every_component(route):
     np.testing.assert_allclose(pca.explained_variance_, 1 / 99)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_no_copy_of_a_repeated_eigenvalue_is_missed(route, form):
+    scales = np.concatenate([np.ones(9), 0.8 ** np.arange(1, 112)])
+    X = np.vstack([np.diag(scales), -np.diag(scales)])
+    np.testing.assert_allclose(PCA(10).fit(form(X)).singular_values_, scales[:10] * np.sqrt(2))
+
+
 def test_tied_entries_get_one_sign_in_any_row_order():
     X = correlated(50, 2)
     X /= X.std(axis=0)

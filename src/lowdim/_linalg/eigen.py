@@ -1,23 +1,21 @@
 """The leading eigenpairs of a scatter matrix, given as an array or as an operator."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import linalg
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import aslinearoperator, eigsh
 
 from lowdim._blocks.threads import threads
 from lowdim._core.types import Array
 
-_DIRECT_SIZE = 1500
+# Falling eigenvalues, and their vectors one to a row.
+Eigenpairs = tuple[Array, Array]
+
+_DIRECT_SIZE = 500
 _FIRST_GUESS = 64
-# LAPACK finds each eigenvalue to 1e-16 of the largest, so those below this share lose digits.
+# Each eigenvalue is found to 1e-16 of the largest, so those below this share lose digits.
 _TRUSTED_SHARE = 1e-9
-
-
-def suits_lanczos(size: int, count: int) -> bool:
-    """Whether iterating for `count` eigenpairs costs less than decomposing the whole matrix."""
-    return size > _DIRECT_SIZE and count * 10 <= size
 
 
 def count_for_share(values: Array, total: float, share: float) -> int:
@@ -27,28 +25,29 @@ def count_for_share(values: Array, total: float, share: float) -> int:
     return int(np.searchsorted(np.cumsum(values), share * total, side="right")) + 1
 
 
-def leading_eigenpairs(scatter: Array, keep: int | float, seed: int) -> tuple[Array, Array]:
-    """Falling eigenvalues and their vectors, one to a row.
-
-    `keep` is a count, or a share of the trace if it is a float.
-    """
+def leading_eigenpairs(scatter: Array, keep: int | float, seed: int) -> Eigenpairs:
+    """`keep` is a count, or a share of the trace if it is a float."""
     total = float(scatter.trace())
     with threads():
         found = lanczos_eigenpairs(scatter, total, keep, seed)
-        return found or _direct_eigenpairs(scatter, total, keep)
+        values, vectors = found or _direct_eigenpairs(scatter, total, keep)
+        count = len(values)
+        if values[-1] < _TRUSTED_SHARE * values[0] and _has_mixed_scales(scatter):
+            values, vectors = _mixed_scale_eigenpairs(scatter)
+    return values[:count], vectors[:count]
 
 
 def lanczos_eigenpairs(
     scatter: Any, total: float, keep: int | float, seed: int
-) -> tuple[Array, Array] | None:
+) -> Eigenpairs | None:
     """`leading_eigenpairs` by products with `scatter` alone; None where it takes too many."""
     size = scatter.shape[0]
     count = _FIRST_GUESS if isinstance(keep, float) else keep
-    while suits_lanczos(size, count):
+    while size > _DIRECT_SIZE and count * 10 <= size:
         if total <= 0:
             count = 1 if isinstance(keep, float) else keep
             return np.zeros(count), np.eye(count, size)
-        values, vectors = _falling(*eigsh(scatter / total, count, which="LA", tol=1e-11, rng=seed))
+        values, vectors = _lanczos(aslinearoperator(scatter) / total, count, seed)
         needed = count_for_share(values, 1.0, keep) if isinstance(keep, float) else keep
         if needed <= count:
             return values[:needed] * total, vectors[:needed]
@@ -58,16 +57,28 @@ def lanczos_eigenpairs(
     return None
 
 
-def _direct_eigenpairs(scatter: Array, total: float, keep: int | float) -> tuple[Array, Array]:
-    size = len(scatter)
-    if isinstance(keep, int) and keep * 5 <= size:
-        values, vectors = _falling(*linalg.eigh(scatter, subset_by_index=(size - keep, size - 1)))
-    # The solver for a subset can return too few pairs when many eigenvalues are equal.
-    if isinstance(keep, float) or keep * 5 > size or len(values) < keep:
-        values, vectors = _falling(*np.linalg.eigh(scatter))
-    count = min(count_for_share(values, total, keep), size) if isinstance(keep, float) else keep
-    if values[count - 1] < _TRUSTED_SHARE * values[0] and _has_mixed_scales(scatter):
-        values, vectors = _mixed_scale_eigenpairs(scatter)
+def _lanczos(scatter: Any, count: int, seed: int) -> Eigenpairs:
+    """Of a scatter whose trace is 1.
+
+    One run can miss copies of a repeated eigenvalue, as balanced categories give. So it is run
+    again on what is left, until that holds nothing larger than what was kept.
+    """
+    solve = partial(eigsh, which="LA", tol=1e-11, rng=np.random.default_rng(seed))
+    values, vectors = _falling(*solve(scatter, count))
+    while 1 - values.sum() > (bar := values[-1] * (1 + 1e-8) + 1e-13):
+        rest = scatter - aslinearoperator(vectors.T * values) @ aslinearoperator(vectors)
+        if solve(rest, 1, tol=1e-3)[0][0] <= bar:
+            break
+        more_values, more_vectors = _falling(*solve(rest, count))
+        values, vectors = np.concatenate([values, more_values]), np.vstack([vectors, more_vectors])
+        largest = np.argsort(-values, kind="stable")[:count]
+        values, vectors = values[largest], vectors[largest]
+    return values, vectors
+
+
+def _direct_eigenpairs(scatter: Array, total: float, keep: int | float) -> Eigenpairs:
+    values, vectors = _falling(*np.linalg.eigh(scatter))
+    count = count_for_share(values, total, keep) if isinstance(keep, float) else keep
     return values[:count], vectors[:count]
 
 
@@ -76,7 +87,7 @@ def _has_mixed_scales(scatter: Array) -> bool:
     return bool(squares[squares > 0].min() < 1e-4 * squares.max())
 
 
-def _mixed_scale_eigenpairs(scatter: Array) -> tuple[Array, Array]:
+def _mixed_scale_eigenpairs(scatter: Array) -> Eigenpairs:
     """Take a root through the correlations, then its SVD: as exact as an SVD of the rows."""
     scale = np.sqrt(np.maximum(scatter.diagonal(), 0))
     divisor = np.where(scale > 0, scale, 1)
@@ -85,5 +96,5 @@ def _mixed_scale_eigenpairs(scatter: Array) -> tuple[Array, Array]:
     return singular_values**2, axes
 
 
-def _falling(values: Array, vectors: Array) -> tuple[Array, Array]:
+def _falling(values: Array, vectors: Array) -> Eigenpairs:
     return np.maximum(values[::-1], 0), vectors.T[::-1]
