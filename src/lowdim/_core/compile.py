@@ -1,9 +1,11 @@
 """The one way in which lowdim compiles a kernel."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +18,19 @@ _OPTIONS = {
     # Kernels allocate nothing, so they need not count references, which is slow among threads.
     "_nrt": False,
 }
+
+
+class _CompileLog(event.Listener):  # type: ignore[misc]
+    """Logs each miss of the cache, so that the command line can explain the wait."""
+
+    def on_start(self, _: Any) -> None:
+        logging.getLogger("lowdim.compile").info("compiling")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileLog())
 
 
 def kernel(function: Function) -> Function:

@@ -108,6 +108,42 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.none(array, types.intp, _lanes), emit
 
 
+def _tile_rows(context: Any, builder: Any, grid: Any, values: Any) -> list[Any]:
+    array, row, column = values[:3]
+    width = builder.extract_value(context.make_array(grid)(context, builder, array).shape, 1)
+    starts = [
+        builder.add(builder.mul(builder.add(row, _INT64(n)), width), column) for n in range(4)
+    ]
+    line = ir.VectorType(ir.FloatType(), 4)
+    return [_address(context, builder, grid, array, start, line) for start in starts]
+
+
+@_instruction
+def load_tile(_: Any, grid: Any, row: Any, column: Any) -> Any:
+    """The four by four values of a 2-D float32 array from this corner on, row by row."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, c, d = (
+            builder.load(at, align=4) for at in _tile_rows(context, builder, grid, values)
+        )
+        halves = _shuffle(builder, a, b, [*range(8)]), _shuffle(builder, c, d, [*range(8)])
+        return _shuffle(builder, *halves, [*range(LANES)])
+
+    return _lanes(grid, types.intp, types.intp), emit
+
+
+@_instruction
+def store_tile(_: Any, grid: Any, row: Any, column: Any, tile: Any) -> Any:
+    """Write what `load_tile` reads."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for line, address in enumerate(_tile_rows(context, builder, grid, values)):
+            part = _shuffle(builder, values[3], values[3], [*range(4 * line, 4 * line + 4)])
+            builder.store(part, address, align=4)
+
+    return types.none(grid, types.intp, types.intp, _lanes), emit
+
+
 @_instruction
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """`left * right + addend`, rounded the same way wherever it is used."""

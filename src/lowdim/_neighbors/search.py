@@ -12,7 +12,9 @@ from lowdim._neighbors.panels import pack, scan
 from lowdim._neighbors.postings import Postings
 from lowdim._neighbors.space import Space
 
-MOST_ROWS_SEARCHED_EXACTLY = 12_000
+# Exact search takes rows² × columns terms. Below either limit, building cells would not pay.
+_EXACT_ROWS = 5_000
+_EXACT_TERMS = 8_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +43,8 @@ class PointIndex:
         self._space, self._points = space, points
         manhattan = space.metric == "manhattan"
         if exact is None:
-            exact = points.shape[0] <= MOST_ROWS_SEARCHED_EXACTLY
+            n_rows, width = points.shape
+            exact = n_rows <= _EXACT_ROWS or n_rows**2 * max(width, 32) <= _EXACT_TERMS
         self._cells: CellIndex | None = None
         self._postings: Postings | None = None
         if sparse.issparse(points):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
 
 METRICS = {
@@ -44,7 +45,7 @@ class Space:
         if stays_sparse:
             origin, sizes = None, np.abs(sample.data)
         else:
-            sample = _dense(sample)
+            sample = dense(sample)
             origin = np.sort(sample, axis=0)[len(sample) // 2].copy()
             sizes = np.abs(sample - origin).max(axis=1)
         typical = np.median(sizes[sizes > 0]) if sizes.any() else float(abs(X).max()) or 1.0
@@ -58,7 +59,7 @@ class Space:
         points = np.empty((X.shape[0], X.shape[1] + (self.metric == "cosine")), np.float32)
 
         def convert(block: slice) -> None:
-            rows = _dense(X[block]) - self.origin
+            rows = dense(X[block]) - self.origin
             rows = _directions(rows) if self.metric == "cosine" else rows / self.unit
             # Adding zero turns −0 into 0, so that equal rows have equal bytes.
             points[block] = np.clip(rows, -_FARTHEST, _FARTHEST) + 0.0
@@ -85,10 +86,6 @@ class Space:
             rows = sparse.hstack([rows, sparse.csr_array((counts == 0)[:, None])], format="csr")
         rows.data = np.clip(rows.data / self.unit, -_FARTHEST, _FARTHEST)
         return rows.astype(np.float32)
-
-
-def _dense(rows: Matrix) -> Array:
-    return np.asarray(rows.toarray() if sparse.issparse(rows) else rows)
 
 
 def _directions(rows: Array) -> Array:

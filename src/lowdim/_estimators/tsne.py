@@ -1,0 +1,279 @@
+"""t-SNE, with scikit-learn's arguments."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from lowdim._blocks.threads import row_blocks, threads
+from lowdim._core.errors import InputError, LowdimWarning
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators._base import Reducer, check_parameters, new_rows, seed_of, training_rows
+from lowdim._neighbors.any_metric import AnyMetricIndex
+from lowdim._neighbors.search import PointIndex
+from lowdim._neighbors.space import METRICS, Space
+from lowdim._tsne.copies import copy_notes, first_copies, thin_copies
+from lowdim._tsne.fit import FittedMap, Index, fit_map
+from lowdim._tsne.optimiser import Stopping
+from lowdim._tsne.placement import ANCHORS, Placer
+from lowdim._tsne.schedule import default_steps, plan
+from lowdim._tsne.settings import Settings, neighbor_count, usable_perplexity, usable_rate
+from lowdim._tsne.start import given_start, pca_start, random_start
+
+_ROWS_PLACED_AT_ONCE = 65_536
+
+
+class TSNE(Reducer):
+    """A map in one, two or three dimensions that keeps each row beside its neighbours.
+
+    It takes the arguments of `sklearn.manifold.TSNE`; docs/tsne.md lists what differs.
+
+    Parameters
+    ----------
+    perplexity : About how many neighbours each row attends to. It shrinks, with a warning, to a
+        third of the rows.
+    early_exaggeration : The factor on attraction while groups form.
+    exaggeration : The factor on attraction after that. Above 1, groups are tighter.
+    learning_rate : In scikit-learn's units. "auto" is also the largest that is used.
+    max_iter : Steps in all. "auto" is 200 to 500, by the number of rows.
+    metric : "euclidean", "cosine" and "manhattan" are fast; "precomputed" and scikit-learn's
+        other metrics work too.
+    init : "pca", "random", or an array of starting positions.
+    method : "exact" takes all pairs for attraction and repulsion alike.
+    angle : A hint of the accuracy of repulsion: lower is closer and slower, and 0 is exact.
+    search : "exact" or "approximate" neighbours; "auto" is exact wherever that is quick.
+    n_jobs : Threads; None is every core. The map is the same for any number.
+    callback : Called as `callback(stage, share)`, with the share of the stage done, or None.
+    device : "cpu" or "cuda".
+
+    Attributes
+    ----------
+    embedding_ : The map, in float32.
+    kl_divergence_ : KL(P‖Q) of the map.
+    kl_divergence_exaggerated_ : The same at the end of early exaggeration.
+    sigmas_ : Each row's σ in p(j|i) ∝ exp(−d² / 2σ²), in the units of X.
+    perplexity_, learning_rate_, n_iter_ : The values that were used.
+    notes_ : The choices made on the user's behalf.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_components": [Interval(Integral, 1, None, closed="left")],
+        "perplexity": [Interval(Real, 0, None, closed="neither")],
+        "early_exaggeration": [Interval(Real, 1, None, closed="left")],
+        "exaggeration": [Interval(Real, 0.5, None, closed="left")],
+        "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
+        "max_iter": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
+        "n_iter_without_progress": [Interval(Integral, -1, None, closed="left")],
+        "min_grad_norm": [Interval(Real, 0, None, closed="left")],
+        "metric": [str, callable],
+        "metric_params": [dict, None],
+        "init": [StrOptions({"pca", "random"}), "array-like"],
+        "verbose": ["verbose"],
+        "random_state": ["random_state"],
+        "method": [StrOptions({"barnes_hut", "exact"})],
+        "angle": [Interval(Real, 0, 1, closed="both")],
+        "search": [StrOptions({"auto", "exact", "approximate"})],
+        "n_jobs": [None, Integral],
+        "callback": [None, callable],
+        "device": [StrOptions({"cpu", "cuda"})],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        perplexity: float = 30.0,
+        early_exaggeration: float = 12.0,
+        exaggeration: float = 1.0,
+        learning_rate: float | str = "auto",
+        max_iter: int | str = "auto",
+        n_iter_without_progress: int = 300,
+        min_grad_norm: float = 1e-7,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        init: Any = "pca",
+        verbose: int = 0,
+        random_state: Any = None,
+        method: str = "barnes_hut",
+        angle: float = 0.5,
+        search: str = "auto",
+        n_jobs: int | None = None,
+        callback: Progress | None = None,
+        device: str = "cpu",
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.exaggeration = exaggeration
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.n_iter_without_progress = n_iter_without_progress
+        self.min_grad_norm = min_grad_norm
+        self.metric = metric
+        self.metric_params = metric_params
+        self.init = init
+        self.verbose = verbose
+        self.random_state = random_state
+        self.method = method
+        self.angle = angle
+        self.search = search
+        self.n_jobs = n_jobs
+        self.callback = callback
+        self.device = device
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Map the rows of X. `y` is ignored."""
+        X = self._checked(X)
+        seed = seed_of(self.random_state)
+        self.notes_: list[Note] = []
+        with threads(self.n_jobs):
+            points = self._remember(X)
+            kept, lines = self._without_surplus_copies(points)
+            if len(kept) < X.shape[0]:
+                points = points[kept][:, kept] if self.metric == "precomputed" else points[kept]
+            settings = self._settings(len(kept))
+            start = self._start(points, kept, X.shape[0], seed)[lines[kept]]
+            fitted = fit_map(self._index(points, seed), start, settings, self._report)
+        self._record(fitted, lines)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Map the rows of X, and return the map."""
+        return self.fit(X).embedding_.copy()
+
+    def transform(self, X: Any) -> Array:
+        """Place new rows on the map, which stays as it is.
+
+        A row's place does not depend on its batch, and a training row lands on its own place. With
+        precomputed distances, X holds each new row's distance to every training row.
+        """
+        X = new_rows(self, X)
+        # The first call builds the search and the tree; a model file holds neither.
+        cache = vars(self).setdefault("_cache", {})
+        with threads(self.n_jobs):
+            if not cache:
+                placer = Placer(self.embedding_, self.exaggeration)
+                cache.update(index=self._index(self._points, seed=0), placer=placer)
+            space, k = (
+                self._space(),
+                min(ANCHORS, neighbor_count(self.perplexity_, len(self.embedding_))),
+            )
+            blocks = (X[block] for block in row_blocks(X.shape[0], _ROWS_PLACED_AT_ONCE))
+            found = (
+                cache["index"].query(space.points(rows) if space else rows, k) for rows in blocks
+            )
+            return np.concatenate([cache["placer"].place(neighbors) for neighbors in found])
+
+    def _checked(self, X: Any) -> Matrix:
+        check_parameters(self)
+        if self.n_components > 3:
+            raise InputError(
+                f"t-SNE makes maps of 1, 2 or 3 dimensions, not {self.n_components}. "
+                "For more, use PCA or Isomap."
+            )
+        X = training_rows(self, X, ensure_min_samples=2)
+        if self.metric == "precomputed" and X.shape[0] != X.shape[1]:
+            raise InputError(f"Precomputed distances must be a square matrix, not {X.shape}.")
+        return X
+
+    def _remember(self, X: Matrix) -> Matrix:
+        """Keep what `transform` will need of the training rows, and return them as searched."""
+        self._cache: dict[str, Any] = {}
+        self._origin: Array | None = None
+        self._unit = 1.0
+        if self.metric == "precomputed":
+            self._points = sparse.csr_array(X.shape)
+            return X
+        if self._has_kernels():
+            space = Space.around(X, self.metric)
+            self._origin, self._unit, self._points = space.origin, space.unit, space.points(X)
+        else:
+            self._points = X.copy()
+        return self._points
+
+    def _has_kernels(self) -> bool:
+        return isinstance(self.metric, str) and self.metric in METRICS and not self.metric_params
+
+    def _space(self) -> Space | None:
+        return (
+            Space(METRICS[self.metric], self._origin, self._unit) if self._has_kernels() else None
+        )
+
+    def _index(self, points: Matrix, seed: int) -> Index:
+        if space := self._space():
+            exact = {"exact": True, "approximate": False}.get(self.search)
+            return PointIndex(space, points, exact=self.method == "exact" or exact, seed=seed)
+        return AnyMetricIndex(points, self.metric, self.metric_params)
+
+    def _without_surplus_copies(self, points: Matrix) -> tuple[Array, Array]:
+        """The rows to map, and for every row the one among them whose place it takes."""
+        is_graph = self.metric == "precomputed" and sparse.issparse(points)
+        firsts = np.arange(points.shape[0]) if is_graph else first_copies(points)
+        most = max(2, int(self.perplexity / 2))
+        self.notes_ += copy_notes(firsts, most)
+        kept = thin_copies(firsts, most)
+        return kept, np.searchsorted(kept, firsts)
+
+    def _settings(self, n_rows: int) -> Settings:
+        self.perplexity_, shrunk = usable_perplexity(self.perplexity, n_rows)
+        for note in shrunk:
+            warnings.warn(note.message, LowdimWarning, stacklevel=3)
+        self.learning_rate_, pace, lowered = usable_rate(
+            self.learning_rate, n_rows, self.early_exaggeration
+        )
+        self.notes_ += shrunk + lowered
+        n_steps = default_steps(n_rows, pace) if isinstance(self.max_iter, str) else self.max_iter
+        exact = self.method == "exact"
+        return Settings(
+            self.perplexity_,
+            n_rows - 1 if exact else neighbor_count(self.perplexity_, n_rows),
+            plan(n_steps, early=self.early_exaggeration, late=self.exaggeration, pace=pace),
+            Stopping(self.min_grad_norm, self.n_iter_without_progress),
+            0.0 if exact else float(self.angle),
+        )
+
+    def _start(self, points: Matrix, kept: Array, n_rows: int, seed: int) -> Array:
+        if not isinstance(self.init, str):
+            return given_start(self.init, (n_rows, self.n_components))[kept]
+        if self.init == "pca" and self.metric != "precomputed":
+            return pca_start(points, self.n_components, seed)
+        if self.init == "pca":
+            message = "Started from random positions: distances alone have no principal components."
+            self.notes_.append(Note("random-start", message))
+        return random_start(len(kept), self.n_components, seed)
+
+    def _report(self, stage: str, share: float | None) -> None:
+        if self.callback is not None:
+            self.callback(stage, share)
+        if self.verbose and share in (None, 1.0):
+            print(f"[t-SNE] {stage}{' done' if share else ''}")
+
+    def _record(self, fitted: FittedMap, lines: Array) -> None:
+        self.embedding_: Array = fitted.descent.positions[lines]
+        self.sigmas_ = fitted.sigmas[lines] * self._unit
+        self.kl_divergence_ = fitted.descent.divergence
+        self.kl_divergence_exaggerated_ = fitted.descent.exaggerated_divergence
+        self.n_iter_ = fitted.descent.n_steps
+        if fitted.neighbor_recall is not None:
+            message = (
+                "Searched for neighbours approximately, which is much faster at this size; in a "
+                f"trial that found {fitted.neighbor_recall:.0%} of the true ones."
+            )
+            self.notes_.append(Note("approximate-neighbours", message, "--search exact"))
+        if self.verbose:
+            print(f"[t-SNE] KL divergence after {self.n_iter_} steps: {self.kl_divergence_:.6f}")
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

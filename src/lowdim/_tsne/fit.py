@@ -1,0 +1,65 @@
+"""From the rows' neighbours to a map, stage by stage."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+import psutil
+
+from lowdim._core.errors import InputError
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._neighbors.search import Neighbors
+from lowdim._tsne.affinities import conditional_affinities, joint_affinities
+from lowdim._tsne.forces.cpu import CpuForces
+from lowdim._tsne.optimiser import Descent, descend
+from lowdim._tsne.settings import Settings
+
+_PEAK_BYTES_PER_NEIGHBOR = 32
+
+
+class Index(Protocol):
+    """A search among the training rows."""
+
+    def among_themselves(self, k: int, progress: Progress) -> Neighbors: ...
+    def query(self, rows: Matrix, k: int, /) -> Neighbors: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMap:
+    descent: Descent
+    sigmas: Array
+    neighbor_recall: float | None
+
+
+def fit_map(index: Index, start: Array, settings: Settings, progress: Progress) -> FittedMap:
+    """Neighbours, affinities, descent. The work is done in the search's order of rows."""
+    _refuse_beyond_memory(len(start), settings.n_neighbors)
+    progress("neighbours", 0.0)
+    neighbors = index.among_themselves(settings.n_neighbors, progress)
+    order = np.arange(len(start)) if neighbors.order is None else neighbors.order
+    recall = neighbors.recall
+
+    progress("affinities", None)
+    conditional = conditional_affinities(neighbors, settings.perplexity)
+    del neighbors
+    affinities = joint_affinities(conditional)
+    del conditional
+
+    forces = CpuForces(affinities, start[order], settings.angle)
+    descent = descend(forces, settings.schedule, settings.stopping, progress)
+
+    lines = np.argsort(order)
+    centred = descent.positions[lines] - descent.positions.mean(axis=0, dtype=float).astype(
+        np.float32
+    )
+    return FittedMap(replace(descent, positions=centred), affinities.sigmas[lines], recall)
+
+
+def _refuse_beyond_memory(n_rows: int, n_neighbors: int) -> None:
+    needed, memory = _PEAK_BYTES_PER_NEIGHBOR * n_rows * n_neighbors, psutil.virtual_memory().total
+    if needed > memory:
+        raise InputError(
+            f"{n_neighbors:,} neighbours for each of {n_rows:,} rows need about {needed / 1e9:,.0f} GB, "
+            f"and this machine has {memory / 1e9:,.0f} GB. Lower the perplexity, leave out "
+            'method="exact", or fit on a sample of the rows and transform the rest.'
+        )
