@@ -34,9 +34,18 @@ class _Sectioned(TyperCommand):
         def heading(parameter: Any) -> str:
             return getattr(parameter, "rich_help_panel", None) or "Arguments"
 
+        def line(parameter: Any) -> tuple[str, str]:
+            if parameter.param_type_name == "argument":
+                return parameter.metavar, parameter.help
+            return tuple(parameter.get_help_record(ctx))
+
         for title, parameters in groupby(self.params, heading):
             with formatter.section(title):
-                formatter.write_dl([parameter.get_help_record(ctx) for parameter in parameters])
+                formatter.write_dl([line(parameter) for parameter in parameters])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [each for each in self.params if each.param_type_name == "argument"]
+        return [*(str(argument.metavar) for argument in arguments), "[OPTIONS]"]
 
 
 def run(argv: list[str]) -> int:

@@ -1,5 +1,6 @@
 """Every argument of the command line, declared once for the commands that share it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -150,7 +151,12 @@ _YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False
 
 def parsed(given: dict[str, Any]) -> dict[str, Any]:
     """A command's arguments as the library takes them."""
-    parsers = {"header": _header, "threshold": _threshold, "methods": _split, "sizes": _sizes}
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "header": _header,
+        "threshold": _threshold,
+        "methods": _split,
+        "sizes": _sizes,
+    }
     return {
         name: parsers[name](value) if name in parsers and value is not None else value
         for name, value in given.items()

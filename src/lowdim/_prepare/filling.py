@@ -72,7 +72,7 @@ class Filler:
         cells = int(stats.missing.sum())
         if not cells:
             return []
-        columns = plural(np.count_nonzero(stats.missing), "column")
+        columns = plural(int(np.count_nonzero(stats.missing)), "column")
         message = f"Filled {plural(cells, 'missing cell')} in {columns} {_SOURCES[self.method]}."
         return [Note("filled-missing", message, "--impute"), *_mostly_filled(table)]
 

@@ -57,7 +57,7 @@ def _one_unit_mark(table: Table, sample: Matrix, stats: ColumnStats) -> str | No
         return None
     if _label_an_axis(names) or _form_a_curve(sample, stats):
         return "they run along one axis, as a spectrum or a time series does"
-    if _are_component_scores(stats) or _are_alike(stats):
+    if _have_unit_length(sample) or _are_component_scores(stats) or _are_alike(stats):
         return "they look like the coordinates of an embedding"
     return None
 
@@ -93,17 +93,24 @@ def _form_a_curve(sample: Array, stats: ColumnStats) -> bool:
     return bool(np.median(correlations) > 0.6 and np.quantile(jumps, 0.9) < 2 and jumps.max() < 8)
 
 
+def _have_unit_length(sample: Array) -> bool:
+    return bool(np.allclose(np.linalg.norm(sample, axis=1), 1, atol=0.01))
+
+
 def _are_component_scores(stats: ColumnStats) -> bool:
-    """Whether the columns are centred and their spread falls from first to last."""
+    """Whether the columns are centred and their spread falls gently from first to last."""
     deviation = stats.deviation[stats.varies]
     centred = np.abs(stats.mean[stats.varies]) < 0.5 * deviation
-    return bool(centred.all() and (deviation[1:] < 1.15 * deviation[:-1]).all())
+    falling = deviation[1:] < 1.15 * deviation[:-1]
+    return bool(centred.all() and falling.all() and deviation[0] < 50 * deviation[-1])
 
 
 def _are_alike(stats: ColumnStats) -> bool:
     """Whether most columns agree in both level and spread, and none towers over the rest."""
-    low, middle, high, top = np.quantile(stats.deviation[stats.varies], [0.1, 0.5, 0.9, 1])
-    return bool(high < 3 * low and top < 10 * middle and stats.mean.std() < 3 * middle)
+    # A network's activations are cut off at 0, and some of them hardly ever fire.
+    quiet = 0.4 if np.mean(stats.minimum == 0) > 0.8 else 0.1
+    low, middle, high, top = np.quantile(stats.deviation[stats.varies], [quiet, 0.5, 0.9, 1])
+    return bool(high < 3 * low and top < 30 * middle and stats.mean.std() < 3 * middle)
 
 
 def _are_counts(sample: Matrix, stats: ColumnStats) -> bool:
