@@ -15,7 +15,7 @@ from lowdim._core.comparison import Comparison
 from lowdim._core.reduction import Reduction
 from lowdim._prepare.options import check_choice
 from lowdim._tables.write import write_frame
-from lowdim._workflow.model import FittedModel, labelled_frame
+from lowdim._workflow.model import FittedModel, label_names, labelled_frame
 from lowdim._workflow.model_file import write_model
 from lowdim._workflow.options import Format
 from lowdim._workflow.stages import Run
@@ -39,14 +39,15 @@ class ResultFolder:
     def rows_file(self) -> RowsFile:
         return RowsFile(self.staging / f"reduced.{self.format}", self.format)
 
-    def write_rows(self, frame: pl.DataFrame) -> None:
-        write_frame(frame, self.rows_file.path, self.format)
+    def write_rows(self, frame: pl.DataFrame, value_names: list[str]) -> None:
+        write_frame(frame, self.rows_file.path, self.format, labels=label_names(frame, value_names))
 
     def write_reduction(self, record: Reduction, model: FittedModel, run: Run) -> None:
         """Write the rows, unless they are there already, then the model, report and summary."""
         with run.stage("write"):
             if not self.rows_file.path.exists():
-                self.write_rows(labelled_frame(record.table, record.reduced, record.reduced_names))
+                frame = labelled_frame(record.table, record.reduced, record.reduced_names)
+                self.write_rows(frame, record.reduced_names)
             write_model(model, self.staging / MODEL)
         self._write_report(record, run)
         self._write_summary(summarise(record), run)

@@ -18,6 +18,7 @@ from lowdim._workflow.options import (
     Method,
     Metric,
     ReduceOptions,
+    Search,
     pick,
 )
 from lowdim._workflow.stages import Run
@@ -95,6 +96,7 @@ def reduce(
     exaggeration: float | None = None,
     pca_dims: int | None = None,
     metric: Metric | None = None,
+    search: Search | None = None,
     neighbors: int | None = None,
     threshold: float | tuple[float, float] | None = None,
     corr_method: CorrMethod | None = None,
@@ -122,7 +124,7 @@ def reduce(
         encode: Whether to bring category columns in as columns of 0 and 1.
         task: `classify` or `regress`, for a numeric target that could be either.
         whiten: For `pca`.
-        perplexity, max_iter, exaggeration, pca_dims, metric: For `tsne`.
+        perplexity, max_iter, exaggeration, pca_dims, metric, search: For `tsne`.
         neighbors, metric, landmarks: For `isomap`.
         threshold, corr_method, max_collinearity: For `corr`.
         bins: For `chi2`.

@@ -95,7 +95,7 @@ class Result(_Shown):
             place, format, report=report, force=force, inputs=self._inputs
         ) as folder:
             record = self._tested_record if report else self._record
-            folder.write_rows(self._frame)
+            folder.write_rows(self._frame, record.reduced_names)
             folder.write_reduction(record, self._model._fitted, Run())
 
     @cached_property

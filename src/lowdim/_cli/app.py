@@ -119,6 +119,7 @@ def reduce(
     exaggeration: a.Exaggeration = None,
     pca_dims: a.PcaDims = None,
     metric: a.Metric = None,
+    search: a.Search = None,
     neighbors: a.Neighbors = None,
     threshold: a.Threshold = None,
     corr_method: a.CorrMethod = None,

@@ -102,6 +102,9 @@ PcaDims = Annotated[int | None, _own(
 Metric = Annotated[workflow.Metric | None, _own(
     "tsne, isomap: euclidean (default), cosine or manhattan.", metavar="NAME"
 )]
+Search = Annotated[workflow.Search | None, _own(
+    "tsne: find neighbours by auto (default), exact or approximate search.", metavar="HOW"
+)]
 Neighbors = Annotated[int | None, _own("isomap: neighbours joined to each row.", metavar="N")]
 Threshold = Annotated[str | None, _own(
     "corr: the least correlation with the target, as 0.5, or by sign, as -0.4,0.6.", metavar="R"
@@ -146,7 +149,7 @@ Force = Annotated[bool, _writing("Replace an earlier result.", "--force")]
 Quiet = Annotated[bool, _writing("Show no progress and no notes.", "--quiet", "-q")]
 # fmt: on
 
-_YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False, "0": False}
+_YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 
 
 def parsed(given: dict[str, Any]) -> dict[str, Any]:
@@ -166,8 +169,8 @@ def parsed(given: dict[str, Any]) -> dict[str, Any]:
 def _header(text: str) -> bool | int:
     if text.lower() in _YES_NO:
         return _YES_NO[text.lower()]
-    if not text.isdecimal():
-        raise InputError(f"--header is yes, no or the number of a line, not {text!r}.")
+    if not text.isdecimal() or not int(text):
+        raise InputError(f"--header is yes, no or the number of a line from 1, not {text!r}.")
     return int(text)
 
 

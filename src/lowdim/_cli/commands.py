@@ -53,7 +53,7 @@ def run_apply(given: dict[str, Any]) -> None:
         run = Run(progress=terminal.progress)
         applied = apply_source(model, given["source"], options, rows_file, run)
     terminal.notes(applied.notes, warn_of=WARNING_CODES)
-    names = model.preparation.features if options.reconstruct else model.reduced_names
+    names = model.output_names(reconstruct=options.reconstruct)
     size = f"{plural(applied.rows, 'row')} in {plural(len(names), 'column')}"
     terminal.facts({f"{'Rebuilt' if options.reconstruct else 'Reduced'} {size}:": output})
 

@@ -15,6 +15,7 @@ from rich.text import Text
 from lowdim._cli.text import printable
 from lowdim._core.notes import Note
 
+_UNLIMITED_WIDTH = 10_000
 _COMPILING = "Compiling for this machine. This happens once; later runs start at once."
 
 
@@ -80,8 +81,15 @@ class Terminal:
     def headline(self, sentences: Iterable[str]) -> None:
         self.gap()
         for position, sentence in enumerate(sentences):
-            text = Text(printable(sentence), "" if position else "bold")
-            self.results.print(text, soft_wrap=not self.results.is_terminal)
+            self.line(sentence, "" if position else "bold")
+
+    def line(self, text: str, style: str = "") -> None:
+        self.results.print(Text(printable(text), style), soft_wrap=not self.results.is_terminal)
+
+    def table(self, table: Table) -> None:
+        """Fitted to a terminal; in a file or a pipe, each row keeps to one line."""
+        console = self.results if self.results.is_terminal else Console(width=_UNLIMITED_WIDTH)
+        console.print(table)
 
     def facts(self, facts: dict[str, object]) -> None:
         """Labelled lines, never wrapped, so that a path can be copied."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Matrix
@@ -28,7 +29,7 @@ class Encoder:
     @classmethod
     def fit(cls, table: Table) -> Encoder:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
-        found = {name: _levels(table.other_columns[name]) for name in text_columns(table)}
+        found = {name: _levels(_column(table, name)) for name in text_columns(table)}
         return cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
 
     @property
@@ -40,7 +41,7 @@ class Encoder:
         if not self.levels:
             return X
         flags = [
-            _as_text(table.other_columns[name]).eq_missing(level).to_numpy()
+            _column(table, name).eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
             for level in levels
         ]
@@ -67,7 +68,7 @@ class Encoder:
         unseen = [
             f"{name}={level}"
             for name, levels in self.levels.items()
-            for level in _levels(table.other_columns[name])
+            for level in _levels(_column(table, name))
             if level not in levels
         ]
         message = f"The training rows did not have {listed(unseen)}, so no category is set there."
@@ -78,9 +79,13 @@ def text_columns(table: Table) -> list[str]:
     return [name for name, reason in table.ignored.items() if reason == "text"]
 
 
-def _as_text(column: pl.Series) -> pl.Series:
-    return column.cast(str)
+def _column(table: Table, name: str) -> pl.Series:
+    """As text. New rows may spell the name in another case, as they may a feature's."""
+    for found in (name, *table.other_columns.columns):
+        if found in table.other_columns and found.strip().casefold() == name.strip().casefold():
+            return table.other_columns[found].cast(str)
+    raise InputError(f"{table.source} lacks the category column {name}, which the model needs.")
 
 
 def _levels(column: pl.Series) -> list[str]:
-    return _as_text(column).drop_nulls().unique().sort().to_list()
+    return column.drop_nulls().unique().sort().to_list()

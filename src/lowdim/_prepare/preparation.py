@@ -58,7 +58,9 @@ class Preparation:
         rows = sample_rows(table.X.shape[0], _SAMPLE_ROWS, seed)
         sample = Filler("median", filler.values).fill(table.X[rows])
         scale = options.scale
-        if scale == "auto":
+        if not table.features:
+            scale = "standard"
+        elif scale == "auto":
             scale, note = choose_scale(table, sample, stats)
             notes.append(note)
         scaler = Scaler.fit(scale, _once_filled(stats, filler), keep_sparse=sparse.issparse(sample))
@@ -67,6 +69,11 @@ class Preparation:
         if options.encode:
             encoder = Encoder.fit(table)
             notes += encoder.fit_notes(table)
+        if not table.features and not encoder.names:
+            raise InputError(
+                f"{table.source} has no numeric column to reduce. See how it is read with "
+                "`lowdim inspect`, or bring category columns in with --encode."
+            )
         one_unit = scale in ("none", "counts") or sparse.issparse(sample)
         profile = Profile.fit(sample, stats, one_unit=one_unit)
         return cls(table.features, filler, scaler, encoder, profile, notes)

@@ -9,7 +9,7 @@ from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
 from lowdim._tables.write import write_frame
-from lowdim._workflow.model import FittedModel, applied_frame
+from lowdim._workflow.model import FittedModel, applied_frame, label_names
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
@@ -34,13 +34,12 @@ def apply_source(
         with run.stage("reduce"):
             frame = applied_frame(model, table, reconstruct=options.reconstruct)
         with run.stage("write"):
-            write_frame(frame, rows_file.path, rows_file.format)
+            labels = label_names(frame, model.output_names(reconstruct=options.reconstruct))
+            write_frame(frame, rows_file.path, rows_file.format, labels=labels)
     return Applied(len(frame), notes)
 
 
 def read_for(model: FittedModel, source: Any, options: ReadOptions) -> Table:
     """Read the model's columns from `source`."""
-    preparation = model.preparation
-    return read_like(
-        source, preparation.features, options, categories=list(preparation.encoder.levels)
-    )
+    features, layout = model.preparation.features, model.layout
+    return read_like(source, features, options, id_name=layout.id, target_name=layout.target)

@@ -32,7 +32,8 @@ class Layout:
 
     def read_options(self, given: Mapping[str, Any]) -> ReadOptions:
         """The options in `given` that are set, and the training table's for the others."""
-        return pick(ReadOptions, vars(self) | {k: v for k, v in given.items() if v is not None})
+        inherited = {"transpose": self.transpose, "na": self.na}
+        return pick(ReadOptions, inherited | {k: v for k, v in given.items() if v is not None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,9 @@ class FittedModel:
     @property
     def reduced_names(self) -> list[str]:
         return self.reducer.column_names(self.preparation.names)
+
+    def output_names(self, *, reconstruct: bool) -> list[str]:
+        return self.preparation.features if reconstruct else self.reduced_names
 
     def reduce(self, table: Table) -> Array:
         """The table's rows in the new dimensions; a selector's are in the user's own units."""
@@ -65,6 +69,11 @@ class FittedModel:
         return self.preparation.inverse(self.reducer.estimator.inverse_transform(reduced), table)
 
 
+def label_names(frame: pl.DataFrame, value_names: list[str]) -> list[str]:
+    """The columns of a `labelled_frame` that come before its values."""
+    return frame.columns[: frame.width - len(value_names)]
+
+
 def labelled_frame(table: Table, values: Array, names: list[str]) -> pl.DataFrame:
     """The table's id and target columns, if any, then `values` under `names`."""
     import polars as pl
@@ -79,6 +88,5 @@ def labelled_frame(table: Table, values: Array, names: list[str]) -> pl.DataFram
 
 def applied_frame(model: FittedModel, table: Table, *, reconstruct: bool) -> pl.DataFrame:
     reduced = model.reduce(table)
-    if reconstruct:
-        return labelled_frame(table, model.reconstruct(reduced, table), model.preparation.features)
-    return labelled_frame(table, reduced, model.reduced_names)
+    values = model.reconstruct(reduced, table) if reconstruct else reduced
+    return labelled_frame(table, values, model.output_names(reconstruct=reconstruct))

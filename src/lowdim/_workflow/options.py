@@ -12,6 +12,7 @@ from lowdim._tables.options import ReadOptions
 
 Method = Literal["pca", "tsne", "corr", "chi2", "lda", "isomap", "kpca", "svd"]
 Metric = Literal["euclidean", "cosine", "manhattan"]
+Search = Literal["auto", "exact", "approximate"]
 CorrMethod = Literal["pearson", "spearman", "kendall"]
 Kernel = Literal["rbf", "poly", "sigmoid", "cosine", "linear"]
 Device = Literal["cpu", "cuda"]
@@ -24,7 +25,7 @@ Options = TypeVar("Options")
 
 _OWN_OPTIONS = {
     "pca": ("whiten",),
-    "tsne": ("perplexity", "max_iter", "exaggeration", "pca_dims", "metric"),
+    "tsne": ("perplexity", "max_iter", "exaggeration", "pca_dims", "metric", "search"),
     "corr": ("threshold", "corr_method", "max_collinearity"),
     "chi2": ("bins",),
     "isomap": ("neighbors", "metric", "landmarks"),
@@ -33,6 +34,7 @@ _OWN_OPTIONS = {
 _CHOICES = {
     "method": Method,
     "metric": Metric,
+    "search": Search,
     "corr_method": CorrMethod,
     "kernel": Kernel,
     "device": Device,
@@ -51,6 +53,7 @@ class MethodOptions:
     exaggeration: float | None = None
     pca_dims: int | None = None
     metric: Metric | None = None
+    search: Search | None = None
     neighbors: int | None = None
     threshold: float | tuple[float, float] | None = None
     corr_method: CorrMethod | None = None

@@ -1,0 +1,54 @@
+"""What only a whole process shows: what it imports, and how it stops."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# Stuck in one native call that heeds no signal and would last for many minutes.
+STUCK_WHILE_WRITING = """
+import hashlib, sys
+from lowdim._api import folder
+from lowdim._cli import main
+
+def stuck(*arguments):
+    print("stuck", flush=True)
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+
+folder.write_model = stuck
+sys.exit(main())
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "absent"),
+    [
+        ("reduce --help", "numpy polars scipy sklearn numba plotly rich"),
+        ("inspect wine.csv", "scipy sklearn numba plotly pandas"),
+        ("reduce wine.csv --no-report", "numba plotly dask"),
+    ],
+)
+def test_a_command_loads_only_what_it_needs(wine, line, absent):
+    command = [sys.executable, "-X", "importtime", "-m", "lowdim", *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & set(absent.split())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_ends_a_native_call_and_leaves_nothing(wine):
+    command = [sys.executable, "-c", STUCK_WHILE_WRITING, "reduce", "wine.csv", "--quiet"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        try:
+            assert process.stdout.readline() == "stuck\n"
+            assert list(Path().glob(".lowdim-*/new/reduced.csv"))
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[1] == "Stopped.\n"
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert [path.name for path in Path().iterdir()] == ["wine.csv"]

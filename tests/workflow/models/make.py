@@ -1,0 +1,50 @@
+"""Save one small model for each method, beside what it makes of a few new rows.
+
+Every later version must open these files, so one that exists is never written again. Run this
+after adding a method or raising the format version.
+"""
+
+import json
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+import lowdim
+from lowdim._workflow.model_file import FORMAT_VERSION
+from lowdim._workflow.options import Method
+
+
+def plants(rows, seed):
+    """Three kinds of plant, with mixed units, a category and missing cells."""
+    rng = np.random.default_rng(seed)
+    kind = np.arange(rows) % 3
+    sizes = (rng.normal(5, 1, (rows, 4)) + np.outer(kind, [2, -1, 1, 0])) * [1, 10, 100, 0.1]
+    sizes[::7, 1] = np.nan
+    frame = pl.DataFrame(sizes.round(3), schema=["height", "width", "mass", "acidity"])
+    return frame.fill_nan(None).with_columns(
+        soil=pl.Series(rng.choice(["clay", "sand"], rows)),
+        kind=pl.Series(np.array(["fern", "moss", "reed"])[kind]),
+    )
+
+
+def main():
+    folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
+    folder.mkdir(exist_ok=True)
+    new_rows = folder / "new_rows.csv"
+    if not new_rows.exists():
+        plants(8, seed=1).write_csv(new_rows)
+    for method in get_args(Method):
+        path = folder / f"{method}.lowdim"
+        if not path.exists():
+            result = lowdim.reduce(
+                plants(45, seed=0), method=method, k=2, target="kind", encode=True
+            )
+            lowdim.save(result.model, path)
+            expected = result.model.transform(new_rows).round(6).tolist()
+            path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()

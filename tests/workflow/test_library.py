@@ -1,0 +1,159 @@
+import json
+import pickle
+import warnings
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
+
+import lowdim
+from lowdim._workflow.options import Method
+
+
+@pytest.fixture
+def wine():
+    data = load_wine(as_frame=True)
+    frame = data.data.assign(grape=data.target.map({0: "a", 1: "b", 2: "c"}))
+    frame.insert(0, "id", [f"w{row:03}" for row in range(len(frame))])
+    return frame
+
+
+def codes(result):
+    return {note.code for note in result.notes}
+
+
+def test_pca_equals_scikit_learn_on_standardised_columns(wine):
+    result = lowdim.reduce(wine, target="grape")
+    peer = PCA(0.9)
+    expected = peer.fit_transform(StandardScaler().fit_transform(load_wine().data))
+    assert list(result.reduced) == ["id", "grape", *(f"pc{i}" for i in range(1, 9))]
+    np.testing.assert_allclose(result.reduced.iloc[:, 2:], expected, atol=1e-8)
+    assert result.quality["variance_kept"] == pytest.approx(peer.explained_variance_ratio_.sum())
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_the_model_reproduces_the_result_from_columns_in_any_order(method, wine, tmp_path):
+    wine.loc[::9, "hue"] = np.nan
+    wine["cellar"] = np.resize(["north", "south"], len(wine))
+    result = lowdim.reduce(wine, method=method, k=2, target="grape", encode=True)
+    lowdim.save(result.model, tmp_path / "m")
+    shuffled = wine.iloc[:, ::-1].drop(columns=["grape", "id"]).assign(extra=1.0)
+    again = lowdim.load(tmp_path / "m").transform(shuffled)
+    np.testing.assert_allclose(again, result.reduced.iloc[:, 2:], atol=1e-9)
+    assert {"trustworthiness", "continuity", "knn_recall", "triplet_accuracy"} <= set(
+        result.quality
+    )
+
+
+def test_a_model_takes_a_path_an_array_or_a_frame(wine, tmp_path):
+    model = pickle.loads(pickle.dumps(lowdim.reduce(wine).model))
+    wine.to_csv(tmp_path / "w.csv", index=False)
+    array = wine[model.features].to_numpy()
+    for data in (
+        tmp_path / "w.csv",
+        array,
+        sparse.csr_array(array),
+        pl.read_csv(tmp_path / "w.csv"),
+    ):
+        np.testing.assert_allclose(model.transform(data), model.transform(wine), atol=1e-12)
+    with pytest.raises(lowdim.InputError, match="proline"):
+        model.transform(wine.drop(columns="proline"))
+
+
+def test_a_model_warns_of_other_units_only(wine):
+    model = lowdim.reduce(wine).model
+    with warnings.catch_warnings(action="error"):
+        model.transform(wine)
+    with pytest.warns(lowdim.LowdimWarning, match="proline"):
+        model.transform(wine.assign(proline=wine.proline / 1000))
+
+
+@pytest.mark.parametrize("method", ["pca", "svd"])
+def test_all_components_rebuild_the_table_in_its_units(method, wine):
+    result = lowdim.reduce(wine, method=method, k=13)
+    for reduced in (result.reduced, result.model.transform(wine)):
+        rebuilt = result.model.inverse_transform(reduced)
+        np.testing.assert_allclose(rebuilt, load_wine().data, atol=1e-7)
+
+
+@pytest.mark.parametrize("method", ["corr", "chi2"])
+def test_a_selector_returns_the_users_own_columns(method, wine):
+    reduced = lowdim.reduce(wine, method=method, k=3, target="grape").reduced
+    assert reduced.shape[1] == 5
+    pd.testing.assert_frame_equal(reduced, wine[list(reduced)])
+
+
+def test_pandas_keeps_its_index_and_all_else_becomes_polars(wine):
+    assert list(lowdim.reduce(wine[::-2]).reduced.index) == list(wine[::-2].index)
+    assert isinstance(lowdim.reduce(load_wine().data).reduced, pl.DataFrame)
+
+
+def test_rows_without_a_target_are_reduced_but_not_fitted(wine):
+    known = lowdim.reduce(wine[10:], method="lda", target="grape", scale="none")
+    wine.loc[:9, "grape"] = None
+    result = lowdim.reduce(wine, method="lda", target="grape", scale="none")
+    assert "missing-targets" in codes(result)
+    np.testing.assert_allclose(result.reduced.iloc[:, 2:], known.model.transform(wine))
+
+
+def test_a_label_named_like_a_new_column_is_kept(wine):
+    reduced = lowdim.reduce(wine.rename(columns={"grape": "pc1"}), target="pc1", k=1).reduced
+    assert list(reduced) == ["id", "pc1_input", "pc1"]
+
+
+def test_wide_input_passes_through_pca_before_tsne():
+    X = np.random.default_rng(0).normal(size=(70, 60))
+    assert "pca-before-tsne" in codes(lowdim.reduce(X, method="tsne"))
+    assert "pca-before-tsne" not in codes(lowdim.reduce(X, method="tsne", pca_dims=0))
+
+
+def test_a_dominant_column_or_row_is_named():
+    cancer = load_breast_cancer(as_frame=True).data
+    assert not codes(lowdim.reduce(cancer)) & {"dominant-column", "dominant-row"}
+    notes = {note.code: note.message for note in lowdim.reduce(cancer, scale="none").notes}
+    assert "worst area" in notes["dominant-column"]
+    cancer.iloc[41] *= 100
+    notes = {note.code: note.message for note in lowdim.reduce(cancer).notes}
+    assert "row 42" in notes["dominant-row"]
+
+
+def test_summary_is_strict_json_with_null_for_unmeasured_rows(tmp_path):
+    X = np.random.default_rng(0).normal(size=(12_000, 3))
+    lowdim.reduce(X, k=2).write(tmp_path, report=False)
+    summary = json.loads((tmp_path / "summary.json").read_text(), parse_constant=pytest.fail)
+    recall = summary["rows"]["recall"]
+    assert len(recall) == 12_000 > summary["rows"]["measured"]
+    assert sum(value is not None for value in recall) == summary["rows"]["measured"]
+    assert summary["storage"]["saved"] == pytest.approx(1 / 3)
+    assert list(summary["components"]["loadings"]["pc2"]) == ["col1", "col2", "col3"]
+    assert summary["noise_test"] is None
+
+
+def test_the_recorded_call_repeats_the_run(tmp_path):
+    result = lowdim.reduce("sample:wine", k=3, drop=["hue"], scale="minmax")
+    result.write(tmp_path, report=False)
+    call = json.loads((tmp_path / "summary.json").read_text())["command"]
+    assert call == "lowdim.reduce('sample:wine', k=3, drop=['hue'], scale='minmax')"
+
+
+def test_results_display_themselves(wine):
+    result = lowdim.reduce(wine, k=2)
+    assert "55%" in repr(result)
+    assert "55%" in result._repr_html_()
+
+
+def test_compare_takes_names_and_transformers(wine, tmp_path):
+    result = lowdim.compare(wine, target="grape", methods=["lda", PCA()], k=2)
+    assert len({candidate.method for candidate in result.candidates}) == 2
+    assert result.recommended.score > 0.9 > result.chance.score
+    result.write(tmp_path, report=False)
+    assert (
+        json.loads((tmp_path / "summary.json").read_text())["recommended"]["k"]
+        == result.recommended.k
+    )

@@ -1,0 +1,121 @@
+import io
+import json
+from pathlib import Path
+from typing import get_args
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_wine
+
+import lowdim
+from lowdim._workflow.methods import estimator_class
+from lowdim._workflow.options import Method
+
+MODELS = Path(__file__).parent / "models"
+PCA_MODEL = MODELS / "format1" / "pca.lowdim"
+X, y = load_wine(return_X_y=True)
+
+
+def repacked(tmp_path, change):
+    with ZipFile(PCA_MODEL) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    with ZipFile(tmp_path / "changed.lowdim", "w", ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return tmp_path / "changed.lowdim"
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def edit_document(old, new):
+    def change(members):
+        assert old in members["model.json"]
+        members["model.json"] = members["model.json"].replace(old, new)
+
+    return change
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("folder", sorted(MODELS.glob("format*")), ids=lambda path: path.name)
+def test_saved_models_still_open_and_give_what_they_gave(folder, method):
+    expected = json.loads((folder / f"{method}.json").read_text())
+    reduced = lowdim.load(folder / f"{method}.lowdim").transform(folder / "new_rows.csv")
+    # t-SNE places new rows by optimising, which magnifies a processor's own rounding.
+    np.testing.assert_allclose(reduced, expected, atol=0.05 if method == "tsne" else 1e-5)
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_an_estimator_comes_back_whole(method, tmp_path):
+    frame = pd.DataFrame(X / X.std(axis=0)).add_prefix("x")
+    estimator = estimator_class(method)().fit(frame[::2], y[::2].astype(str))
+    lowdim.save(estimator, tmp_path / "e.lowdim")
+    loaded = lowdim.load(tmp_path / "e.lowdim")
+    assert type(loaded) is type(estimator)
+    assert loaded.get_params() == estimator.get_params()
+    np.testing.assert_array_equal(loaded.transform(frame[1::2]), estimator.transform(frame[1::2]))
+
+
+def test_sparse_training_rows_survive(tmp_path):
+    rows = sparse.csr_array(X)
+    estimator = lowdim.KernelPCA(2, kernel="cosine").fit(rows)
+    lowdim.save(estimator, tmp_path / "e.lowdim")
+    loaded = lowdim.load(tmp_path / "e.lowdim")
+    np.testing.assert_array_equal(loaded.transform(rows), estimator.transform(rows))
+
+
+def test_the_file_names_no_module_and_is_the_same_each_time(tmp_path):
+    for name in ("a", "b"):
+        lowdim.save(lowdim.reduce(X).model, tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert b"lowdim._" not in (tmp_path / "a").read_bytes()
+
+
+@pytest.mark.parametrize("thing", [lowdim.PCA(), np.eye(2), None])
+def test_what_cannot_be_saved_leaves_the_old_file(thing, tmp_path):
+    (tmp_path / "m").write_text("old")
+    with pytest.raises(lowdim.InputError, match=r"not fitted|Cannot save"):
+        lowdim.save(thing, tmp_path / "m")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (edit_document(b'"format_version": 1', b'"format_version": 2'), "Upgrade lowdim"),
+        (edit_document(b'"method": "pca"', b'"method": "collections.Counter"'), "damaged"),
+        (edit_document(b'"height", ', b""), "number of columns"),
+        (lambda members: members.pop("arrays/0.npy"), "damaged"),
+        (lambda members: members.pop("model.json"), "not a lowdim model"),
+        (lambda members: members.update({"arrays/0.npy": npy(np.ones(3))}), "shape"),
+        (lambda members: members.update({"arrays/0.npy": npy(np.array([{}]))}), "damaged"),
+        (lambda members: members.update(padding=bytes(20_000_000)), "beyond the limits"),
+    ],
+)
+def test_a_changed_file_is_refused(change, message, tmp_path):
+    with pytest.raises(lowdim.InputError, match=message):
+        lowdim.load(repacked(tmp_path, change))
+
+
+def test_a_cut_or_corrupted_file_is_refused_or_unharmed(tmp_path):
+    whole, path = PCA_MODEL.read_bytes(), tmp_path / "m"
+    lowdim.save(lowdim.load(PCA_MODEL), tmp_path / "intact")
+    refused = 0
+    for at in range(0, len(whole), 97):
+        for content in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :]):
+            path.write_bytes(content)
+            try:
+                model = lowdim.load(path)
+            except lowdim.InputError:
+                refused += 1
+            else:
+                lowdim.save(model, path)
+                assert path.read_bytes() == (tmp_path / "intact").read_bytes()
+    assert refused > len(whole) // 97

@@ -1,0 +1,72 @@
+"""What is pinned here is promised for good: add to it with care, and take nothing away."""
+
+import inspect
+
+import pytest
+
+import lowdim
+from lowdim._api.model import Model
+from lowdim._api.results import ComparisonResult, Result
+
+READING = (
+    "target=None id=None drop=() labels=None transpose=False sheet=None na=() sample=None "
+    "header=None sep=None decimal=None encoding=None"
+)
+PREPARING = "scale='auto' impute='auto' encode=False task=None"
+OWN = (
+    "whiten=None perplexity=None max_iter=None exaggeration=None pca_dims=None metric=None "
+    "search=None "
+    "neighbors=None threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
+    "gamma=None degree=None landmarks=None"
+)
+RUNNING = "seed=42 jobs=None device='cpu' scheduler=None"
+
+
+def signature(function):
+    plain = inspect.signature(function)
+    bare = [
+        parameter.replace(annotation=parameter.empty) for parameter in plain.parameters.values()
+    ]
+    return str(inspect.Signature(bare))[1:-1].replace(",", "")
+
+
+def test_names():
+    assert " ".join(lowdim.__all__) == (
+        "LDA PCA TSNE Chi2Selector CorrelationSelector InputError Isomap KernelPCA LowdimWarning "
+        "TruncatedSVD compare load plot quality read reduce save"
+    )
+    assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lowdim.read, f"data * {READING} seed=42"),
+        (lowdim.reduce, f"data * method='pca' k=None {READING} {PREPARING} {OWN} {RUNNING}"),
+        (
+            lowdim.compare,
+            f"data * methods=None k=None group=None {READING} {PREPARING} seed=42 jobs=None",
+        ),
+        (lowdim.save, "model path"),
+        (lowdim.load, "path"),
+        (Model.transform, "self data"),
+        (Model.inverse_transform, "self reduced"),
+        (Result.write, "self directory='lowdim-out' * format='csv' report=True force=False"),
+        (ComparisonResult.write, "self directory='lowdim-out' * report=True force=False"),
+    ],
+    ids=lambda value: getattr(value, "__qualname__", ""),
+)
+def test_signatures(function, expected):
+    assert signature(function) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (Model, "features inverse_transform method transform"),
+        (Result, "model notes quality reduced write"),
+        (ComparisonResult, "baseline candidates chance metric notes recommended write"),
+    ],
+)
+def test_attributes(kind, expected):
+    assert " ".join(name for name in dir(kind) if not name.startswith("_")) == expected
