@@ -1,5 +1,7 @@
 """What lowdim raises and warns with."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -10,6 +12,17 @@ class InputError(ValueError):
 
 class LowdimWarning(UserWarning):
     """lowdim went on, but not quite as it was asked to."""
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    """Raise scikit-learn's complaints about input as lowdim's own."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -1,7 +1,5 @@
 """What every estimator shares: input checks, and the mixins of a transformer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim._core.errors import InputError
+from lowdim._core.errors import input_errors
 from lowdim._core.types import Array, Matrix
 
 # Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
@@ -20,17 +18,6 @@ UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A transformer that makes new columns. Subclasses supply `_n_features_out`."""
-
-
-@contextmanager
-def input_errors() -> Iterator[None]:
-    """Raise scikit-learn's complaints about input as lowdim's own."""
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(str(error)) from error
 
 
 def check_parameters(estimator: Any) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.utils import check_array
 
 from lowdim._blocks.collections import empty_row, summarise_blocks
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import UNSCANNED, input_errors, precision_of, training_rows
+from lowdim._estimators._base import UNSCANNED, precision_of, training_rows
 from lowdim._estimators._targets import holds_classes, read_target
 from lowdim._linalg.classes import ClassMoments
 from lowdim._linalg.moments import Moments

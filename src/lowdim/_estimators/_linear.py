@@ -8,12 +8,11 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import empty_row, is_dask, map_rows
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.types import Array
 from lowdim._estimators._base import (
     UNSCANNED,
     Reducer,
-    input_errors,
     new_rows,
     seed_of,
 )

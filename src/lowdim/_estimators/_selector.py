@@ -11,8 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.threads import threads
+from lowdim._core.errors import input_errors
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import check_parameters, input_errors, training_pairs, training_rows
+from lowdim._estimators._base import check_parameters, training_pairs, training_rows
 from lowdim._estimators._targets import read_target
 
 # Scores that agree to this many decimals tie: what lies beyond depends on the column order.

@@ -15,13 +15,12 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.threads import threads
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import (
     Reducer,
     check_parameters,
-    input_errors,
     new_rows,
     seed_of,
     training_rows,
@@ -44,16 +43,18 @@ class Isomap(Reducer):
     Dijkstra's method and the eigensolver runs to full precision, so `path_method`, `eigen_solver`,
     `tol` and `max_iter` have no effect. A graph in several pieces is joined, with a note.
 
-    Args:
-        n_neighbors: How many nearest rows each row is linked to; None to link by `radius`.
-        n_components: Dimensions to keep.
-        n_landmarks: How many random rows the paths are measured to. None is every row of up to
-            3,000 and else up to 500; the row count gives the exact result.
-        random_state: Chooses the landmarks, and seeds the approximate search of a large table.
+    Parameters
+    ----------
+    n_neighbors : How many nearest rows each row is linked to; None to link by `radius`.
+    n_components : Dimensions to keep.
+    n_landmarks : How many random rows the paths are measured to. None is every row of up to 3,000
+        and else up to 500; the row count gives the exact result.
+    random_state : Chooses the landmarks, and seeds the approximate search of a large table.
 
-    Attributes:
-        embedding_: The training rows' places.
-        notes_: The choices that were made.
+    Attributes
+    ----------
+    embedding_ : The training rows' places.
+    notes_ : The choices that were made.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {

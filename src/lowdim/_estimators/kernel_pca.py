@@ -13,14 +13,13 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils._param_validation import Interval
 
 from lowdim._blocks.threads import threads
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import (
     Reducer,
     check_parameters,
-    input_errors,
     new_rows,
     seed_of,
     training_rows,
@@ -47,17 +46,19 @@ class KernelPCA(Reducer):
     eigensolver is chosen by cost and always runs to full precision, so `eigen_solver`, `tol`,
     `max_iter` and `iterated_power` have no effect, and nor has `copy_X`.
 
-    Args:
-        n_components: Dimensions to keep. None keeps all that are not zero; with landmarks, at
-            most 256.
-        kernel: "linear", "poly", "rbf", "sigmoid", "cosine", "precomputed" or a function.
-        n_landmarks: How many random rows stand for the table. None is every row of up to 3,000
-            and else 1,500; the row count gives the exact result.
-        random_state: Chooses the landmarks.
+    Parameters
+    ----------
+    n_components : Dimensions to keep. None keeps all that are not zero; with landmarks, at most
+        256.
+    kernel : "linear", "poly", "rbf", "sigmoid", "cosine", "precomputed" or a function.
+    n_landmarks : How many random rows stand for the table. None is every row of up to 3,000 and
+        else 1,500; the row count gives the exact result.
+    random_state : Chooses the landmarks.
 
-    Attributes:
-        X_fit_: The landmark rows.
-        notes_: The choices that were made.
+    Attributes
+    ----------
+    X_fit_ : The landmark rows.
+    notes_ : The choices that were made.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {

@@ -11,13 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import threads
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
-    input_errors,
     new_rows,
     precision_of,
     training_pairs,

@@ -186,7 +186,8 @@ class TSNE(Reducer):
         self._origin: Array | None = None
         self._unit = 1.0
         if self.metric == "precomputed":
-            self._points = sparse.csr_array(X.shape)
+            # New rows bring their own distances, so only the shape matters.
+            self._points = sparse.eye_array(X.shape[0], format="csr")
             return X
         if self._has_kernels():
             space = Space.around(X, self.metric)

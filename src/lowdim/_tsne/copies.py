@@ -43,5 +43,5 @@ def copy_notes(firsts: Array, most: int) -> list[Note]:
     repeats = len(firsts) - np.count_nonzero(counts)
     message = f"Rows that repeat an earlier row ({repeats:,} of them) share its place on the map."
     if counts.max() > most:
-        message += f" No row counted more than {most} times, lest its copies crowd out all other neighbours."
+        message += f" No row counted over {most} times, or its copies would be its only neighbours."
     return [Note("identical-rows", message)]

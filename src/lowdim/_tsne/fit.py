@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-import psutil
 
+from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._neighbors.search import Neighbors
@@ -56,10 +56,10 @@ def fit_map(index: Index, start: Array, settings: Settings, progress: Progress) 
 
 
 def _refuse_beyond_memory(n_rows: int, n_neighbors: int) -> None:
-    needed, memory = _PEAK_BYTES_PER_NEIGHBOR * n_rows * n_neighbors, psutil.virtual_memory().total
+    needed, memory = _PEAK_BYTES_PER_NEIGHBOR * n_rows * n_neighbors, memory_limit()
     if needed > memory:
         raise InputError(
-            f"{n_neighbors:,} neighbours for each of {n_rows:,} rows need about {needed / 1e9:,.0f} GB, "
-            f"and this machine has {memory / 1e9:,.0f} GB. Lower the perplexity, leave out "
-            'method="exact", or fit on a sample of the rows and transform the rest.'
+            f"{n_neighbors:,} neighbours for each of {n_rows:,} rows need about "
+            f"{needed / 1e9:,.0f} GB, and there are {memory / 1e9:,.0f} GB. Lower the perplexity, "
+            'leave out method="exact", or fit on a sample of the rows and transform the rest.'
         )

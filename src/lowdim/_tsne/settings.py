@@ -23,7 +23,10 @@ def usable_perplexity(perplexity: float, n_rows: int) -> tuple[float, list[Note]
     largest = max(1.0, (n_rows - 1) / _NEIGHBORS_PER_PERPLEXITY)
     if perplexity <= largest:
         return float(perplexity), []
-    message = f"Lowered the perplexity from {perplexity:g} to {largest:.3g}: t-SNE maps only {n_rows:,} rows."
+    message = (
+        f"Lowered the perplexity from {perplexity:g} to {largest:.3g}, "
+        f"the most that {n_rows:,} rows allow."
+    )
     return largest, [Note("perplexity-lowered", message, "--perplexity")]
 
 

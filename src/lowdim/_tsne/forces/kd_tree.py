@@ -123,12 +123,12 @@ def gather_sources(tree: Tree, box: Array, opening: float, sources: Array) -> in
     """List the masses that act on points inside `box`, and count them.
 
     The kernel 1 / (1 + d²) is smooth even at d = 0, so a cell is taken whole when its reach is
-    under `opening` times √(1 + d²), and not only when it is small against d.
+    under `opening` times √(¼ + d²), and not only when it is small against d.
     """
     count, node = 0, 0
     limit = np.float32(opening * opening)
     while node < len(tree.cells):
-        softened = np.float32(1)
+        softened = np.float32(0.25)
         for axis in range(3):
             below, above = (
                 box[0, axis] - tree.cells[node, axis],

@@ -23,7 +23,8 @@ class Repulsion:
 
     def __init__(self, n_rows: int, dimensions: int, angle: float) -> None:
         opening = angle if n_rows > _MOST_ROWS_SUMMED_EXACTLY else 0.0
-        self._tree = TreeRepulsion(opening)
+        # On a line the errors of cells all point one way, and there are few cells to open.
+        self._tree = TreeRepulsion(opening / 2 if dimensions == 1 else opening)
         self._mesh: MeshRepulsion | None = None
         self._mesh_step = min(_MESH_STEP_PER_ANGLE * opening, _LARGEST_MESH_STEP)
         tree_cost = _TREE_PER_POINT_AND_LEVEL * n_rows * np.log2(n_rows)
