@@ -37,7 +37,7 @@ def choose_scale(table: Table, sample: Matrix, stats: ColumnStats) -> tuple[Scal
     if mark is None:
         message = "Standardised the columns, as they seem to be in different units."
         return "standard", Note("scale-standard", message, "--scale")
-    message = f"Kept the columns' own scale, centring at most, as they share one unit: {mark}."
+    message = f"Did not rescale the columns, since they seem to share one unit: {mark}."
     return "none", Note("scale-none", message, "--scale")
 
 
@@ -56,7 +56,7 @@ def _one_unit_mark(table: Table, sample: Matrix, stats: ColumnStats) -> str | No
     if sparse.issparse(sample) or _are_counts(sample, stats):
         return None
     if _label_an_axis(names) or _form_a_curve(sample, stats):
-        return "they run along one axis, as a spectrum or a time series does"
+        return "they form a spectrum or a time series"
     if _have_unit_length(sample) or _are_component_scores(stats) or _are_alike(stats):
         return "they look like the coordinates of an embedding"
     return None

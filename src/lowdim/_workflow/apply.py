@@ -15,7 +15,7 @@ from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
 
 # The notes on new rows that a user must see even when not asking for notes.
-WARNING_CODES = ("unlike-training", "unseen-categories", "mostly-filled-rows")
+WARNING_CODES = ("unlike-training", "unseen-categories")
 
 
 @dataclass(frozen=True)
