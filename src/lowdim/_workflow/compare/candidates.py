@@ -141,7 +141,7 @@ def _chance_note(problem: Problem, entries: list[Entry], chance: Candidate) -> N
     message = (
         f"Nothing beats chance, so nothing is recommended. The best {problem.metric} is "
         f"{best(entries).candidate.score:.3f} against {chance.score:.3f} by chance, and with "
-        f"{len(problem.y):,} rows the best of {len(entries)} tries can do that by luck."
+        f"{len(problem.y):,} rows and {len(entries)} tries that cannot be told from luck."
     )
     return Note("no-better-than-chance", message)
 

@@ -5,6 +5,8 @@ the best candidate of each shuffle (Westfall and Young's maximum statistic), so 
 candidates raises it, and trying near copies of one hardly does.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lowdim._core.types import Array
@@ -22,15 +24,20 @@ def beats_chance(problem: Problem, predictions: Array, seed: int) -> Array:
     """For each line of held-out `predictions`, whether it follows the target beyond luck."""
     if problem.task == "regress":
         predictions = predictions - predictions.mean(axis=1, keepdims=True)
-    random = np.random.default_rng(seed)
-    lucky = np.array(
-        [_agreement(problem, _shuffle(problem, random), predictions) for _ in range(_SHUFFLES)]
-    )
+    lucky = np.array([_agreement(problem, y, predictions) for y in _shuffles(problem, seed)])
     center, spread = lucky.mean(axis=0), lucky.std(axis=0)
     spread[np.ptp(lucky, axis=0) == 0] = np.inf
     luckiest = ((lucky - center) / spread).max(axis=1)
-    bar = _SHARED_ROWS_ALLOWANCE * np.quantile(luckiest, 1 - _FALSE_ALARMS)
+    bar = _widened(np.quantile(luckiest, 1 - _FALSE_ALARMS), problem)
     return np.asarray((_agreement(problem, problem.y, predictions) - center) / spread > bar)
+
+
+def _widened(bar: float, problem: Problem) -> float:
+    """Widen on Fisher's scale, so that a perfect score on a small table stays within reach."""
+    perfect = np.sqrt((len(problem.y) - 1) * max(len(problem.classes) - 1, 1))
+    if bar >= 0.9 * perfect:  # Luck alone comes close to it.
+        return np.inf
+    return float(perfect * np.tanh(_SHARED_ROWS_ALLOWANCE * np.arctanh(bar / perfect)))
 
 
 def _agreement(problem: Problem, y: Array, predictions: Array) -> Array:
@@ -39,13 +46,14 @@ def _agreement(problem: Problem, y: Array, predictions: Array) -> Array:
     return np.asarray(predictions @ (y - y.mean()))
 
 
-def _shuffle(problem: Problem, random: np.random.Generator) -> Array:
-    """Targets in a random order. Those of a group move together, as they are no separate draws."""
+def _shuffles(problem: Problem, seed: int) -> Iterator[Array]:
+    """Each group takes its targets from one other, as a group's rows are no separate draws."""
+    random = np.random.default_rng(seed)
     if problem.groups is None:
-        return random.permutation(problem.y)
-    rows = random.permutation(len(problem.y))
-    groups = problem.groups[rows]
-    homes = np.argsort(problem.groups, kind="stable")
-    shuffled = np.empty_like(problem.y)
-    shuffled[homes] = problem.y[rows[random.permutation(groups.max() + 1)[groups].argsort()]]
-    return shuffled
+        yield from (random.permutation(problem.y) for _ in range(_SHUFFLES))
+        return
+    _, groups, sizes = np.unique(problem.groups, return_inverse=True, return_counts=True)
+    by_group, starts = problem.y[np.argsort(groups, kind="stable")], np.cumsum(sizes) - sizes
+    for _ in range(_SHUFFLES):
+        donors = random.permutation(len(sizes))[groups]
+        yield by_group[starts[donors] + random.integers(sizes[donors])]

@@ -20,8 +20,10 @@ CHANCE = "chance"
 
 _SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
 _SIZES_WHEN_LARGE = (1, 2, 3, 5, 10, 20, 50, 100)
-_SIZES_OF_CURVED_METHODS = (2, 3, 5, 10, 20)
+_SIZES_OF_LANDMARK_METHODS = (2, 3, 5, 10, 20)
 _MOST_TSNE_DIMENSIONS = 3
+_LANDMARK_METHODS = ("kpca", "isomap")
+_LANDMARKS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Ladder:
     sizes: list[int]
     """Rising; empty for a user's `transformer`, which is tried as it was given."""
     transformer: Any = None
+    landmarks: int | None = None
 
 
 def plan_ladders(
@@ -60,11 +63,22 @@ def plan_ladders(
             notes.append(Note("size-skipped", message, "-k"))
         # A map in two dimensions is no part of the map in three.
         rungs = [[size] for size in sizes] if method == "tsne" else [sizes]
-        ladders += [Ladder(method, rung) for rung in rungs if rung]
+        ladders += [_ladder(method, rung, problem) for rung in rungs if rung]
     if not ladders:
         reasons = " ".join(note.message for note in notes)
         raise InputError(f"There is nothing to compare. {reasons} Give smaller sizes with -k.")
+    if hurried := [ladder.method for ladder in ladders if ladder.landmarks]:
+        message = (
+            f"Fitted {listed(hurried)} on {_LANDMARKS} landmark rows of each fold, to save time. "
+            f"`lowdim reduce` does the same with --landmarks {_LANDMARKS}."
+        )
+        notes.append(Note("compare-landmarks", message))
     return ladders, notes
+
+
+def _ladder(method: str, sizes: list[int], problem: Problem) -> Ladder:
+    hurried = problem.is_large and method in _LANDMARK_METHODS and 2 * sizes[-1] <= _LANDMARKS
+    return Ladder(method, sizes, landmarks=_LANDMARKS if hurried else None)
 
 
 def _suited(problem: Problem) -> dict[str, Any]:
@@ -139,7 +153,7 @@ def _most_dimensions(method: str, problem: Problem, columns: int) -> int:
 def _usual_sizes(method: str, problem: Problem, largest: int) -> list[int]:
     if method == "tsne":
         return [2] if problem.is_large else [2, 3]
-    if method in ("kpca", "isomap"):
-        return list(_SIZES_OF_CURVED_METHODS)
+    if method in _LANDMARK_METHODS:
+        return list(_SIZES_OF_LANDMARK_METHODS)
     sizes = _SIZES_WHEN_LARGE if problem.is_large else _SIZES
     return sorted({*sizes, largest}) if method == "lda" else list(sizes)

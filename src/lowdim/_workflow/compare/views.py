@@ -90,7 +90,7 @@ def fit_ladder(
     if ladder.method == "lda":
         # Whole groups are held out, so a fold may lack a class.
         largest = min(largest, max(1, len(np.unique(y)) - 1))
-    options = MethodOptions(cast(Method, ladder.method), largest)
+    options = MethodOptions(cast(Method, ladder.method), largest, landmarks=ladder.landmarks)
     reducer = Reducer.plan(options, X.shape, seed=seed, task=task)
     rows, estimator = _checked(reducer.fit_transform(X, y, names=list(names))), reducer.estimator
     best_first = np.arange(rows.shape[1])
