@@ -88,6 +88,7 @@ class GroupTest:
     """A map's groups beside those in maps of Gaussian noise of the same covariance and size."""
 
     separation: float
+    """The share of rows in dense groups apart from the largest: 0 for one cloud."""
     noise_separations: list[float]
     groups: int
     real: bool

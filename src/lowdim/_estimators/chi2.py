@@ -27,19 +27,21 @@ class Chi2Selector(Selector):
     Each feature's values are tabulated against the classes, so a flag and its complement score
     the same, and negative values are as good as any. There is no continuity correction.
 
-    Args:
-        k: How many features to keep, or "all". Constant features are never kept.
-        bins: A feature with more different values than this is cut into as many bins of about
-            equal size. By default up to 10 values are categories, and more are cut into 2 to 10
-            bins, so that five rows are expected in each cell.
-        task: "classify" takes a numeric target for classes and "regress" for amounts, which are
-            binned too. "auto" takes up to 20 different whole numbers for classes, with a note.
+    Parameters
+    ----------
+    k : How many features to keep, or "all". Constant features are never kept.
+    bins : A feature with more different values than this is cut into as many bins of about equal
+        size. By default up to 10 values are categories, and more are cut into 2 to 10 bins, so that
+        five rows are expected in each cell.
+    task : "classify" takes a numeric target for classes and "regress" for amounts, which are binned
+        too. "auto" takes up to 20 different whole numbers for classes, with a note.
 
-    Attributes:
-        support_: A mask of the kept features.
-        scores_: Each feature's chi-squared statistic.
-        pvalues_: Each statistic's p-value, on its own table's degrees of freedom.
-        notes_: The choices that were made.
+    Attributes
+    ----------
+    support_ : A mask of the kept features.
+    scores_ : Each feature's chi-squared statistic.
+    pvalues_ : Each statistic's p-value, on its own table's degrees of freedom.
+    notes_ : The choices that were made.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {

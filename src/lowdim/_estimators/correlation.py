@@ -38,21 +38,23 @@ class CorrelationSelector(Selector):
     Without a target only redundancy counts: features that correlate least with the rest come
     first. Constant features are never kept, and the choice ignores the order of the columns.
 
-    Args:
-        threshold: The least size of correlation to keep, or a pair such as `(-0.5, 0.7)` that
-            keeps those at or below the first and at or above the second. Nothing is rounded.
-        k: The most features to keep.
-        max_collinearity: No two kept features correlate above this size; None allows any.
-        method: "pearson", "spearman" or "kendall". The last two work on ranks.
-        task: "classify" takes a numeric target for classes and "regress" for amounts. "auto"
-            takes up to 20 different whole numbers for classes, with a note.
+    Parameters
+    ----------
+    threshold : The least size of correlation to keep, or a pair such as `(-0.5, 0.7)` that keeps
+        those at or below the first and at or above the second. Nothing is rounded.
+    k : The most features to keep.
+    max_collinearity : No two kept features correlate above this size; None allows any.
+    method : "pearson", "spearman" or "kendall". The last two work on ranks.
+    task : "classify" takes a numeric target for classes and "regress" for amounts. "auto" takes up
+        to 20 different whole numbers for classes, with a note.
 
-    Attributes:
-        support_: A mask of the kept features.
-        scores_: Each feature's relevance; None without a target.
-        dropped_for_: Each feature that was dropped as collinear, and the kept one that it
-            correlates with most, by name.
-        notes_: The choices that were made, and the features that narrowly missed the threshold.
+    Attributes
+    ----------
+    support_ : A mask of the kept features.
+    scores_ : Each feature's relevance; None without a target.
+    dropped_for_ : Each feature that was dropped as collinear, and the kept one that it correlates
+        with most, by name.
+    notes_ : The choices that were made, and the features that narrowly missed the threshold.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -157,7 +159,7 @@ class CorrelationSelector(Selector):
                 f"No feature reaches the threshold of {self.threshold}: the most relevant is "
                 f"{self._with_score(best, names)}. Lower the threshold, or ask for a count."
             )
-        return self._order[passes[self._order]]
+        return np.asarray(self._order[passes[self._order]])
 
     def _shortfalls(self) -> Array:
         """By how much each feature misses the threshold; zero if it does not."""

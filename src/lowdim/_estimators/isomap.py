@@ -104,7 +104,7 @@ class Isomap(Reducer):
         self._rows = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2, copy=True)
         self._seed = seed_of(self.random_state)
         for cache in ("_cache_nbrs", "_cache_index", "_cache_geodesics"):
-            vars(self).pop(cache, None)
+            self.__dict__.pop(cache, None)
         with threads(self.n_jobs), input_errors():
             self._link_rows()
             self._embed()
@@ -242,4 +242,4 @@ class Isomap(Reducer):
 
 
 def _kernel(lengths: Array) -> Array:
-    return -0.5 * lengths**2
+    return np.asarray(-0.5 * lengths**2)

@@ -1,20 +1,16 @@
 """Whether a reduction shows more than it would of noise. Both tests run on a sample."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 from lowdim._blocks.threads import map_blocks, threads
-from lowdim._core.errors import LowdimWarning
 from lowdim._core.findings import GroupTest, ParallelAnalysis
 from lowdim._core.matrices import dense, sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.moments import column_scatter
+from lowdim.quality._groups import separation
 
 # A component that beats all of 19 shuffles would do so by chance one time in 20.
 _SHUFFLES = 19
@@ -23,11 +19,13 @@ _SHUFFLED_ROWS = (700, 10_000)
 _SHUFFLED_COLUMNS = 2000
 _FEWEST_SHUFFLED_ROWS = 5
 
-_NOISE_MAPS = 5
-_MAPPED_ROWS = 400
+_NOISE_MAPS = (5, 19)
+_NOISE_ROWS = 2500
+_MAPPED_ROWS = 800
 _MAPPED_COLUMNS = 1000
 _FEWEST_MAPPED_ROWS = 30
-_MOST_GROUPS = 20
+_MOST_PERPLEXITY = 50
+_MARGIN = 0.03
 
 
 def parallel_analysis(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
@@ -68,48 +66,41 @@ def group_test(X: Matrix, reducer: Any, *, seed: int = 0) -> GroupTest | None:
 
     None if there are too few rows, or nothing varies.
     """
-    sample = _narrow(X[sample_rows(X.shape[0], _MAPPED_ROWS, seed)])
-    if len(sample) < _FEWEST_MAPPED_ROWS or not np.ptp(sample, axis=0).any():
+    sample = X[sample_rows(X.shape[0], _MAPPED_ROWS, seed)]
+    n_rows = sample.shape[0]
+    if n_rows < _FEWEST_MAPPED_ROWS or not column_scatter(sample)[1].any():
         return None
-    mapper = _quiet_copy(reducer)
-    with threads(), warnings.catch_warnings(action="ignore", category=LowdimWarning):
-        tables = [
-            sample,
-            *(
-                _gaussian_like(sample, rng)
-                for rng in np.random.default_rng(seed).spawn(_NOISE_MAPS)
-            ),
-        ]
-        found = map_blocks(lambda table: _separation(clone(mapper).fit_transform(table)), tables)
-    separation, groups = found[0]
-    noise = [value for value, _ in found[1:]]
-    return GroupTest(
-        separation, noise, groups, real=_stands_out(separation, noise), rows=len(sample)
-    )
+    mapper = _for_sample(reducer, n_rows)
+    # Small maps vary more by chance, and cost less.
+    rngs = np.random.default_rng(seed).spawn(int(np.clip(_NOISE_ROWS // n_rows, *_NOISE_MAPS)))
+    with threads():
+        sample = _narrow(sample.astype(float))
+        tables = [sample, *(_gaussian_like(sample, rng) for rng in rngs)]
+        found = map_blocks(lambda table: separation(clone(mapper).fit_transform(table)), tables)
+    (share, groups), noise = found[0], [share for share, _ in found[1:]]
+    real = share > max(*noise, 2 * float(np.mean(noise))) + _MARGIN
+    return GroupTest(share, noise, groups, real, n_rows)
 
 
 def _narrow(sample: Matrix) -> Array:
     """The rows as a dense table, very wide ones turned into the space that they span."""
-    sample = sample.astype(float)
     if sample.shape[1] <= _MAPPED_COLUMNS:
         return dense(sample)
-    with threads():
-        if not sparse.issparse(sample):
-            return np.linalg.qr(sample.T, mode="r").T
-        values, vectors = np.linalg.eigh(dense(sample @ sample.T))
+    values, vectors = np.linalg.eigh(dense(sample @ sample.T))
     return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
 
 
-def _quiet_copy(reducer: Any) -> Any:
-    """The reducer as it was set up, but for what suits only the whole table."""
-    wanted = {
+def _for_sample(reducer: Any, n_rows: int) -> Any:
+    """The reducer as it was set up, but for the settings that suit only the whole table."""
+    given = reducer.get_params()
+    changes = {
         "callback": None,
         "device": "cpu",
         "n_jobs": None,
-        "gamma": getattr(reducer, "gamma_", None),
+        "gamma": getattr(reducer, "gamma_", given.get("gamma")),
+        "perplexity": min(given.get("perplexity", np.inf), _MOST_PERPLEXITY, (n_rows - 1) // 3),
     }
-    known = reducer.get_params()
-    return clone(reducer).set_params(**{name: wanted[name] for name in wanted if name in known})
+    return clone(reducer).set_params(**{name: changes[name] for name in changes.keys() & given})
 
 
 def _gaussian_like(sample: Array, rng: np.random.Generator) -> Array:
@@ -117,25 +108,3 @@ def _gaussian_like(sample: Array, rng: np.random.Generator) -> Array:
     mean, n_rows = sample.mean(axis=0), len(sample)
     mixing = rng.normal(size=(n_rows, n_rows)) / np.sqrt(n_rows - 1)
     return np.asarray(mean + mixing @ (sample - mean))
-
-
-def _separation(places: Array) -> tuple[float, int]:
-    """The best mean silhouette of Ward's groups in a map, and how many groups give it."""
-    distances = cdist(places, places)
-    tree = hierarchy.ward(places)
-    groupings = [hierarchy.fcluster(tree, k, "maxclust") - 1 for k in range(2, _MOST_GROUPS + 1)]
-    return max((_silhouette(distances, labels), int(labels.max()) + 1) for labels in groupings)
-
-
-def _silhouette(distances: Array, labels: Array) -> float:
-    members = np.eye(labels.max() + 1, dtype=bool)[labels]
-    sizes, sums = members.sum(axis=0), distances @ members
-    if len(sizes) == 1:
-        return 0.0
-    own = sums[members] / np.maximum(sizes[labels] - 1, 1)
-    other = np.where(members, np.inf, sums / sizes).min(axis=1)
-    return float(np.where(sizes[labels] > 1, 1 - np.minimum(own / other, 1), 0).mean())
-
-
-def _stands_out(separation: float, noise: list[float]) -> bool:
-    return bool(separation > np.mean(noise) + max(0.05, 4 * np.std(noise, ddof=1)))

@@ -12,13 +12,13 @@ from lowdim.quality._space import Space, space_of
 _NEIGHBORS = 10
 
 # Costs are nominal nanoseconds and never timings, so that one seed always gives one sample.
-_BUDGET = 1.6e9
-_RANKING_COST = 16
+_BUDGET = 1.8e9
+_RANKING_COST = 22
 _FEWEST_ROWS = 50
 
 _TRIPLETS = (2_000, 50_000)
-_TRIPLET_CELLS = 10**7
-_BLOCK_CELLS = 2**18
+_TRIPLET_CELLS = 5_000_000
+_BLOCK_CELLS = 2**16
 
 
 def measure(X: Matrix, Y: Matrix, *, metric: str = "euclidean", seed: int = 0) -> Quality:

@@ -1,5 +1,6 @@
 """Who is nearest to a row, and where given rows rank by distance, with no n × n table."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array
 from lowdim.quality._space import Space
 
-_QUERY_ROWS = 512
-_TILE_ROWS = 2048
-_TILE_CELLS = 2**21
+_QUERY_ROWS = 1024
+_QUERY_CELLS = 2**23
+_TILE_ROWS = (16, 8192)
+_TILE_CELLS = 2**20
+_DISTANCES_AT_ONCE = 2**18
+_GROUP_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +35,14 @@ def survey(space: Space, rows: Array, *, k: int = 0, ranked: Array | None = None
     """
     if ranked is None:
         ranked = np.empty((len(rows), 0), dtype=np.intp)
+    query_rows = int(np.clip(_QUERY_CELLS // space.width, 1, _QUERY_ROWS))
     parts = [
         _survey_block(space, rows[block], k, ranked[block])
-        for block in row_blocks(len(rows), min(_QUERY_ROWS, _tile_rows(space)))
+        for block in row_blocks(len(rows), query_rows)
     ]
     return Survey(
         np.vstack([part.nearest for part in parts]), np.vstack([part.ranks for part in parts])
     )
-
-
-def _tile_rows(space: Space) -> int:
-    return int(np.clip(_TILE_CELLS // space.width, 16, _TILE_ROWS))
 
 
 def _survey_block(space: Space, rows: Array, k: int, ranked: Array) -> Survey:
@@ -52,15 +53,19 @@ def _survey_block(space: Space, rows: Array, k: int, ranked: Array) -> Survey:
     slack = space.slack(points, reach)
     bounds = np.hstack([reach - slack, np.nextafter(reach + slack, np.inf)])
 
-    def scan(tile: slice) -> tuple[Array, Array, Array]:
-        distances = space.cross(points, tile)
-        own = np.flatnonzero((rows >= tile.start) & (rows < tile.stop))
-        distances[own, rows[own] - tile.start] = np.inf
-        closest = _smallest(distances, k)
-        found = np.take_along_axis(distances, closest, axis=1)
-        return closest + tile.start, found, _count_below(distances, bounds)
+    def scan(tile: slice) -> list[Array]:
+        measure, width = space.ruler(tile), tile.stop - tile.start
+        buffer = np.empty((min(len(rows), _DISTANCES_AT_ONCE // width), width))
+        parts = []
+        for lines in row_blocks(len(rows), len(buffer)):
+            distances = measure(points[lines], buffer[: lines.stop - lines.start])
+            _hide_self(distances, rows[lines] - tile.start)
+            closest = _smallest(distances, k)
+            found = np.take_along_axis(distances, closest, axis=1)
+            parts.append((closest + tile.start, found, _count_below(distances, bounds[lines])))
+        return [np.vstack(each) for each in zip(*parts, strict=True)]
 
-    tiles = row_blocks(space.n_rows, _tile_rows(space))
+    tiles = _tiles(space)
     candidates, distances, counts = zip(*map_blocks(scan, tiles), strict=True)
     order = np.argsort(np.hstack(distances), axis=1, kind="stable")[:, :k]
     closer, no_farther = np.hsplit(np.sum(counts, axis=0), 2)
@@ -68,24 +73,43 @@ def _survey_block(space: Space, rows: Array, k: int, ranked: Array) -> Survey:
     return Survey(np.take_along_axis(np.hstack(candidates), order, axis=1), ranks)
 
 
+def _tiles(space: Space) -> list[slice]:
+    """An even count of equal blocks of rows, so that two cores share even a small table."""
+    largest = np.clip(_TILE_CELLS // space.width, *_TILE_ROWS)
+    count = 2 * math.ceil(space.n_rows / (2 * largest))
+    return row_blocks(space.n_rows, math.ceil(space.n_rows / count))
+
+
+def _hide_self(distances: Array, own_places: Array) -> None:
+    inside = np.flatnonzero((own_places >= 0) & (own_places < distances.shape[1]))
+    distances[inside, own_places[inside]] = np.inf
+
+
 def _smallest(values: Array, k: int) -> Array:
     """Where each line's `k` smallest values lie, in no order."""
-    k = min(k, values.shape[1])
-    if k == 0:
-        return np.empty((len(values), 0), dtype=np.intp)
-    return np.argpartition(values, k - 1, axis=1)[:, :k]
+    lines, width = values.shape
+    groups = width // _GROUP_SIZE
+    if k == 0 or k >= width:
+        return np.tile(np.arange(min(k, width)), (lines, 1))
+    if groups < 4 * k:
+        return np.argpartition(values, k - 1, axis=1)[:, :k]
+    # Minima cost a tenth of a partition, and the k groups with the least hold the k smallest.
+    grouped = groups * _GROUP_SIZE
+    minima = values[:, :grouped].reshape(lines, _GROUP_SIZE, groups).min(axis=1)
+    best = np.argpartition(minima, k - 1, axis=1)[:, :k, None] + np.arange(0, grouped, groups)
+    places = np.hstack([best.reshape(lines, -1), np.tile(np.arange(grouped, width), (lines, 1))])
+    chosen = np.argpartition(np.take_along_axis(values, places, axis=1), k - 1, axis=1)[:, :k]
+    return np.take_along_axis(places, chosen, axis=1)
 
 
 def _count_below(values: Array, bounds: Array) -> Array:
-    """How many of each line's values lie below each of its bounds. Sorts `values` in place."""
+    """How many of each line's values lie below each of its bounds."""
     counts = np.zeros(bounds.shape, dtype=np.intp)
-    if bounds.size == 0:
-        return counts
-    values.sort(axis=1)
-    width = values.shape[1]
-    before_line = width * np.arange(len(values))[:, None] - 1
-    # A binary search of all lines at once: NumPy's own takes one line at a time.
-    for power in reversed(range(width.bit_length())):
-        trial = np.minimum(counts + (1 << power), width)
-        counts = np.where(values.take(before_line + trial) < bounds, trial, counts)
+    if bounds.size:
+        # Sorting is the main cost, and the better the reduction, the fewer values need it.
+        within = values < bounds.max(axis=1, keepdims=True)
+        for line in np.flatnonzero(within.any(axis=1)):
+            near = values[line].compress(within[line])
+            near.sort()
+            counts[line] = near.searchsorted(bounds[line])
     return counts

@@ -29,14 +29,15 @@ def trustworthiness(
 ) -> float:
     """How far the neighbours in `Y` can be trusted to be near in `X`: 1 is best, 0.5 is chance.
 
-    Args:
-        X: The original rows: an array, a data frame or a sparse matrix.
-        Y: The same rows, reduced. Distances in `Y` are Euclidean.
-        n_neighbors: The size of a neighbourhood; less than half the rows.
-        metric: The distance in `X`: euclidean, cosine, manhattan or precomputed.
-        sample: How many rows to score, each against all the others. By default every row of up
-            to 10,000, and of a larger table as many as take about a second.
-        seed: Chooses the sample.
+    Parameters
+    ----------
+    X : The original rows: an array, a data frame or a sparse matrix.
+    Y : The same rows, reduced. Distances in `Y` are Euclidean.
+    n_neighbors : The size of a neighbourhood; less than half the rows.
+    metric : The distance in `X`: euclidean, cosine, manhattan or precomputed.
+    sample : How many rows to score, each against all the others. By default every row of up to
+        10,000, and of a larger table as many as take about a second.
+    seed : Chooses the sample.
     """
     original, reduced = _spaces(X, Y, metric)
     _check_neighbors(n_neighbors, most=(original.n_rows - 1) // 2)

@@ -1,17 +1,21 @@
 """Distances between the rows of one table, a block at a time."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
 
 # Distances this close, relative to the numbers that they came from, differ only by rounding.
 _ROUNDING = 64 * np.finfo(np.float64).eps
 _CENTRE_ROWS = 256
+
+# From points to their distances. It may write them into the array that it is given, as fresh
+# memory can cost more than the arithmetic.
+Ruler = Callable[[Matrix, Array], Array]
 
 
 class Space(ABC):
@@ -25,15 +29,15 @@ class Space(ABC):
     @property
     def pair_cost(self) -> float:
         """Roughly the nanoseconds that one distance takes. It sizes samples."""
-        return self.width * (0.5 if sparse.issparse(self.X) else 0.025)
+        return self.width * (0.4 if sparse.issparse(self.X) else 0.07)
 
     def points(self, rows: Array | slice) -> Matrix:
-        """These rows, in the form that `cross` and `slack` take."""
+        """These rows, in the form that a ruler and `slack` take."""
         return self.X[rows].astype(np.float64)
 
     @abstractmethod
-    def cross(self, points: Matrix, others: slice) -> Array:
-        """From each point to each of the other rows."""
+    def ruler(self, others: slice) -> Ruler:
+        """Measures from any points (down) to each of these rows (across)."""
 
     @abstractmethod
     def paired(self, rows: Array, others: Array) -> Array:
@@ -58,12 +62,17 @@ class _Euclidean(Space):
             return super().points(rows)
         return np.subtract(self.X[rows], self.centre, dtype=np.float64)
 
-    def cross(self, points: Matrix, others: slice) -> Array:
+    def ruler(self, others: slice) -> Ruler:
         block = self.points(others)
-        distances = dense((-2 * points) @ block.T)
-        distances += row_dots(block, block)
-        distances += row_dots(points, points)[:, None]
-        return distances
+        squares, multiply = row_dots(block, block), _multiplier(block)
+
+        def measure(points: Matrix, out: Array) -> Array:
+            distances = multiply(-2 * points, out)
+            distances += squares
+            distances += row_dots(points, points)[:, None]
+            return distances
+
+        return measure
 
     def paired(self, rows: Array, others: Array) -> Array:
         gaps = self.points(rows) - self.points(others)
@@ -79,8 +88,9 @@ class _Cosine(Space):
         lengths = np.sqrt(row_dots(block, block))
         return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ block
 
-    def cross(self, points: Matrix, others: slice) -> Array:
-        return 1 - dense(points @ self.points(others).T)
+    def ruler(self, others: slice) -> Ruler:
+        multiply = _multiplier(self.points(others))
+        return lambda points, out: np.subtract(1, multiply(points, out), out=out)
 
     def paired(self, rows: Array, others: Array) -> Array:
         return 1 - row_dots(self.points(rows), self.points(others))
@@ -92,12 +102,13 @@ class _Cosine(Space):
 class _Manhattan(Space):
     @property
     def pair_cost(self) -> float:
-        return self.width * (5.0 if sparse.issparse(self.X) else 0.6)
+        return self.width * (5.0 if sparse.issparse(self.X) else 1.0)
 
-    def cross(self, points: Matrix, others: slice) -> Array:
+    def ruler(self, others: slice) -> Ruler:
         from sklearn.metrics.pairwise import manhattan_distances
 
-        return np.asarray(manhattan_distances(points, self.points(others)))
+        block = self.points(others)
+        return lambda points, _: manhattan_distances(points, block)
 
     def paired(self, rows: Array, others: Array) -> Array:
         return np.asarray(abs(self.points(rows) - self.points(others)).sum(axis=1))
@@ -116,8 +127,8 @@ class _Precomputed(Space):
     def points(self, rows: Array | slice) -> Matrix:
         return rows
 
-    def cross(self, points: Matrix, others: slice) -> Array:
-        return np.array(self.X[points, others], dtype=np.float64)
+    def ruler(self, others: slice) -> Ruler:
+        return lambda points, _: np.array(self.X[points, others], dtype=np.float64)
 
     def paired(self, rows: Array, others: Array) -> Array:
         return np.asarray(self.X[rows, others], dtype=np.float64)
@@ -146,3 +157,11 @@ def row_dots(left: Matrix, right: Matrix) -> Array:
     if sparse.issparse(left):
         return np.asarray(left.multiply(right).sum(axis=1)).ravel()
     return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
+def _multiplier(block: Matrix) -> Ruler:
+    """Takes the dot products of any points with the block's rows."""
+    if not sparse.issparse(block):
+        return lambda points, out: np.matmul(points, block.T, out=out)
+    columns = block.T.tocsr()
+    return lambda points, out: (points @ columns).toarray(out=out)
