@@ -1,0 +1,84 @@
+"""How a text file separates its fields, and its rows under that dialect."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from lowdim._core.errors import InputError
+from lowdim._tables.layout import Row
+from lowdim._tables.spelling import kind_of
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+_SPELLED = {
+    **{"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"},
+    **dict.fromkeys(("space", "spaces", "whitespace", "\\s+"), SPACES),
+}
+# What a field holds when the row was split at the wrong character.
+_UNSPLIT = re.compile(r'[\t;|"]|,(?! )|[0-9] {2,}[-0-9]|[.][0-9]+ +-?[0-9]')
+_SNIFF_ROWS = 60
+_SNIFF_CELLS = 50
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    """One character; a space stands for any run of spaces and tabs."""
+    quote: str = '"'
+
+    def rows(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Row]:
+        if self.separator == SPACES:
+            lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
+        reader = csv.reader(
+            lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
+        )
+        line = first_line
+        try:
+            for cells in reader:
+                yield Row(cells, line)
+                line = first_line + reader.line_num
+        except csv.Error as error:
+            raise InputError(
+                f"Line {line:,} cannot be split into fields ({error}). "
+                "Check it for a quote that is never closed."
+            ) from error
+
+
+def find_dialect(lines: list[str], sep: str | None) -> Dialect:
+    """The dialect that splits the first lines most evenly, into the cleanest fields."""
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)
+    if sep is None and declared:
+        sep = declared[1]
+    separators = _SEPARATORS if sep is None else (_SPELLED.get(sep.lower(), sep),)
+    if len(separators[0].encode()) != 1 or separators[0] in '"\r\n':
+        raise InputError(f"--sep must be one ASCII character, 'tab' or 'space', not {sep!r}.")
+    plain = [line for line in lines if line.strip() and not line.startswith("#")] or lines
+    text = "".join(plain[:_SNIFF_ROWS])
+    single_quotes = '"' not in text and re.search(r"(?m)(^|[,;\t ])'[^'\n]+'([,;\t ]|\r?$)", text)
+    dialects = [Dialect(mark, "'" if single_quotes else '"') for mark in separators]
+    scores = {dialect: _score(dialect, plain) for dialect in dialects}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] or sep else Dialect(",")
+
+
+def _score(dialect: Dialect, lines: list[str]) -> float:
+    try:
+        rows = [row.cells for row in islice(dialect.rows(lines), _SNIFF_ROWS)]
+    except InputError:
+        return 0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    cells = [cell for row in rows if len(row) == width for cell in row[:_SNIFF_CELLS]]
+    clean = sum(not _UNSPLIT.search(cell) or kind_of(cell) == "number" for cell in cells)
+    # Rows of uneven length count for half: a few titles, or short rows, must not decide.
+    even = (count + widths.total()) / 2 / len(rows)
+    if dialect.separator == SPACES:
+        has_numbers = any(kind_of(cell) == "number" for cell in cells)
+        if not has_numbers or 2 * count <= len(rows):
+            return 0
+    return even * (0.01 + clean / len(cells))

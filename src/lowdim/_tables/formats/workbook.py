@@ -1,0 +1,122 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Collection
+
+import fastexcel
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._tables.cells import Cells
+from lowdim._tables.files import parsing
+from lowdim._tables.layout import Row, find_footer, find_layout
+from lowdim._tables.limits import MAX_SHEET_CELLS
+from lowdim._tables.names import listed, name_columns, name_key
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.rows import drop_filler_rows
+from lowdim._tables.spelling import POINT_OR_THOUSANDS
+
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+_HEAD_ROWS = 200
+_TAIL_ROWS = 40
+_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return any(name.startswith(("xl/", "content.xml")) for name in archive.namelist())
+
+
+def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
+    """One stray cell in a sheet's far corner would have the whole rectangle allocated."""
+    for name in archive.namelist():
+        if not name.startswith("xl/worksheets/"):
+            continue
+        with parsing("a workbook"), archive.open(name) as sheet:
+            corner = _DIMENSION.search(sheet.read(4096))
+        if corner:
+            columns = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(corner[1])))
+            if columns * int(corner[2]) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, beyond the limit "
+                    f"of {MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+                )
+
+
+def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Cells:
+    with parsing("a workbook"):
+        book = fastexcel.read_excel(data)
+        sheet, notes = _choose_sheet(book, options.sheet)
+        grid, stored = _load(book, sheet)
+    layout = find_layout(_rows(grid, 0, _HEAD_ROWS), options, known)
+    start = layout.first_line - 1
+    tail = _rows(grid, max(start, grid.height - _TAIL_ROWS), _TAIL_ROWS)
+    footer, footer_notes = find_footer(tail, layout, grid.width)
+    body = slice(start, grid.height if footer is None else footer - 1)
+    names, unnamed, name_notes = name_columns(layout.header or [""] * grid.width)
+    columns = [
+        _column(texts[body], numbers[body]).alias(name)
+        for name, texts, numbers in zip(names, grid, stored, strict=True)
+    ]
+    frame, filler_notes = drop_filler_rows(pl.DataFrame(columns), layout.header)
+    return Cells(frame, [*notes, *layout.notes, *name_notes, *footer_notes, *filler_notes], unnamed)
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tuple[str, list[Note]]:
+    names = book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(names, 1)}
+        choices = numbered | {name_key(name): name for name in names}
+        if name_key(str(wanted)) not in choices:
+            raise InputError(f"It has no sheet {wanted!r}. Its sheets are {listed(names, 12)}.")
+        return choices[name_key(str(wanted))], []
+    if len(names) == 1:
+        return names[0], []
+    counts = {name: _count_numbers(book, name) for name in names}
+    # A cover or a summary has few numbers beside the data's.
+    chosen = next(name for name in names if 4 * counts[name] >= max(counts.values()))
+    others = [name for name in names if name != chosen]
+    message = f"Read the sheet {chosen!r}, the first with a table of numbers, not {listed(others)}."
+    return chosen, [Note("sheet", message, "--sheet")]
+
+
+def _count_numbers(book: fastexcel.ExcelReader, name: str) -> int:
+    sheet = book.load_sheet(name, header_row=None, dtypes="float")
+    if sheet.visible != "visible":
+        return 0
+    return sum(column.count() for column in sheet.to_polars())
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str) -> tuple[pl.DataFrame, list[pl.Series]]:
+    """Every cell as text, and exactly as a float where the sheet stores a number.
+
+    Text is rounded to nine decimals, and floats include text such as "007". Only cells that are
+    stored as numbers or truth values load as booleans, which tells the two apart.
+    """
+    texts, floats, flags = (
+        book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("string", "float", "boolean")
+    )
+    stored = [
+        number.set(flag.is_null() | text.is_in(["true", "false"]), None)
+        for text, number, flag in zip(texts, floats, flags, strict=True)
+    ]
+    used = [n for n, column in enumerate(texts) if column.count()]
+    return texts[:, used], [stored[n] for n in used]
+
+
+def _rows(grid: pl.DataFrame, start: int, count: int) -> list[Row]:
+    rows = grid.slice(start, count).fill_null("").iter_rows()
+    return [Row(list(cells), line) for line, cells in enumerate(rows, start + 1)]
+
+
+def _column(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    if numbers.null_count() == texts.null_count():
+        whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+        return numbers.cast(pl.Int64) if whole else numbers
+    # Among text, a stored 1.234 is written 1.2340, which cannot be taken for a thousand.
+    exact = numbers.cast(pl.String).str.replace(r"\.0$", "")
+    return exact.str.replace(f"^({POINT_OR_THOUSANDS})$", "${1}0").zip_with(
+        numbers.is_not_null(), texts
+    )

@@ -1,0 +1,108 @@
+"""The target or the row names, from a second file or a sequence."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._tables import files, sources
+from lowdim._tables.formats.objects import series
+from lowdim._tables.ids import is_distinct
+from lowdim._tables.kinds import as_text
+from lowdim._tables.matrices import with_column
+from lowdim._tables.names import tidy
+from lowdim._tables.options import ReadOptions
+
+_NAME = "label"
+_TEXT_SUFFIXES = (".txt", ".csv", ".tsv", "")
+
+
+def add_labels(table: Table, options: ReadOptions) -> Table:
+    labels, role, note = load_labels(options, table.X.shape[0], table)
+    return replace(with_column(table, labels, role), notes=[*table.notes, note])
+
+
+def load_labels(options: ReadOptions, rows: int, table: Table) -> tuple[pl.Series, str, Note]:
+    """One label for each of the `rows`, and their role: "id" if they are all different texts."""
+    with sources.naming(sources.source_name(options.labels)):
+        columns = _read_columns(options.labels, rows)
+        labels = _aligned(columns, rows, table) if len(columns) > 1 else columns[0]
+        if len(labels) != rows:
+            raise InputError(
+                f"There are {len(labels):,} labels for {rows:,} rows. Give one label for each row."
+            )
+    if options.target is None:
+        labels = _typed(labels, options)
+    if options.target is not None or (labels.dtype == pl.String and is_distinct(labels)):
+        named = labels.alias("id") if labels.name == _NAME else labels
+        return named, "id", Note("labels", "Took the labels as the rows' ids.", "--labels")
+    return labels, "target", Note("labels", "Took the labels as the target.", "--labels")
+
+
+def _read_columns(source: Any, rows: int) -> list[pl.Series]:
+    if not isinstance(source, str | os.PathLike):
+        values = np.asarray(source)
+        if values.ndim == 0 or values.size != len(values):
+            raise InputError(
+                "The labels must be a file, or a sequence with one value for each row."
+            )
+        return [series(_NAME, values.ravel())]
+    if (lines := _single_column(source)) is not None:
+        if len(lines) == rows + 1 and lines[0] not in lines[1:]:
+            return [pl.Series(tidy(lines[0]) or _NAME, lines[1:])]
+        return [pl.Series(_NAME, lines, dtype=pl.String)]
+    content = sources.load(source, ReadOptions(), ())
+    if isinstance(content, Table):
+        if len(content.features) > 1:
+            raise InputError(
+                f"It has {len(content.features):,} columns. Give one column of labels."
+            )
+        return [pl.Series(_NAME, content.X.ravel())]
+    return [c.alias(_NAME) if c.name in content.unnamed else c for c in content.frame]
+
+
+def _single_column(source: Any) -> list[str] | None:
+    """The lines of a text file with one label a line, in which spaces do not separate."""
+    path = sources.find_files(source)[0]
+    if path.with_name(path.name.removesuffix(".gz")).suffix.lower() not in _TEXT_SUFFIXES:
+        return None
+    data = files.read_bytes(path)
+    if data.startswith((b"\0\0", b"\x93NUMPY")):
+        return None
+    lines = files.as_utf8(data, None)[0].decode().rstrip().splitlines()
+    unquoted = [line.split('"')[::2] for line in lines[:100]]
+    if lines and all(any(mark in "".join(parts) for mark in ",;\t") for parts in unquoted):
+        return None
+    return [line.strip().removeprefix('"').removesuffix('"').replace('""', '"') for line in lines]
+
+
+def _aligned(columns: list[pl.Series], rows: int, table: Table) -> pl.Series:
+    """Labels beside a key: the table's ids in any order, or a count of the rows."""
+    if len(columns) == 2:
+        keys, labels = columns[0].cast(pl.String).str.strip_chars(), columns[1]
+        if table.id_name is not None and table.X.shape[0] == rows and is_distinct(keys):
+            ids = table.other_columns[table.id_name].cast(pl.String)
+            if ids.is_in(keys.implode()).all():
+                return labels.gather(ids.replace_strict(keys, pl.arange(len(keys), eager=True)))
+        if keys.to_list() in ([str(n + start) for n in range(len(keys))] for start in (0, 1)):
+            return labels
+    raise InputError(
+        "Its columns cannot be matched to the rows. Give one column of labels in the rows' "
+        "order, or two: the table's ids and their labels."
+    )
+
+
+def _typed(labels: pl.Series, options: ReadOptions) -> pl.Series:
+    if labels.dtype != pl.String:
+        whole = labels.dtype.is_float() and (labels % 1 == 0).all() and labels.abs().lt(2**53).all()
+        return labels.cast(pl.Int64) if whole or labels.dtype.is_integer() else labels
+    texts = as_text(labels, options.na)
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > texts.null_count() or texts.str.contains("^0[0-9]").any():
+        return texts
+    return _typed(numbers, options)

@@ -1,0 +1,318 @@
+"""Find the table among the rows of a text file or a sheet: titles, header, units, footer."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._tables.names import counted, listed, name_key
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.spelling import Kind, kind_of, missing_words
+
+_TOTAL = re.compile(
+    r"(?i)(?:grand |column )?(?:totals?|totale|totaal|totaux|sum|summe|suma|gesamt|gesamtsumme"
+    r"|gesamtergebnis|insgesamt|mean|average|avg|median|mittelwert|moyenne|std\.? ?dev\.?|合计|合計)"
+    r"(?: général| general| \(.*\))?\s*:?"
+)
+_REMARK = re.compile(r"(?i)[#*©]|(?:sources?|notes?|quelle|data from|last updated)\b|\S+( \S+){4}")
+_MAX_UNIT_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]
+    line: int
+    """Where the row starts, counted from 1."""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+    @property
+    def extent(self) -> int:
+        """The position of the last cell that is not blank."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
+    @property
+    def is_comment(self) -> bool:
+        return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    first_line: int
+    """Of the data."""
+    numeric: list[int]
+    """Positions of the columns that mostly hold numbers."""
+    notes: list[Note]
+
+
+class _Sample:
+    """The first rows of a file that are not blank, with what the later ones say of the table."""
+
+    def __init__(self, rows: Sequence[Row], options: ReadOptions) -> None:
+        missing = missing_words(options.na)
+        self.rows = [row for row in rows if row.filled]
+        if not self.rows:
+            raise InputError("It is empty. Give a table with at least one row.")
+        self.kinds: dict[int, list[Kind]] = {
+            row.line: [kind_of(cell, missing) for cell in row.cells] for row in self.rows
+        }
+        plain = [row for row in self.rows if not row.is_comment] or self.rows
+        with_numbers = [row for row in plain if "number" in self.kinds[row.line]]
+        self.body = (with_numbers or plain)[len(with_numbers or plain) // 4 :]
+        self.width = median_high(len(row.cells) for row in self.body)
+        self.usual_filled = median_high(len(row.filled) for row in self.body)
+        votes = Counter(pair for row in self.body for pair in enumerate(self.kinds[row.line]))
+        self.numeric = [j for j in range(self.width) if votes[j, "number"] > votes[j, "word"]]
+
+    def count(self, row: Row, kind: Kind) -> int:
+        """Cells of this kind in the numeric columns."""
+        kinds = self.kinds[row.line]
+        return sum(kinds[j] == kind for j in self.numeric if j < len(kinds))
+
+    def is_full_data(self, row: Row) -> bool:
+        return (
+            len(row.filled) >= self.usual_filled
+            and self.count(row, "number") > self.count(row, "word")
+            and not (row.is_comment and row not in self.body and len(row.cells) != self.width)
+        )
+
+    def after(self, row: Row) -> list[Row]:
+        return [later for later in self.rows if later.line > row.line]
+
+
+def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str]) -> Layout:
+    """Locate the header and the first row of data. `known` are names that the header may hold."""
+    sample = _Sample(rows, options)
+    header, notes = _choose_header(sample, options, known)
+    if header is None:
+        first = _first_row_without_header(sample)
+        names, titles = None, [row for row in sample.rows if row.line < first.line]
+    else:
+        below = sample.after(header)
+        units = [] if options.transpose else _unit_rows(sample, below)
+        if len(units) == len(below):
+            raise InputError("It has a header but no rows. Give a table with at least one row.")
+        first = below[len(units)]
+        titles = [row for row in sample.rows if row.line < header.line]
+        names = _header_names(header, [*units, *titles[-1:]], sample.width)
+        if units:
+            message = f"Skipped {_described(units)} below the header: units or labels, not data."
+            notes.append(Note("units-row", message, "--header"))
+    if titles:
+        notes.insert(
+            0, Note("title-rows", f"Skipped {_described(titles)} above the table.", "--header")
+        )
+    return Layout(names, first.line, sample.numeric, notes)
+
+
+def _choose_header(
+    sample: _Sample, options: ReadOptions, known: Collection[str]
+) -> tuple[Row | None, list[Note]]:
+    if options.header is False:
+        return None, []
+    if options.header is not None and options.header is not True:
+        for row in sample.rows:
+            if row.line == options.header:
+                return row, []
+        raise InputError(f"--header names line {options.header}, which is blank or past the top.")
+    first_data = next((row for row in sample.rows if sample.is_full_data(row)), None)
+    above = sample.rows[: sample.rows.index(first_data)] if first_data else sample.rows[:10]
+    worded = _best_worded_row(sample, above)
+    distinct = len(set(worded.filled)) if worded else 0
+    if first_data is not None and distinct <= len(set(first_data.filled)) / 2:
+        keys = {name_key(name) for name in known}
+        named = sum(name_key(cell) in keys for cell in first_data.cells)
+        if keys and named > len(keys) / 2:
+            return first_data, []
+        if _is_numeric_header(sample, first_data):
+            message = f"Took line {first_data.line} as the header, although it holds numbers."
+            return first_data, [Note("numeric-header", message, "--header")]
+    if worded is not None and (options.header or not _recurs(sample, worded)):
+        return worded, []
+    if options.header:
+        return _first_row_without_header(sample), []
+    message = "Found no header, so the columns are named col1, col2 and so on."
+    return None, [Note("no-header", message, "--header")]
+
+
+def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
+    """Of the rows above the data, the one that names most columns; titles and groups name few."""
+
+    def is_candidate(row: Row) -> bool:
+        words = sample.count(row, "word") if sample.numeric else len(row.filled)
+        # A header that is one field short has its words one column to the left.
+        short = len(row.cells) < sample.width and "number" not in sample.kinds[row.line]
+        fits = not row.is_comment or _uncommented(row.cells, sample.width) is not None
+        return (
+            fits
+            and (words > 0 or short)
+            and 2 * len(row.filled)
+            >= sample.usual_filled + (len(row.filled) == 1 and row.extent < sample.width)
+        )
+
+    def merit(row: Row) -> tuple[bool, int, bool, int]:
+        fits = row.extent <= sample.width + row.is_comment
+        follows = sample.after(row)[:1]
+        touches = bool(follows) and follows[0].line <= row.line + 1
+        return fits and not row.is_comment, len(row.filled), touches, len(set(row.filled))
+
+    candidates = [row for row in rows if is_candidate(row)]
+    best = max(candidates, key=merit, default=None)
+    if best is not None and best is not candidates[0]:
+        # Row names have no name, so a header may be one cell emptier than the units below it.
+        before = candidates[candidates.index(best) - 1]
+        corner = not before.cells[0].strip() and all(cell.strip() for cell in before.cells[1:])
+        if corner and len(set(before.filled)) == len(before.filled) == len(best.filled) - 1:
+            return before
+    return best
+
+
+def _uncommented(cells: list[str], width: int) -> list[str] | None:
+    """The names in a header that is written as a comment, as NumPy does."""
+    if len(cells) == width + 1 and cells[0].strip() == "#":
+        return cells[1:]
+    return [re.sub(r"^#\s+(?=\S)", "", cells[0]), *cells[1:]] if len(cells) == width else None
+
+
+def _recurs(sample: _Sample, row: Row) -> bool:
+    """In a table of words, whether the first row's values come again below, as no header's do."""
+    if sample.numeric:
+        return False
+    later = {pair for other in sample.after(row) for pair in enumerate(other.cells)}
+    return 2 * sum(pair in later for pair in enumerate(row.cells)) > len(row.cells)
+
+
+def _is_numeric_header(sample: _Sample, row: Row) -> bool:
+    """Years, wavelengths or positions: in order, and unlike the rows beneath."""
+    below = [_numbers(sample, other) for other in sample.after(row)]
+    numbers = _numbers(sample, row)
+    values = list(numbers.values())
+    if not below or len(values) < 2:
+        return False
+    corner = not row.cells[0].strip() and all(r.cells[0].strip() for r in sample.after(row))
+    words = sample.count(row, "word") + corner + (len(row.cells) == sample.width - 1)
+    unlike = sum(_is_unlike(value, [r[j] for r in below if j in r]) for j, value in numbers.items())
+    stands_out = len(below) >= 3 and unlike > len(values) / 2
+    if not _is_ordered(values):
+        return words > 1 and stands_out
+    steps = {round(b - a, 9) for a, b in pairwise(values)}
+    whole = all(value.is_integer() for value in values)
+    if (corner or words > 1) or (stands_out and (whole or words or len(values) > 3)):
+        return True
+    usual = sum(_is_ordered(list(other.values())) for other in below) > len(below) / 4
+    even_below = any(
+        len({round(b - a, 9) for a, b in pairwise(r.values())}) == 1 for r in below[:1]
+    )
+    return (len(values) >= 4 and len(steps) == 1 and not even_below and (whole or not usual)) or (
+        len(values) >= 8 and not usual
+    )
+
+
+def _numbers(sample: _Sample, row: Row) -> dict[int, float]:
+    """The row's plainly written numbers, by column."""
+    plain = re.compile(r"\s*-?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*")
+    cells = enumerate(row.cells)
+    return {j: float(cell.replace(",", ".")) for j, cell in cells if plain.fullmatch(cell)}
+
+
+def _is_ordered(values: list[float]) -> bool:
+    pairs = list(pairwise(values))
+    return all(a < b for a, b in pairs) or all(a > b for a, b in pairs)
+
+
+def _is_unlike(value: float, column: list[float]) -> bool:
+    if not column:
+        return True
+    low, high = min(column), max(column)
+    if value.is_integer() and not any(other.is_integer() for other in column):
+        return True
+    return not low - (high - low) <= value <= high + (high - low)
+
+
+def _first_row_without_header(sample: _Sample) -> Row:
+    for row in sample.rows:
+        wide = 2 * len(row.filled) > sample.usual_filled
+        numeric = sample.count(row, "number") + sample.count(row, "missing")
+        words = sample.count(row, "word")
+        if row.is_comment and row not in sample.body:
+            continue
+        if (wide and (numeric or not sample.numeric or len(row.cells) == sample.width)) or (
+            numeric and not words and len(row.cells) == sample.width
+        ):
+            return row
+    return sample.body[0]
+
+
+def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
+    units = []
+    for row in below[:_MAX_UNIT_ROWS]:
+        words, numbers = sample.count(row, "word"), sample.count(row, "number")
+        only_words = words > 0 and not numbers and (words > 1 or words == len(row.filled))
+        if not (only_words or (words > 1 and words > 2 * numbers)):
+            break
+        units.append(row)
+    return units
+
+
+def _header_names(header: Row, neighbours: list[Row], width: int) -> list[str]:
+    """The header's cells. Blank ones take the text of a cell that is merged with them."""
+    names = list((header.is_comment and _uncommented(header.cells, width)) or header.cells)
+    for row in neighbours:
+        if len(row.filled) > 1 and len(row.cells) == len(names) and row.line == header.line - 1:
+            names = [
+                name if name.strip() else cell for name, cell in zip(names, row.cells, strict=True)
+            ]
+    return names
+
+
+def find_footer(rows: Sequence[Row], layout: Layout, width: int) -> tuple[int | None, list[Note]]:
+    """The line where remarks or totals begin among a table's last `rows`, if they do."""
+    filled = [row for row in rows if row.filled]
+    labels = Counter(row.filled[0] for row in filled)
+    blank_lines = {row.line for row in rows if not row.filled}
+    start = len(filled)
+    while start > 1 and width > 1 and _may_be_footer(filled[start - 1], layout, width, labels):
+        start -= 1
+    # A row with a name and no numbers is data, unless something sets it apart.
+    while start < len(filled) and not (
+        filled[start].line - 1 in blank_lines or _is_footer(filled[start], layout, width)
+    ):
+        start += 1
+    if start == len(filled):
+        return None, []
+    message = f"Skipped {_described(filled[start:])} below the table: totals or remarks, not data."
+    return filled[start].line, [Note("footer-rows", message)]
+
+
+def _may_be_footer(row: Row, layout: Layout, width: int, labels: Counter[str]) -> bool:
+    first = row.filled[0]
+    if _TOTAL.fullmatch(first):
+        return labels[first] == 1
+    if row.is_comment and len(row.cells) != width:
+        return True
+    kinds = [kind_of(cell) for cell in row.cells]
+    has_numbers = any(kinds[j] == "number" for j in layout.numeric if j < len(kinds))
+    if has_numbers:
+        return len(row.cells) != width and bool(_REMARK.match(first))
+    sparse = len(row.filled) <= max(1, min(2, width // 2)) or len(row.cells) != width
+    return sparse and "word" in kinds
+
+
+def _is_footer(row: Row, layout: Layout, width: int) -> bool:
+    first = row.filled[0]
+    word_among_numbers = any(
+        kind_of(row.cells[j]) == "word" for j in layout.numeric if j < row.extent
+    )
+    marked = _TOTAL.fullmatch(first) or _REMARK.match(first)
+    return bool(marked or word_among_numbers or len(row.cells) != width)
+
+
+def _described(rows: list[Row]) -> str:
+    return f"{counted(len(rows), 'row')} ({listed([' '.join(row.filled) for row in rows], 2)})"

@@ -1,0 +1,113 @@
+"""Tables whose numbers arrive as one matrix: build them, turn them, and give columns roles."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.table import Table
+from lowdim._core.types import Array, Matrix
+from lowdim._tables.limits import check_shape
+from lowdim._tables.names import default_names, free_name
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, given_roles
+
+_MAX_MOVED_COLUMNS = 1000
+
+
+def matrix_table(values: Matrix, features: Sequence[str] | None = None) -> Table:
+    """A table from a dense or sparse array. Further dimensions are flattened into each row."""
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"It holds values of type {values.dtype}, not real numbers.")
+    if values.ndim == 0:
+        raise InputError("It holds a single value, not a table of rows and columns.")
+    check_shape(values.shape)
+    image_shape = None
+    if isinstance(values, np.ndarray):
+        if values.ndim == 3 or (values.ndim == 4 and values.shape[3] in (1, 3, 4)):
+            image_shape = values.shape[1:3] if values.shape[3:] == (1,) else values.shape[1:]
+        X = values.reshape(len(values), int(np.prod(values.shape[1:])))
+        X = X.astype(_working_type(X.dtype), copy=False)
+    else:
+        from scipy.sparse import csr_array
+
+        X = csr_array(values, dtype=_working_type(values.dtype))
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    names = default_names(X.shape[1]) if features is None else list(features)
+    return Table(X, names, pl.DataFrame(), image_shape=image_shape)
+
+
+def _working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.kind == "f":
+        return np.dtype(np.float32 if dtype.itemsize <= 4 else np.float64)
+    return np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
+
+
+def with_column(table: Table, column: pl.Series, role: str) -> Table:
+    """Add a column as the "id" or the "target"; one that had this role before is ignored."""
+    name = free_name(column.name, [*table.features, *table.other_columns.columns])
+    others = pl.DataFrame([*table.other_columns, column.alias(name)])
+    before = table.id_name if role == "id" else table.target_name
+    ignored = table.ignored | ({before: f"replaced as the {role}"} if before else {})
+    table = replace(table, other_columns=others, ignored=ignored)
+    return replace(table, id_name=name) if role == "id" else replace(table, target_name=name)
+
+
+def transpose_matrix(table: Table) -> Table:
+    names = None if table.ids is None else [str(name) for name in table.ids]
+    turned = replace(matrix_table(table.X.T, names), notes=table.notes)
+    if table.features == default_names(len(table.features)):
+        return turned
+    return with_column(turned, pl.Series("id", table.features), "id")
+
+
+def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) -> Table:
+    """Move the columns that have another role out of the matrix."""
+    if options.id is None and options.target is None and not options.drop and expected is None:
+        return table
+    names = [*table.features, *table.other_columns.columns]
+    has_header = table.features != default_names(len(table.features))
+    given = given_roles(
+        names if has_header or expected is None else table.features,
+        options,
+        expected,
+        has_header=has_header,
+    )
+    dropped = dict.fromkeys(given.dropped, DROPPED)
+    id_name = given.id_name or (table.id_name if given.detect_id else None)
+    target = given.target_name or table.target_name
+    id_name, target = (None if name in dropped else name for name in (id_name, target))
+    aside = {id_name, target, *dropped}
+    features = given.features or [name for name in table.features if name not in aside]
+    kept = set(features)
+    leaving = [name for name in table.features if name not in kept]
+    # Extra columns stay available for colouring, unless there are thousands of them.
+    moved = leaving if len(leaving) <= _MAX_MOVED_COLUMNS else [n for n in leaving if n in aside]
+    position = {name: index for index, name in enumerate(table.features)}
+    if stranded := [name for name in features if name not in position]:
+        raise InputError(f"The model needs {stranded[0]!r} in the matrix, not beside it.")
+    others = pl.DataFrame(
+        [*table.other_columns, *(pl.Series(n, _column(table.X, position[n])) for n in moved)]
+    )
+    reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
+    unchanged = features == table.features
+    return replace(
+        table,
+        X=table.X if unchanged else table.X[:, [position[name] for name in features]],
+        features=list(expected.features) if expected else features,
+        other_columns=others,
+        id_name=id_name,
+        target_name=target,
+        ignored={n: reasons.get(n, "label") for n in others.columns if n not in (id_name, target)},
+        notes=[*table.notes, *given.notes],
+        image_shape=table.image_shape if unchanged else None,
+    )
+
+
+def _column(X: Matrix, index: int) -> Array:
+    return np.asarray(X[:, index] if isinstance(X, np.ndarray) else X[:, [index]].toarray().ravel())

@@ -1,0 +1,182 @@
+"""Turn columns of text into numbers, whatever their decimal mark, grouping and signs.
+
+Every cell is read both ways, with a decimal point and with a decimal comma. Cells that make sense
+in only one way then settle those, such as 1,234, that make sense in both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.types import Array
+from lowdim._tables import spelling
+from lowdim._tables.cells import Cells
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Readings:
+    """One column of text, cell by cell; NaN where a cell is no number in that notation."""
+
+    with_point: Array
+    with_comma: Array
+    missing: Array
+    decorated: Array
+    """Numbers that carried a currency sign, a percent sign, brackets or a flag."""
+
+    @property
+    def is_number(self) -> Array:
+        return np.asarray(~(np.isnan(self.with_point) & np.isnan(self.with_comma)))
+
+    @property
+    def is_word(self) -> Array:
+        return np.asarray(~(self.is_number | self.missing))
+
+    @property
+    def is_ambiguous(self) -> Array:
+        return np.asarray((self.with_point < self.with_comma) | (self.with_point > self.with_comma))
+
+    def marks_seen(self) -> set[str]:
+        """The decimal marks that some cell can only be read with."""
+        no_point, no_comma = np.isnan(self.with_point), np.isnan(self.with_comma)
+        proofs = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
+        return {mark for mark, cells in proofs.items() if cells.any()}
+
+    def values(self, mark: str) -> Array:
+        """The numbers, taking `mark` as the decimal mark wherever a cell allows it."""
+        first, second = self.with_point, self.with_comma
+        if mark == ",":
+            first, second = second, first
+        return np.where(np.isnan(first), second, first)
+
+
+def read_text_columns(frame: pl.DataFrame, na: Sequence[str]) -> dict[str, Readings]:
+    """Both readings of each text column. Columns are stacked, so wide tables cost no more."""
+    columns = [column for column in frame if column.dtype == pl.String]
+    step = max(1, _CELLS_AT_ONCE // max(1, frame.height))
+    readings = {}
+    for start in range(0, len(columns), step):
+        batch = columns[start : start + step]
+        stacked = _read_cells(pl.concat(batch, rechunk=True).alias("cell"), na)
+        parts = [part.reshape(len(batch), frame.height) for part in stacked]
+        for position, column in enumerate(batch):
+            readings[column.name] = Readings(*(part[position] for part in parts))
+    return readings
+
+
+def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Array, Array]:
+    with_point = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    with_comma = np.where(_contains(cells, r"\."), np.nan, with_point)
+    missing = cells.is_null().to_numpy(writable=True)
+    decorated = np.zeros(len(cells), dtype=bool)
+    unusual = np.isnan(with_point) | _contains(cells, f"^{spelling.POINT_OR_THOUSANDS}$")
+    rows = np.flatnonzero(unusual & ~missing)
+    if rows.size:
+        distinct = cells.gather(rows).unique().to_frame()
+        parsed = cells.gather(rows).to_frame()
+        parsed = parsed.join(_parse(distinct, na), on="cell", how="left", maintain_order="left")
+        with_point[rows], with_comma[rows] = parsed["point"], parsed["comma"]
+        missing[rows], decorated[rows] = parsed["missing"], parsed["decorated"]
+    return with_point, with_comma, missing, decorated
+
+
+def _contains(cells: pl.Series, pattern: str) -> Array:
+    return cells.str.contains(pattern).fill_null(False).to_numpy()
+
+
+def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
+    text, bare, digits = pl.col("text"), pl.col("bare"), pl.col("digits")
+    # Spreadsheets keep a value as text by writing '12 or ="12".
+    lowered = pl.col("cell").str.to_lowercase().str.replace(r"""^'|^="(.*)"$""", "${1}")
+    unflagged = text.str.replace(spelling.FLAG, "")
+    missing = pl.any_horizontal(
+        text.is_in(list(spelling.missing_words(na))), unflagged == pl.lit(":")
+    )
+    sign = pl.when(bare.str.contains(r"^[-(]|-$")).then(-1.0).otherwise(1.0)
+
+    def reading(pattern: str, plain: pl.Expr) -> pl.Expr:
+        number = plain.str.replace("d", "e").cast(pl.Float64, strict=False)
+        return (
+            pl.when(missing)
+            .then(None)
+            .when(digits.str.contains(f"^(?:{pattern}|inf|infinity)$"))
+            .then(sign * number)
+            .otherwise(text.replace_strict(spelling.TRUTH, default=None, return_dtype=pl.Float64))
+        )
+
+    without_signs = unflagged.str.replace(rf"^([-+(]?)\s*{spelling.SIGN}\s*", "${1}").str.replace(
+        rf"\s*{spelling.SIGN}(\)?)$", "${1}"
+    )
+    return (
+        cells.with_columns(
+            text=lowered.str.strip_chars().str.replace_many(
+                ["−", "–", "∞", "\u200b"], ["-", "-", "inf", ""]
+            )
+        )
+        .with_columns(bare=without_signs)
+        .with_columns(digits=bare.str.replace(r"^[-+]\s*(.*)$|^\((.*)\)$|^(.*)-$", "${1}${2}${3}"))
+        .select(
+            "cell",
+            point=reading(spelling.WITH_POINT, digits.str.replace_all(r"[,\s'’]", "")),
+            comma=reading(
+                spelling.WITH_COMMA, digits.str.replace_all(r"[.\s'’]", "").str.replace(",", ".")
+            ),
+            missing=missing,
+            decorated=(bare != text) | bare.str.starts_with("("),
+        )
+    )
+
+
+def choose_marks(
+    cells: Cells, readings: dict[str, Readings], decimal: str | None
+) -> tuple[dict[str, str], list[Note]]:
+    """Each column's decimal mark: its own cells decide, else the table's, else the separator."""
+    if decimal is not None:
+        return dict.fromkeys(readings, decimal), []
+    seen = {name: column.marks_seen() for name, column in readings.items()}
+    in_table = set().union(*seen.values())
+    if any(_has_fractions(column) for column in cells.frame if column.dtype.is_float()):
+        in_table.add(".")
+    marks, notes = {}, {}
+    if "," in in_table:
+        notes["decimal-comma"] = "Read commas in numbers as decimal marks."
+    for name, column in readings.items():
+        evidence = seen[name] or in_table
+        marks[name] = "," if evidence == {","} else "."
+        rows = np.flatnonzero(column.is_ambiguous)
+        if not rows.size:
+            continue
+        row = int(rows[0])
+        text = cells.frame[name][row].strip()
+        if len(evidence) != 1 and not _is_customary(cells, name, rows, evidence):
+            raise InputError(
+                f"{text!r} in column {name!r} (row {row + 1:,}) could be "
+                f"{column.with_point[row]:g} or {column.with_comma[row]:g}, and nothing else in "
+                "the table settles it. Give --decimal . for the first or --decimal , for the second."
+            )
+        if ("," if marks[name] == "." else ".") in text:
+            value = column.values(marks[name])[row]
+            message = f"Read {text!r} in column {name!r} as {value:g}, and others like it alike."
+            notes.setdefault("thousands-separator", message)
+    return marks, [Note(code, message, "--decimal") for code, message in notes.items()]
+
+
+def _has_fractions(column: pl.Series) -> bool:
+    return bool((column.to_numpy() % 1 > 0).any()) if column.is_finite().all() else False
+
+
+def _is_customary(cells: Cells, name: str, rows: Array, evidence: set[str]) -> bool:
+    """Whether custom makes the point the decimal mark, where no cell proves it."""
+    if evidence:
+        return False
+    if cells.separator == ",":
+        return True
+    doubtful = cells.frame[name].gather(rows)
+    if doubtful.str.contains(r"^\s*-?[$£]").all():
+        return True
+    return cells.separator != ";" and not doubtful.str.contains(",", literal=True).any()

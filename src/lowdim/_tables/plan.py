@@ -1,0 +1,262 @@
+"""Decide each column's role and notation once, then build a table from any rows by that plan."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._tables import ids
+from lowdim._tables.cells import Cells
+from lowdim._tables.kinds import ColumnKind, as_text, column_kind, is_whole
+from lowdim._tables.names import counted, free_name, listed
+from lowdim._tables.numbers import Readings, choose_marks, read_text_columns
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, GivenRoles, given_roles
+
+_REASONS = {"mixed": "text", "code": "code with leading zeros"}
+_MAX_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    features: list[str]
+    id_name: str | None
+    target_name: str | None
+    ignored: dict[str, str]
+    marks: dict[str, str]
+    """The decimal mark of each column whose text is read as numbers."""
+    whole: frozenset[str]
+    """The columns beside the features that hold integers."""
+    renamed: dict[str, str]
+    na: tuple[str, ...]
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def other_names(self) -> list[str]:
+        named = [name for name in (self.id_name, self.target_name) if name is not None]
+        return [*named, *self.ignored]
+
+
+def table_from_cells(cells: Cells, options: ReadOptions, expected: Expected | None) -> Table:
+    readings = read_text_columns(cells.frame, options.na)
+    return build_table(cells.frame, readings, make_plan(cells, readings, options, expected))
+
+
+def make_plan(
+    cells: Cells, readings: dict[str, Readings], options: ReadOptions, expected: Expected | None
+) -> Plan:
+    frame = cells.frame
+    given = given_roles(frame.columns, options, expected, has_header=cells.has_header)
+    kinds = {column.name: column_kind(column, readings.get(column.name)) for column in frame}
+    id_name, ignored, id_notes = _set_aside(cells, readings, kinds, given)
+    aside = {id_name, given.target_name, *ignored}
+    features = given.features or [name for name in kinds if name not in aside]
+    ignored = {n: why for n, why in ignored.items() if not (why == "empty" and n in cells.unnamed)}
+    beside = [
+        name
+        for name in (given.target_name, *ignored)
+        if name is not None and _stays_numeric(frame[name], kinds[name], readings.get(name))
+    ]
+    in_text = {name: readings[name] for name in (*features, *beside) if name in readings}
+    dropped = set(given.dropped)
+    marks, mark_notes = choose_marks(
+        cells, {name: in_text[name] for name in in_text if name not in dropped}, options.decimal
+    )
+    marks = dict.fromkeys(in_text, ".") | marks
+    whole = {
+        name for name in beside if name in marks and is_whole(readings[name].values(marks[name]))
+    }
+    renamed = {}
+    if expected is not None:
+        _require_numbers(frame, features, kinds)
+        renamed = dict(zip(features, expected.features, strict=True))
+    if id_name in cells.unnamed and cells.has_header:
+        renamed[id_name] = free_name("id", frame.columns)
+    if id_name is not None and _is_plain_integers(frame[id_name]):
+        whole.add(id_name)
+    notes = [
+        *cells.notes,
+        *given.notes,
+        *mark_notes,
+        *(
+            Note(code, text.format(renamed.get(id_name or "", id_name)), "--id")
+            for code, text in id_notes
+        ),
+        *_ignored_notes(frame, ignored, kinds, readings),
+        *_cell_notes(frame, {name: in_text[name] for name in in_text if name not in ignored}),
+    ]
+    return Plan(
+        features=features,
+        id_name=id_name,
+        target_name=given.target_name,
+        ignored=ignored,
+        marks=marks,
+        whole=frozenset(whole),
+        renamed=renamed,
+        na=tuple(options.na),
+        notes=notes,
+    )
+
+
+def build_table(frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan) -> Table:
+    columns = frame.to_dict()
+    features = [
+        pl.Series(name, readings[name].values(plan.marks.get(name, ".")))
+        if name in readings
+        else columns[name]
+        for name in plan.features
+    ]
+    others = [_other_column(columns[name], readings.get(name), plan) for name in plan.other_names]
+
+    def shown(name: str) -> str:
+        return plan.renamed.get(name, name)
+
+    return Table(
+        X=_matrix(features, frame.height),
+        features=[shown(name) for name in plan.features],
+        other_columns=pl.DataFrame([column.alias(shown(column.name)) for column in others]),
+        id_name=plan.id_name and shown(plan.id_name),
+        target_name=plan.target_name,
+        ignored=dict(plan.ignored),
+        notes=list(plan.notes),
+    )
+
+
+def _set_aside(
+    cells: Cells, readings: dict[str, Readings], kinds: dict[str, ColumnKind], given: GivenRoles
+) -> tuple[str | None, dict[str, str], list[tuple[str, str]]]:
+    """The id, and why each other column that is no feature is left out."""
+
+    def numbers(name: str) -> Array:
+        if name in readings:
+            return readings[name].values(".")
+        return cells.frame[name].cast(pl.Float64).to_numpy()
+
+    taken = {given.id_name, given.target_name, *given.dropped, *(given.features or ())}
+    free = {name: kind for name, kind in kinds.items() if name not in taken}
+    found = ids.find_ids(cells, free, numbers) if given.detect_id or given.id_name else {}
+    id_name, notes = given.id_name, []
+    if given.detect_id and cells.row_names in free:
+        id_name = cells.row_names
+    elif given.detect_id:
+        id_name = next((name for name in found if ids.is_distinct(cells.frame[name], 0.9)), None)
+        id_name = id_name or ids.find_label(cells, free)
+        if id_name is not None:
+            reason = found.get(id_name, "it holds a different text in each row")
+            notes.append(("id-column", f"Took {{!r}} as the id, not as a feature: {reason}."))
+    ignored = dict.fromkeys((name for name in given.dropped if name != id_name), DROPPED)
+    for name, kind in free.items():
+        if name == id_name:
+            continue
+        if name in found:
+            ignored[name] = "id"
+        elif kind != "number":
+            ignored[name] = _REASONS.get(kind, kind)
+        elif given.features is not None:
+            ignored[name] = NOT_IN_MODEL
+    return id_name, ignored, notes
+
+
+def _stays_numeric(column: pl.Series, kind: ColumnKind, readings: Readings | None) -> bool:
+    """Whether a target or ignored column is numbers: classes such as 1, 2, other and 01 are not."""
+    if readings is None or kind != "number" or column.str.contains(r"^0[0-9]+$|^[TtFf]").any():
+        return kind == "number" and readings is None
+    return not readings.is_word.any() or column.n_unique() > _MAX_CLASSES
+
+
+def _is_plain_integers(column: pl.Series) -> bool:
+    """Whether text ids would come back unchanged from integers."""
+    if column.dtype != pl.String:
+        return False
+    return bool(column.str.contains(r"^\s*(0|-?[1-9][0-9]{0,17})\s*$").all())
+
+
+def _require_numbers(frame: pl.DataFrame, names: list[str], kinds: dict[str, ColumnKind]) -> None:
+    for name in names:
+        if kinds[name] == "text" or frame[name].dtype.is_temporal():
+            raise InputError(
+                f"The model needs numbers in column {name!r}, but it holds "
+                f"{listed(frame[name].drop_nulls().head(3).to_list())}. "
+                "Correct them, or give --na for a word that means missing."
+            )
+
+
+def _other_column(column: pl.Series, readings: Readings | None, plan: Plan) -> pl.Series:
+    name = column.name
+    if readings is None:
+        return column
+    if name == plan.id_name:
+        stripped = column.str.strip_chars()
+        return stripped.cast(pl.Int64) if name in plan.whole else stripped
+    if name not in plan.marks:
+        return as_text(column, plan.na)
+    values = readings.values(plan.marks[name])
+    numbers = pl.Series(name, values, nan_to_null=True)
+    return numbers.cast(pl.Int64) if name in plan.whole and is_whole(values) else numbers
+
+
+def _matrix(columns: list[pl.Series], rows: int) -> Array:
+    if not columns:
+        return np.empty((rows, 0))
+    frame = pl.DataFrame(columns)
+    dtypes = set(frame.dtypes)
+    if dtypes not in ({pl.Float32()}, {pl.UInt8()}, {pl.Float64()}):
+        frame = pl.DataFrame([column.cast(pl.Float64) for column in columns])
+    return frame.to_numpy(order="c", writable=True)
+
+
+def _ignored_notes(
+    frame: pl.DataFrame,
+    ignored: dict[str, str],
+    kinds: dict[str, ColumnKind],
+    readings: dict[str, Readings],
+) -> list[Note]:
+    wording = {
+        "text": ("text-columns", "of text", "--encode"),
+        "date": ("date-columns", "of dates or times", None),
+        "id": ("id-columns", "of ids", "--id"),
+        _REASONS["code"]: ("code-columns", "of codes with leading zeros", "--encode"),
+        "empty": ("empty-columns", "with no values", None),
+        NOT_IN_MODEL: ("extra-columns", "that the model does not use", None),
+    }
+    notes = []
+    for reason, (code, what, option) in wording.items():
+        if names := [name for name in ignored if ignored[name] == reason]:
+            message = f"Left out {counted(len(names), 'column')} {what}: {listed(names)}."
+            notes.append(Note(code, message, option))
+    if mixed := [name for name in ignored if ignored[name] == "text" and kinds[name] == "mixed"]:
+        message = (
+            f"{listed(mixed)} held numbers among too many words to be read as numeric, such as "
+            f"{_words(frame, mixed, readings)}. If those mean missing, name them with --na."
+        )
+        notes.append(Note("mixed-columns", message, "--na"))
+    return notes
+
+
+def _cell_notes(frame: pl.DataFrame, readings: dict[str, Readings]) -> list[Note]:
+    notes = []
+    if signed := [
+        name for name, cells in readings.items() if (cells.decorated & cells.is_number).any()
+    ]:
+        message = (
+            f"Read {listed(signed)} as numbers without their currency signs, percent signs or "
+            "flags: 12% is 12, and (12) is -12."
+        )
+        notes.append(Note("number-signs", message))
+    if strays := [name for name, cells in readings.items() if cells.is_word.any()]:
+        count = sum(int(readings[name].is_word.sum()) for name in strays)
+        message = (
+            f"Read {counted(count, 'cell')} of text among the numbers of {listed(strays)} as "
+            f"missing: {_words(frame, strays, readings)}."
+        )
+        notes.append(Note("stray-words", message, "--na"))
+    return notes
+
+
+def _words(frame: pl.DataFrame, names: list[str], readings: dict[str, Readings]) -> str:
+    words = pl.concat([frame[name].filter(readings[name].is_word) for name in names[:20]])
+    return listed(words.unique(maintain_order=True).head(4).to_list())

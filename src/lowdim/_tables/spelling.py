@@ -1,0 +1,63 @@
+"""How people spell numbers, dates and missing values. The patterns suit `re` and Polars alike."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+_MISSING_WORDS = (
+    "|na|n/a|n.a.|n.a|n/d|n.d.|nd|k.a.|nan|-nan|<na>|nat|null|(null)|none|nil|missing|\\n|?|??"
+    "|.|..|...|…|:|-|--|---|–|—|#n/a|#na|#nv|#div/0!|#value!|#ref!|#name?|#num!|#null!|#wert!"
+)
+MISSING = frozenset(_MISSING_WORDS.split("|"))
+TRUTH = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), 1.0),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), 0.0),
+}
+
+_CURRENCY_CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|czk|brl|kr\\.?|zł|kč"
+SIGN = rf"(?:(?:us|r|a|c|nz|hk)?\$|[€£¥₹₩₽₺₪¢%‰]|{_CURRENCY_CODES})"
+# Eurostat's flags and significance stars, which follow a value.
+FLAG = r"(?:\s+[bcdefnprsuz]{1,3}|\s*\*{1,3})$"
+
+_EXPONENT = r"(?:[ed][-+]?[0-9]+)?"
+_GROUPS = r"[1-9][0-9]{{0,2}}(?:(?:{mark}[0-9]{{2}})*{mark}[0-9]{{3}}|(?:{mark}[0-9]{{3}})+)"
+_SPACED = r"[1-9][0-9]{0,2}(?:[\s'’][0-9]{3})+"
+WITH_POINT = (
+    rf"(?:(?:[0-9]+|{_GROUPS.format(mark=',')}|{_SPACED})(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
+)
+WITH_COMMA = (
+    rf"(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+|{_SPACED})(?:,[0-9]+)?|,[0-9]+){_EXPONENT}"
+)
+# 1.234 is a little over one with a decimal point, and over a thousand with a decimal comma.
+POINT_OR_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9]{2}(?:\.[0-9]+)?)?\s*(?:[ap]m|z|utc|[-+][0-9:]+)?"
+DATE = (
+    r"(?i)^(?:(?:[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}"
+    rf"|[0-9]{{4}}-[01][0-9]|[0-9]{{4}}[- ]?q[1-4]|(?:[0-9]{{1,2}}[- ])?{_MONTH}[- ][0-9, ]{{2,8}})"
+    rf"(?:[t ,]+{_TIME})?|[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9.]+)?\s*(?:[ap]m)?)$"
+)
+
+_NUMBER = re.compile(
+    rf"['(]?[-+−–]?\s*{SIGN}?\s*[-+−–(]?(?:{WITH_POINT}|{WITH_COMMA}|inf|infinity|∞)"
+    rf"[-)]?\s*{SIGN}?\)?(?:{FLAG})?"
+)
+
+Kind = Literal["blank", "missing", "number", "word"]
+
+
+def missing_words(extra: Sequence[str]) -> frozenset[str]:
+    return MISSING | {word.strip().lower() for word in extra}
+
+
+@lru_cache(maxsize=2**16)
+def kind_of(cell: str, missing: frozenset[str] = MISSING) -> Kind:
+    """A quick look at one cell, for finding a table's layout from its first and last rows."""
+    text = cell.strip().lower()
+    if not text:
+        return "blank"
+    if text in missing or text.startswith(": "):
+        return "missing"
+    return "number" if text in TRUTH or _NUMBER.fullmatch(text) else "word"

@@ -1,0 +1,103 @@
+"""Write tables as CSV that is safe to open in a spreadsheet, as Parquet, or as NPY."""
+
+import struct
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+
+FORMATS = ("csv", "parquet", "npy")
+
+# A spreadsheet runs a cell that begins with one of these, unless it is just a number.
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_NUMBER = r"^[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$|^[-+]$"
+_NPY_HEADER_BYTES = 128
+
+
+def write_frame(
+    frame: pl.DataFrame, path: Path, format: str, *, labels: Sequence[str] = ()
+) -> None:
+    """Write one frame. NPY holds numbers alone, so it leaves out text and the `labels` columns."""
+    write_blocks([frame], path, format, labels=labels)
+
+
+def write_blocks(
+    blocks: Iterable[pl.DataFrame], path: Path, format: str, *, labels: Sequence[str] = ()
+) -> None:
+    """Write frames with the same columns as one file, holding one at a time.
+
+    The file appears under its name only once it is whole.
+    """
+    if format not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
+    with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=path.parent) as folder:
+        draft = Path(folder) / "draft"
+        if format == "csv":
+            _write_csv(blocks, draft)
+        elif format == "parquet":
+            _write_parquet(iter(blocks), draft)
+        else:
+            _write_npy((_numbers(block, labels) for block in blocks), draft)
+        draft.replace(path)
+
+
+def spreadsheet_safe(texts: pl.Series) -> pl.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_NUMBER)
+    return ("'" + texts).zip_with(risky.fill_null(False), texts).alias(texts.name)
+
+
+def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for number, block in enumerate(blocks):
+            names = spreadsheet_safe(pl.Series(block.columns))
+            columns = [
+                _for_csv(column).alias(name) for column, name in zip(block, names, strict=True)
+            ]
+            pl.DataFrame(columns).write_csv(file, include_header=number == 0)
+
+
+def _for_csv(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return spreadsheet_safe(column.cast(pl.String))
+    return column.dt.to_string() if column.dtype == pl.Duration else column
+
+
+def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
+    """Polars cannot append to Parquet, so blocks wait on disk and are then streamed into one."""
+    first, second = next(blocks), next(blocks, None)
+    if second is None:
+        first.write_parquet(path)
+        return
+    parts = []
+    for number, block in enumerate(chain([first, second], blocks)):
+        parts.append(path.with_name(f"{number}.arrow"))
+        block.write_ipc(parts[-1])
+    scans = [pl.scan_ipc(part, glob=False) for part in parts]
+    pl.concat(scans, how="vertical_relaxed").sink_parquet(path)
+
+
+def _numbers(block: pl.DataFrame, labels: Sequence[str]) -> np.ndarray:
+    columns = [c for c in block if c.dtype.is_numeric() and c.name not in labels]
+    return pl.DataFrame(columns).to_numpy(order="c")
+
+
+def _write_npy(blocks: Iterator[np.ndarray], path: Path) -> None:
+    """The header holds the row count, so it is written last, into room kept for it."""
+    first = next(blocks)
+    dtype = np.dtype(np.float32 if first.dtype == np.float32 else np.float64)
+    rows = 0
+    with path.open("wb") as file:
+        file.seek(_NPY_HEADER_BYTES)
+        for block in chain([first], blocks):
+            file.write(block.astype(dtype, copy=False).tobytes())
+            rows += len(block)
+        header = {"descr": dtype.str, "fortran_order": False, "shape": (rows, first.shape[1])}
+        start = np.lib.format.magic(1, 0) + struct.pack("<H", _NPY_HEADER_BYTES - 10)
+        file.seek(0)
+        file.write((start + repr(header).encode()).ljust(_NPY_HEADER_BYTES - 1) + b"\n")
