@@ -72,7 +72,7 @@ def test_inspect_shows_roles_and_statistics(cli):
     lines = {line.split()[0]: line.split() for line in shown.splitlines() if line.strip()}
     assert lines["grape"][1] == "target"
     assert lines["proline"][1] == "feature"
-    assert {"278", "746.9", "1,680"} <= set(lines["proline"])
+    assert {"278", "746.9", "1680"} <= set(lines["proline"])
 
 
 def test_method_options_reach_the_estimator(cli):

@@ -11,8 +11,8 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    watch_for_interrupt()
     try:
+        watch_for_interrupt()
         from lowdim._cli.app import run
 
         return run(sys.argv[1:])

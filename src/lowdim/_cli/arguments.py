@@ -1,176 +1,42 @@
-"""Every argument of the command line, declared once for the commands that share it."""
+"""Every option of the command line, declared once. Each takes the name it has in the library."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, get_args
 
-from typer import Argument, Option
+import click
 
-from lowdim._core.errors import InputError
-from lowdim._prepare import options as prepare
-from lowdim._workflow import options as workflow
-
-
-def _section(title: str) -> Any:
-    def option(help: str, *flags: str, metavar: str | None = None) -> Any:
-        return Option(*flags, help=help, metavar=metavar, rich_help_panel=title, show_default=False)
-
-    return option
-
-
-_main = _section("Options")
-_columns = _section("Columns")
-_reading = _section("Reading")
-_preparing = _section("Preparing")
-_own = _section("The method's own")
-_running = _section("Running")
-_writing = _section("Writing")
-
-# fmt: off
-Input = Annotated[str, Argument(metavar="INPUT", help=(
-    "A file, a folder, a glob, - for standard input, or sample:digits, sample:cancer, sample:wine."
-))]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.lowdim that reduce wrote.")]
-
-Method = Annotated[workflow.Method, _main(
-    "pca (default), tsne, corr, chi2, lda, isomap, kpca or svd.", "-m", "--method", metavar="METHOD"
-)]
-K = Annotated[float | None, _main(
-    "Dimensions to keep. For pca, below 1 is a share of the variance (0.9); for a map, 2.",
-    "-k", metavar="N|SHARE",
-)]
-Methods = Annotated[list[str] | None, _main(
-    "Methods to try, as in pca,corr. By default, those that suit the data.",
-    "-m", "--method", metavar="METHODS",
-)]
-Sizes = Annotated[list[str] | None, _main(
-    "Sizes to try, as in 2,5,10. By default, a ladder.", "-k", metavar="SIZES"
-)]
-Reconstruct = Annotated[bool, _main(
-    "Write the denoised table in its original columns and units (pca, svd).", "--reconstruct"
-)]
-Json = Annotated[bool, _main("Print one JSON object.", "--json")]
-
-Target = Annotated[str | None, _columns("The column to colour by or to predict.", metavar="COL")]
-Id = Annotated[str | None, _columns("The column that names the rows, or none.", metavar="COL")]
-Drop = Annotated[list[str] | None, _columns("A column to leave out. Repeatable.", metavar="COL")]
-Labels = Annotated[str | None, _columns(
-    "The target or row names from a second file: IDX, .npy or one-column text.", metavar="FILE"
-)]
-Group = Annotated[str | None, _columns(
-    "Keep rows with the same value here in one fold.", metavar="COL"
-)]
-
-Transpose = Annotated[bool, _reading("Features run down the file, rows across.", "--transpose")]
-TransposeAgain = Annotated[bool | None, _reading(
-    "Whether features run down the file. By default, as in training.", "--transpose/--no-transpose"
-)]
-Sheet = Annotated[str | None, _reading("A workbook's sheet, by name or number.", metavar="NAME")]
-Na = Annotated[list[str] | None, _reading(
-    "A value that means missing, such as -999. Repeatable.", metavar="VALUE"
-)]
-Sample = Annotated[int | None, _reading("Use this many rows, drawn at random.", metavar="N")]
-Header = Annotated[str | None, _reading(
-    "Whether there is a header, or the number of its line.", metavar="yes|no|LINE"
-)]
-Sep = Annotated[str | None, _reading("The separator between cells.", metavar="CHAR")]
-Decimal = Annotated[str | None, _reading("The decimal mark: . or ,", metavar="CHAR")]
-Encoding = Annotated[str | None, _reading("The text encoding, such as cp1252.", metavar="NAME")]
-
-Scale = Annotated[prepare.Scale, _preparing(
-    "auto (default), standard, minmax, log, counts or none.", metavar="HOW"
-)]
-Impute = Annotated[prepare.Impute, _preparing(
-    "Fill missing cells by auto (default), knn, median, mean or zero.", metavar="HOW"
-)]
-Encode = Annotated[bool, _preparing("Bring category columns in as 0 and 1.", "--encode")]
-Task = Annotated[prepare.Task | None, _preparing(
-    "classify or regress: whether a numeric target holds classes or amounts.", metavar="KIND"
-)]
-
-Whiten = Annotated[bool | None, _own("pca: give every component variance 1.", "--whiten")]
-Perplexity = Annotated[float | None, _own(
-    "tsne: about how many neighbours each row heeds (30).", metavar="X"
-)]
-MaxIter = Annotated[int | None, _own("tsne: the number of steps.", metavar="N")]
-Exaggeration = Annotated[float | None, _own(
-    "tsne: late attraction; above 1 draws groups tighter.", metavar="X"
-)]
-PcaDims = Annotated[int | None, _own(
-    "tsne: columns that PCA leaves first (50); 0 for no PCA.", metavar="N"
-)]
-Metric = Annotated[workflow.Metric | None, _own(
-    "tsne, isomap: euclidean (default), cosine or manhattan.", metavar="NAME"
-)]
-Search = Annotated[workflow.Search | None, _own(
-    "tsne: find neighbours by auto (default), exact or approximate search.", metavar="HOW"
-)]
-Neighbors = Annotated[int | None, _own("isomap: neighbours joined to each row.", metavar="N")]
-Threshold = Annotated[str | None, _own(
-    "corr: the least correlation with the target, as 0.5, or by sign, as -0.4,0.6.", metavar="R"
-)]
-CorrMethod = Annotated[workflow.CorrMethod | None, _own(
-    "corr: pearson (default), spearman or kendall.", metavar="NAME"
-)]
-MaxCollinearity = Annotated[float | None, _own(
-    "corr: of two features correlated beyond this, keep one (0.9).", metavar="R"
-)]
-Bins = Annotated[int | None, _own("chi2: bins for each measurement.", metavar="N")]
-Kernel = Annotated[workflow.Kernel | None, _own(
-    "kpca: rbf (default), poly, sigmoid, cosine or linear.", metavar="NAME"
-)]
-Gamma = Annotated[float | None, _own("kpca: the kernel's coefficient.", metavar="X")]
-Degree = Annotated[int | None, _own("kpca: the poly kernel's degree (3).", metavar="N")]
-Landmarks = Annotated[int | None, _own(
-    "isomap, kpca: rows that stand for a large table.", metavar="N"
-)]
-
-Seed = Annotated[int, _running("Fixes every random choice (42).", metavar="N")]
-Jobs = Annotated[int | None, _running("Threads; by default one for each core.", metavar="N")]
-Device = Annotated[workflow.Device, _running(
-    "Where tsne and pca run. cuda is not yet run on a GPU.", metavar="cpu|cuda"
-)]
-Scheduler = Annotated[str | None, _running(
-    "A Dask scheduler's address, or local to start one.", metavar="ADDRESS"
-)]
-
-Folder = Annotated[Path, _writing(
-    "The folder to write in (lowdim-out).", "-o", "--output", metavar="DIR"
-)]
-File = Annotated[Path, _writing("The file to write.", "-o", "--output", metavar="FILE")]
-Format = Annotated[workflow.Format | None, _writing(
-    "csv (default), parquet (default with --scheduler) or npy.", metavar="NAME"
-)]
-FileFormat = Annotated[workflow.Format | None, _writing(
-    "csv, parquet or npy. By default, by the ending of FILE.", metavar="NAME"
-)]
-NoReport = Annotated[bool, _writing("Skip report.html and its noise test.", "--no-report")]
-Force = Annotated[bool, _writing("Replace an earlier result.", "--force")]
-Quiet = Annotated[bool, _writing("Show no progress and no notes.", "--quiet", "-q")]
-# fmt: on
+from lowdim._prepare.options import Impute, Scale, Task
+from lowdim._workflow.options import (
+    DEFAULT_SEED,
+    CorrMethod,
+    Device,
+    Format,
+    Kernel,
+    Method,
+    Metric,
+    Search,
+)
 
 _YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 
 
-def parsed(given: dict[str, Any]) -> dict[str, Any]:
-    """A command's arguments as the library takes them."""
-    parsers: dict[str, Callable[[Any], Any]] = {
-        "header": _header,
-        "threshold": _threshold,
-        "methods": _split,
-        "sizes": _sizes,
-    }
-    return {
-        name: parsers[name](value) if name in parsers and value is not None else value
-        for name, value in given.items()
-    }
+def _value(flags: str, metavar: str, help: str, type: Any = str, **more: Any) -> click.Option:
+    return click.Option(flags.split(), metavar=metavar, help=help, type=type, **more)
+
+
+def _choice(flags: str, metavar: str, help: str, choices: Any) -> click.Option:
+    return _value(flags, metavar, help, click.Choice(get_args(choices), case_sensitive=False))
+
+
+def _flag(flags: str, help: str) -> click.Option:
+    return click.Option(flags.split(), is_flag=True, default=None, help=help)
 
 
 def _header(text: str) -> bool | int:
     if text.lower() in _YES_NO:
         return _YES_NO[text.lower()]
     if not text.isdecimal() or not int(text):
-        raise InputError(f"--header is yes, no or the number of a line from 1, not {text!r}.")
+        raise click.BadParameter(f"{text!r} is not yes, no or the number of a line from 1.")
     return int(text)
 
 
@@ -181,16 +47,108 @@ def _threshold(text: str) -> float | tuple[float, float]:
         negative, positive = text.split(",")
         return float(negative), float(positive)
     except ValueError:
-        raise InputError(
-            f"--threshold is a number such as 0.5, or two such as -0.4,0.6, not {text!r}."
+        raise click.BadParameter(
+            f"{text!r} is not a number like 0.5, or two like -0.4,0.6."
         ) from None
 
 
-def _split(values: list[str]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",")]
+def _names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    return [part.strip() for value in values for part in value.split(",")] or None
 
 
-def _sizes(values: list[str]) -> list[int]:
-    if not all(size.isdecimal() for size in _split(values)):
-        raise InputError(f"-k takes whole numbers such as 2,5,10, not {','.join(values)!r}.")
-    return [int(size) for size in _split(values)]
+def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    sizes = _names(context, option, values)
+    if sizes and not all(size.isdecimal() for size in sizes):
+        raise click.BadParameter(f"{','.join(values)!r} is not whole numbers like 2,5,10.")
+    return sizes and [int(size) for size in sizes]
+
+
+INPUT = click.Argument(["source"], metavar="INPUT")
+MODEL = click.Argument(["model"], metavar="MODEL", type=Path)
+
+METHOD = _choice(
+    "-m --method", "METHOD", "pca (default), tsne, corr, chi2, lda, isomap, kpca or svd.", Method
+)
+K = _value(
+    "-k",
+    "N|SHARE",
+    "Dimensions to keep; 2 for a map. For pca, below 1 is a share of the variance (0.9).",
+    float,
+)
+METHODS = _value(
+    "-m --method methods",
+    "METHODS",
+    "Methods to try, as in pca,corr. By default, those that suit the data.",
+    multiple=True,
+    callback=_names,
+)
+SIZES = _value(
+    "-k",
+    "SIZES",
+    "Sizes to try, as in 2,5,10. By default, a ladder.",
+    multiple=True,
+    callback=_sizes,
+)
+RECONSTRUCT = _flag("--reconstruct", "Write the denoised table in its own units (pca, svd).")
+JSON = _flag("--json", "Print one JSON object.")
+
+ROLES = [
+    _value("--target", "COL", "The column to colour by or to predict."),
+    _value("--id", "COL", "The column that names the rows, or none."),
+    _value("--labels", "FILE", "The target or row names from an IDX, .npy or one-column file."),
+]
+DROP = _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True)
+GROUP = _value("--group", "COL", "Keep rows with the same value here in one fold.")
+
+TRANSPOSE = _flag("--transpose", "Features run down the file, and rows across.")
+TRANSPOSE_AGAIN = _flag(
+    "--transpose/--no-transpose", "Whether features run down the file. By default, as in training."
+)
+READING = [
+    _value("--sheet", "NAME", "A workbook's sheet, by name or number."),
+    _value("--na", "VALUE", "A value that means missing, such as -999. Repeatable.", multiple=True),
+    _value("--sample", "N", "Use this many rows, drawn at random.", int),
+    _value("--header", "yes|no|LINE", "Whether there is a header, or its line number.", _header),
+    _value("--sep", "CHAR", "The separator between cells."),
+    _value("--decimal", "CHAR", "The decimal mark: . or ,"),
+    _value("--encoding", "NAME", "The text encoding, such as cp1252."),
+]
+
+PREPARING = [
+    _choice("--scale", "HOW", "auto (default), standard, minmax, log, counts or none.", Scale),
+    _choice("--impute", "HOW", "Fill cells by auto (default), knn, median, mean or zero.", Impute),
+    _flag("--encode", "Bring category columns in as 0 and 1."),
+    _choice("--task", "KIND", "classify or regress, for a numeric target.", Task),
+]
+
+OWN = [
+    _flag("--whiten", "pca: give every component variance 1."),
+    _value("--perplexity", "X", "tsne: about how many neighbours each row heeds (30).", float),
+    _value("--max-iter", "N", "tsne: the number of steps.", int),
+    _value("--exaggeration", "X", "tsne: late attraction; above 1 draws groups tighter.", float),
+    _value("--pca-dims", "N", "tsne: columns that PCA leaves first (50); 0 for no PCA.", int),
+    _choice("--search", "HOW", "tsne: auto (default), exact or approximate neighbours.", Search),
+    _choice("--metric", "NAME", "tsne, isomap: euclidean (default), cosine or manhattan.", Metric),
+    _value("--neighbors", "N", "isomap: neighbours joined to each row.", int),
+    _value("--landmarks", "N", "isomap, kpca: rows that stand for a large table.", int),
+    _choice("--kernel", "NAME", "kpca: rbf (default), poly, sigmoid, cosine or linear.", Kernel),
+    _value("--gamma", "X", "kpca: the kernel's coefficient.", float),
+    _value("--degree", "N", "kpca: the poly kernel's degree (3).", int),
+    _value("--threshold", "R", "corr: least correlation to keep: 0.5, or -0.4,0.6.", _threshold),
+    _choice("--corr-method", "NAME", "corr: pearson (default), spearman or kendall.", CorrMethod),
+    _value("--max-collinearity", "R", "corr: of a pair beyond this, keep one (0.9).", float),
+    _value("--bins", "N", "chi2: bins for each measurement.", int),
+]
+
+SEED = _value("--seed", "N", f"Fixes every random choice ({DEFAULT_SEED}).", int)
+JOBS = _value("--jobs", "N", "Threads; by default one for each core.", int)
+DEVICE = _choice("--device", "cpu|cuda", "For tsne and pca. cuda is not yet run on a GPU.", Device)
+SCHEDULER = _value("--scheduler", "ADDRESS", "A Dask scheduler's address, or local to start one.")
+
+FOLDER = _value("-o --output", "DIR", "Where to write (lowdim-out).", Path, default="lowdim-out")
+FILE = _value("-o --output", "FILE", "The file to write.", Path, required=True)
+FORMAT = _choice("--format", "NAME", "csv, parquet (default with --scheduler) or npy.", Format)
+FILE_FORMAT = _choice("--format", "NAME", "csv, parquet or npy; by default as FILE ends.", Format)
+NO_REPORT = _flag("--no-report", "Skip report.html and its test against noise.")
+FORCE = _flag("--force", "Replace an earlier result.")
+QUIET = _flag("-q --quiet", "Show no progress and no notes.")

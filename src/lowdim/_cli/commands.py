@@ -22,15 +22,15 @@ from lowdim._workflow.staging import RowsFile, staged
 _FILE_LABELS = {MODEL: "Model", SUMMARY: "Summary", REPORT: "Report"}
 
 
-def run_reduce(given: dict[str, Any], command: str) -> None:
+def run_reduce(given: dict[str, Any]) -> None:
     options = ReduceOptions.of(given)
     terminal = Terminal(quiet=given["quiet"])
-    run = Run(command, terminal.progress)
+    run = Run(given["command"], terminal.progress)
     format: Format = given["format"] or ("parquet" if options.scheduler else "csv")
     with _claim_folder(given, format) as folder, terminal.working():
         record, model = reduce_source(given["source"], options, folder.rows_file, run)
         terminal.notes(record.notes)
-        if not given["no_report"]:
+        if REPORT in folder.names:
             with run.stage("noise_test"), threads(options.jobs):
                 record = with_noise_test(record, model.reducer)
         folder.write_reduction(record, model, run)
@@ -58,9 +58,9 @@ def run_apply(given: dict[str, Any]) -> None:
     terminal.facts({f"{'Rebuilt' if options.reconstruct else 'Reduced'} {size}:": output})
 
 
-def run_compare(given: dict[str, Any], command: str) -> None:
+def run_compare(given: dict[str, Any]) -> None:
     terminal = Terminal(quiet=given["quiet"])
-    run = Run(command, terminal.progress)
+    run = Run(given["command"], terminal.progress)
     with _claim_folder(given, None) as folder, terminal.working():
         from lowdim._cli.compare_view import show_comparison
         from lowdim._workflow.compare_source import compare_source

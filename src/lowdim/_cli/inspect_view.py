@@ -63,6 +63,6 @@ def _role(column: ColumnSummary) -> str:
 def _figure(value: float | None) -> str:
     if value is None:
         return ""
-    if 1000 <= abs(value) < 1e6:
+    if 10_000 <= abs(value) < 1e6:
         return f"{value:,.0f}"
-    return f"{value:.4g}" if 0.1 <= abs(value) < 1000 else f"{value:.3g}"
+    return f"{value:.4g}" if 0.1 <= abs(value) < 10_000 else f"{value:.3g}"

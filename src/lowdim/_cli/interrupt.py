@@ -8,8 +8,6 @@ import threading
 import time
 from typing import NoReturn
 
-from lowdim._workflow.staging import abandon_unfinished
-
 # Time for the main thread to unwind by itself, which also closes a cluster in good order.
 _GRACE_SECONDS = 0.5
 _STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -36,6 +34,9 @@ def watch_for_interrupt() -> None:
 def stop_now() -> NoReturn:
     """End the process without waiting for its threads."""
     try:
+        # Not at the top: Ctrl-C must be handled from the first moment, before any slow import.
+        from lowdim._workflow.staging import abandon_unfinished
+
         abandon_unfinished()
         os.write(2, (_SHOW_CURSOR if sys.stderr.isatty() else b"") + b"Stopped.\n")
     finally:

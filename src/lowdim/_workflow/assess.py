@@ -1,4 +1,7 @@
-"""Measure a finished reduction, and make the record that files and the report are made from."""
+"""Measure a finished reduction, and make the record that files and the report are made from.
+
+What needs scikit-learn is imported on use, so that bad input is refused without waiting for it.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -13,9 +16,7 @@ from lowdim._workflow import dominance
 from lowdim._workflow.fit import Supervision
 from lowdim._workflow.methods import SELECTORS, Reducer
 from lowdim._workflow.model import FittedModel
-from lowdim._workflow.noise import group_test, parallel_analysis
 from lowdim._workflow.options import ReduceOptions
-from lowdim._workflow.selection import describe_selection
 from lowdim._workflow.stages import Run
 from lowdim.quality._components import describe_components
 from lowdim.quality._measure import measure
@@ -66,6 +67,8 @@ def assess(
 
 def with_noise_test(record: Reduction, reducer: Reducer) -> Reduction:
     """The record with its method's test against noise. That refits, so only a report asks."""
+    from lowdim._workflow.noise import group_test, parallel_analysis
+
     seed = record.parameters["seed"]
     if record.method == "pca":
         return replace(record, noise_test=parallel_analysis(record.prepared, seed=seed))
@@ -78,6 +81,8 @@ def with_noise_test(record: Reduction, reducer: Reducer) -> Reduction:
 def _selection(
     table: Table, prepared: Matrix, model: FittedModel, supervision: Supervision
 ) -> Selection:
+    from lowdim._workflow.selection import describe_selection
+
     rows, names = supervision.known(prepared), model.preparation.names
     return describe_selection(
         model.reducer.estimator, rows, supervision.y, names, table.target_name

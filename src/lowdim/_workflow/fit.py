@@ -61,7 +61,11 @@ def fit_reducer(
     """The fitted reducer, and every prepared row through it."""
     reducer = Reducer.plan(options.method, prepared.shape, seed=options.seed, task=supervision.task)
     training = supervision.known(prepared)
-    reduced = reducer.fit_transform(training, supervision.y, names=names, progress=progress)
+
+    def advance(step: str, share: float | None) -> None:
+        progress(f"Reducing: {step}", share)
+
+    reduced = reducer.fit_transform(training, supervision.y, names=names, progress=advance)
     return reducer, reduced if training is prepared else reducer.transform(prepared)
 
 
