@@ -38,7 +38,8 @@ def divergence(P, Y):
 
 
 def gaussian(distances, sigma):
-    weights = np.exp(-(distances**2 - distances.min() ** 2) / (2 * sigma**2))
+    squared = distances**2
+    weights = np.exp(-(squared - squared.min()) / (2 * sigma**2))
     return weights / weights.sum()
 
 

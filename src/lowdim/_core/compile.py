@@ -1,13 +1,19 @@
 """The one way in which lowdim compiles a kernel."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels take subroutines and constants from any of these.
+_KERNEL_SOURCES = ("_core/lanes.py", "_neighbors/*.py", "_tsne/*.py", "_tsne/forces/*.py")
 
 _OPTIONS = {
     "nogil": True,
@@ -33,13 +39,25 @@ class _CompileLog(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileLog())
 
 
+@cache
+def _sources_digest() -> int:
+    package = Path(__file__).parents[1]
+    files = sorted(file for pattern in _KERNEL_SOURCES for file in package.glob(pattern))
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The kernel runs without the GIL and cannot allocate.
 
     Kernels run on lowdim's own threads and not under `parallel=True`, which compiles slowly and
     is unsafe in threads and after a fork.
     """
-    return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    # Numba files a kernel under its name, and notices changes to its own file alone.
+    function.__qualname__ += f"_{_sources_digest():08x}"
+    try:
+        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(Function, njit(**_OPTIONS)(function))
 
 
 def subroutine(function: Function) -> Function:

@@ -11,12 +11,12 @@ from lowdim._core.types import Array, Progress
 from lowdim._neighbors.panels import pack, scan
 from lowdim._neighbors.shortlist import NO_ROW
 
-_TARGET_RECALL = 0.98
-# Caps the work for each query, which keeps the whole search linear in the number of rows.
-_MOST_CANDIDATES = 12_000
+_TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE, _VERY_LARGE = 0.98, 0.95, 200_000
+# Past a few seconds' work in all, a query's candidates are capped, to keep the search linear.
+_FREE_TERMS, _MOST_CANDIDATES = 200_000_000_000, 12_000
 _TRIAL_ROWS = 400
-_KMEANS_ROUNDS = 5
-_KMEANS_ROWS_PER_CELL = 32
+_KMEANS_ROUNDS = 4
+_KMEANS_ROWS_PER_CELL = 24
 _QUERIES_PER_REPORT = 32_768
 
 
@@ -40,8 +40,11 @@ class CellIndex:
             truth = scan(self._panels, self._trial, min(k + 1, len(self.cells)))[0][:, 1:]
             by_distance, _ = scan(self._centres, self._trial, self._n_cells)
             ranks = np.take_along_axis(np.argsort(by_distance), self.cells[truth], axis=1)
-            wanted = int(np.quantile(ranks, _TARGET_RECALL)) + 1
-            affordable = max(_MOST_CANDIDATES, 20 * k) * self._n_cells // len(self.cells)
+            n_rows = len(self.cells)
+            target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > _VERY_LARGE else _TARGET_RECALL
+            wanted = int(np.quantile(ranks, target)) + 1
+            candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // self._panels.values.size)
+            affordable = candidates * self._n_cells // n_rows
             n_probes = max(1, min(wanted, affordable))
             self._plans[k] = n_probes, float(np.mean(ranks < n_probes))
         return self._plans[k]
@@ -74,4 +77,14 @@ def _kmeans(points: Array, n_cells: int, manhattan: bool, random: np.random.Gene
         )
         shares = (1 / sizes[cells]).astype(np.float32)
         centres = sparse.csr_array((shares, (cells, np.arange(size)))) @ sample
-    return centres
+    return _near_together(centres)
+
+
+def _near_together(centres: Array) -> Array:
+    """The centres in an order that keeps near ones near in memory: halved, and halved again."""
+    if len(centres) <= 2:
+        return centres
+    offsets = centres - centres.mean(axis=0, dtype=float)
+    along = offsets @ offsets[np.square(offsets).sum(axis=1).argmax()]
+    halves = np.array_split(centres[np.argsort(offsets @ (along @ offsets))], 2)
+    return np.concatenate([_near_together(half) for half in halves])

@@ -7,6 +7,7 @@ from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.schedule import Schedule
 
 _NEIGHBORS_PER_PERPLEXITY = 3
+_VERY_LARGE = 200_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ def usable_perplexity(perplexity: float, n_rows: int) -> tuple[float, list[Note]
 
 
 def neighbor_count(perplexity: float, n_rows: int) -> int:
-    return min(n_rows - 1, int(_NEIGHBORS_PER_PERPLEXITY * perplexity + 1))
+    """A very large map does without the farthest third, which carry almost none of the weight."""
+    multiple = 2 if n_rows > _VERY_LARGE else _NEIGHBORS_PER_PERPLEXITY
+    return min(n_rows - 1, int(multiple * perplexity + 1))
 
 
 def usable_rate(
