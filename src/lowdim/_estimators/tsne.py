@@ -153,7 +153,7 @@ class TSNE(Reducer):
         """
         X = new_rows(self, X)
         # The first call builds the search and the tree; a model file holds neither.
-        cache = vars(self).setdefault("_cache", {})
+        cache = self.__dict__.setdefault("_cache", {})
         with threads(self.n_jobs):
             if not cache:
                 placer = Placer(self.embedding_, self.exaggeration)
