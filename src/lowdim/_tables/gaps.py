@@ -9,7 +9,8 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
-from lowdim._tables.names import counted, listed
+from lowdim._core.wording import plural
+from lowdim._tables.names import quoted
 
 _NEGATIVE_CODES = (-9, -99, -99.9, -99.99, -200, -999, -999.9, -999.25, -9999, -99999, -32768)
 _POSITIVE_CODES = (999, 999.9, 9999, 9999.9, 99999, 999999, 9999999)
@@ -30,7 +31,7 @@ def blank_gaps(table: Table, na: Sequence[str]) -> Table:
         gaps = np.isinf(values)
         if count := np.count_nonzero(gaps):
             notes.append(
-                Note("infinite-values", f"Read {counted(count, 'infinite value')} as missing.")
+                Note("infinite-values", f"Read {plural(count, 'infinite value')} as missing.")
             )
     if numbers.size:
         gaps = gaps | np.isin(
@@ -60,7 +61,7 @@ def missing_code_notes(table: Table) -> list[Note]:
         candidates = np.flatnonzero(np.isclose(extremes, code, rtol=1e-7))
         if names := [table.features[j] for j in candidates if _stands_apart(X[:, j], extremes[j])]:
             message = (
-                f"{code} in {listed(names)} looks like a code for a missing value, but was read "
+                f"{code} in {quoted(names)} looks like a code for a missing value, but was read "
                 f"as a number. If it is one, give --na {code}."
             )
             notes.append(Note("missing-code", message, "--na"))

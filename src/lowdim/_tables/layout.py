@@ -9,7 +9,8 @@ from statistics import median_high
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._tables.names import counted, listed, name_key
+from lowdim._core.wording import plural
+from lowdim._tables.names import name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.spelling import Kind, kind_of, missing_words
 
@@ -315,4 +316,4 @@ def _is_footer(row: Row, layout: Layout, width: int) -> bool:
 
 
 def _described(rows: list[Row]) -> str:
-    return f"{counted(len(rows), 'row')} ({listed([' '.join(row.filled) for row in rows], 2)})"
+    return f"{plural(len(rows), 'row')} ({quoted([' '.join(row.filled) for row in rows], 2)})"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.wording import listed
 
 
 def default_names(count: int) -> list[str]:
@@ -41,7 +42,7 @@ def distinct_names(names: Sequence[str]) -> tuple[list[str], list[Note]]:
             renamed.append(name)
         copies[name] = 1
         distinct.append(name)
-    message = f"Some columns share a name, so the repeats became {listed(renamed)}."
+    message = f"Some columns share a name, so the repeats became {quoted(renamed)}."
     return distinct, [Note("duplicate-names", message)] if renamed else []
 
 
@@ -68,7 +69,7 @@ class NameIndex:
             return wanted
         matches = self._by_key.get(name_key(str(wanted)), [])
         if len(matches) > 1:
-            raise InputError(f"{wanted!r} could mean {listed(matches)}. Spell it exactly.")
+            raise InputError(f"{wanted!r} could mean {quoted(matches)}. Spell it exactly.")
         return matches[0] if matches else None
 
     def require(self, wanted: str, option: str) -> str:
@@ -78,19 +79,11 @@ class NameIndex:
         hint = f" Did you mean {self._by_key[close[0]][0]!r}?" if close else ""
         raise InputError(
             f"{option} names {wanted!r}, but there is no such column.{hint} "
-            f"The columns are {listed(list(self._names), 12)}."
+            f"The columns are {quoted(list(self._names), 12)}."
         )
 
 
-def listed(values: Sequence[object], limit: int = 5) -> str:
-    """The first few values, quoted, and a count of the rest."""
-    shown = ", ".join(repr(shortened(str(value))) for value in values[:limit])
-    return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
-
-
-def shortened(text: str, limit: int = 50) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+def quoted(values: Sequence[object], most: int = 5) -> str:
+    """The first few values in quotes, cut to a readable length, and a count of the rest."""
+    texts = (str(value) for value in values)
+    return listed([repr(t if len(t) <= 50 else f"{t[:49]}…") for t in texts], most)

@@ -1,6 +1,7 @@
 """Decide each column's role and notation once, then build a table from any rows by that plan."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,14 +12,17 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
+from lowdim._tables.column_notes import CODE, cell_notes, ignored_notes
 from lowdim._tables.kinds import ColumnKind, as_text, column_kind, is_whole
-from lowdim._tables.names import counted, free_name, listed
+from lowdim._tables.names import free_name, quoted
 from lowdim._tables.numbers import Readings, choose_marks, read_text_columns
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, GivenRoles, given_roles
 
-_REASONS = {"mixed": "text", "code": "code with leading zeros"}
+_REASONS = {"mixed": "text", "code": CODE}
 _MAX_CLASSES = 20
+
+Order = Literal["c", "fortran"]
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,8 @@ def make_plan(
             Note(code, text.format(renamed.get(id_name or "", id_name)), "--id")
             for code, text in id_notes
         ),
-        *_ignored_notes(frame, ignored, kinds, readings),
-        *_cell_notes(frame, {name: in_text[name] for name in in_text if name not in ignored}),
+        *ignored_notes(frame, ignored, kinds, readings),
+        *cell_notes(frame, {name: in_text[name] for name in in_text if name not in ignored}),
     ]
     return Plan(
         features=features,
@@ -102,7 +106,9 @@ def make_plan(
     )
 
 
-def build_table(frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan) -> Table:
+def build_table(
+    frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan, order: Order = "c"
+) -> Table:
     columns = frame.to_dict()
     features = [
         pl.Series(name, readings[name].values(plan.marks.get(name, ".")))
@@ -116,7 +122,7 @@ def build_table(frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan) 
         return plan.renamed.get(name, name)
 
     return Table(
-        X=_matrix(features, frame.height),
+        X=_matrix(features, frame.height, order),
         features=[shown(name) for name in plan.features],
         other_columns=pl.DataFrame([column.alias(shown(column.name)) for column in others]),
         id_name=plan.id_name and shown(plan.id_name),
@@ -180,7 +186,7 @@ def _require_numbers(frame: pl.DataFrame, names: list[str], kinds: dict[str, Col
         if kinds[name] == "text" or frame[name].dtype.is_temporal():
             raise InputError(
                 f"The model needs numbers in column {name!r}, but it holds "
-                f"{listed(frame[name].drop_nulls().head(3).to_list())}. "
+                f"{quoted(frame[name].drop_nulls().head(3).to_list())}. "
                 "Correct them, or give --na for a word that means missing."
             )
 
@@ -199,64 +205,11 @@ def _other_column(column: pl.Series, readings: Readings | None, plan: Plan) -> p
     return numbers.cast(pl.Int64) if name in plan.whole and is_whole(values) else numbers
 
 
-def _matrix(columns: list[pl.Series], rows: int) -> Array:
+def _matrix(columns: list[pl.Series], rows: int, order: Order) -> Array:
     if not columns:
         return np.empty((rows, 0))
     frame = pl.DataFrame(columns)
     dtypes = set(frame.dtypes)
     if dtypes not in ({pl.Float32()}, {pl.UInt8()}, {pl.Float64()}):
         frame = pl.DataFrame([column.cast(pl.Float64) for column in columns])
-    return frame.to_numpy(order="c", writable=True)
-
-
-def _ignored_notes(
-    frame: pl.DataFrame,
-    ignored: dict[str, str],
-    kinds: dict[str, ColumnKind],
-    readings: dict[str, Readings],
-) -> list[Note]:
-    wording = {
-        "text": ("text-columns", "of text", "--encode"),
-        "date": ("date-columns", "of dates or times", None),
-        "id": ("id-columns", "of ids", "--id"),
-        _REASONS["code"]: ("code-columns", "of codes with leading zeros", "--encode"),
-        "empty": ("empty-columns", "with no values", None),
-        NOT_IN_MODEL: ("extra-columns", "that the model does not use", None),
-    }
-    notes = []
-    for reason, (code, what, option) in wording.items():
-        if names := [name for name in ignored if ignored[name] == reason]:
-            message = f"Left out {counted(len(names), 'column')} {what}: {listed(names)}."
-            notes.append(Note(code, message, option))
-    if mixed := [name for name in ignored if ignored[name] == "text" and kinds[name] == "mixed"]:
-        message = (
-            f"{listed(mixed)} held numbers among too many words to be read as numeric, such as "
-            f"{_words(frame, mixed, readings)}. If those mean missing, name them with --na."
-        )
-        notes.append(Note("mixed-columns", message, "--na"))
-    return notes
-
-
-def _cell_notes(frame: pl.DataFrame, readings: dict[str, Readings]) -> list[Note]:
-    notes = []
-    if signed := [
-        name for name, cells in readings.items() if (cells.decorated & cells.is_number).any()
-    ]:
-        message = (
-            f"Read {listed(signed)} as numbers without their currency signs, percent signs or "
-            "flags: 12% is 12, and (12) is -12."
-        )
-        notes.append(Note("number-signs", message))
-    if strays := [name for name, cells in readings.items() if cells.is_word.any()]:
-        count = sum(int(readings[name].is_word.sum()) for name in strays)
-        message = (
-            f"Read {counted(count, 'cell')} of text among the numbers of {listed(strays)} as "
-            f"missing: {_words(frame, strays, readings)}."
-        )
-        notes.append(Note("stray-words", message, "--na"))
-    return notes
-
-
-def _words(frame: pl.DataFrame, names: list[str], readings: dict[str, Readings]) -> str:
-    words = pl.concat([frame[name].filter(readings[name].is_word) for name in names[:20]])
-    return listed(words.unique(maintain_order=True).head(4).to_list())
+    return frame.to_numpy(order=order, writable=True)

@@ -11,11 +11,14 @@ from lowdim._tables.gaps import blank_gaps, missing_code_notes
 from lowdim._tables.labels import add_labels
 from lowdim._tables.matrices import assign_roles, transpose_matrix
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.partitions import estimate_bytes, open_partitions
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.plan import table_from_cells
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import sample_rows
+from lowdim._tables.rows import sample_tables
 from lowdim._tables.transpose import transpose_cells
+
+_SAMPLE_IN_PIECES_BYTES = 2**28
 
 
 def read_table(source: Any, options: ReadOptions) -> Table:
@@ -44,12 +47,18 @@ def read_like(
 
 def _read(source: Any, options: ReadOptions, expected: Expected | None) -> Table:
     name = sources.source_name(source)
+    if options.sample is not None and estimate_bytes(source) > _SAMPLE_IN_PIECES_BYTES:
+        partitions = open_partitions(source, options, expected)
+        if partitions is not None:
+            head = partitions.head
+            tables = (replace(piece.read(), notes=head.notes) for piece in partitions.pieces)
+            return sample_tables(tables, options.sample, options.seed)
     with sources.naming(name):
         table = _read_all(source, options, expected)
     if options.labels is not None:
         table = add_labels(table, options)
     if options.sample is not None:
-        table = sample_rows([table], options.sample, options.seed)
+        table = sample_tables([table], options.sample, options.seed)
     return replace(table, source=name)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._tables.names import NameIndex, listed
+from lowdim._tables.names import NameIndex, quoted
 from lowdim._tables.options import ReadOptions
 
 DROPPED = "dropped on request"
@@ -76,5 +76,5 @@ def _match_features(
     advice = "Add or rename them." if has_header else f"It has {len(free):,} unnamed columns."
     raise InputError(
         f"It lacks {len(absent):,} of the {len(features):,} columns that the model needs: "
-        f"{listed(absent, 10)}. {advice}"
+        f"{quoted(absent, 10)}. {advice}"
     )

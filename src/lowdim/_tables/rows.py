@@ -9,7 +9,7 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._tables.names import counted
+from lowdim._core.wording import plural
 
 
 def drop_filler_rows(
@@ -19,7 +19,7 @@ def drop_filler_rows(
     blank = _rows_like(frame, [""] * frame.width)
     repeated = _rows_like(frame, header) if header and frame.width > 1 else np.zeros_like(blank)
     notes = [
-        Note(code, f"Skipped {counted(int(rows.sum()), what)} among the data.")
+        Note(code, f"Skipped {plural(int(rows.sum()), what)} among the data.")
         for code, what, rows in (
             ("blank-rows", "blank row", blank),
             ("repeated-header", "repeated header", repeated),
@@ -60,7 +60,7 @@ def stack(tables: Sequence[Table]) -> Table:
     return replace(tables[0], X=X, other_columns=others)
 
 
-def sample_rows(tables: Iterable[Table], count: int, seed: int) -> Table:
+def sample_tables(tables: Iterable[Table], count: int, seed: int) -> Table:
     """`count` random rows in their order. However the rows are cut into tables, the same come out."""
     random = np.random.default_rng(seed)
     kept: list[Table] = []

@@ -19,11 +19,19 @@ from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files
 from lowdim._tables.cells import Cells
-from lowdim._tables.formats import arff, arrays, h5ad, images, matrix_market, parquet, samples
-from lowdim._tables.formats import workbook
+from lowdim._tables.formats import (
+    arff,
+    arrays,
+    h5ad,
+    images,
+    matrix_market,
+    parquet,
+    samples,
+    workbook,
+)
 from lowdim._tables.formats.delimited import read_delimited
 from lowdim._tables.formats.objects import read_array, read_object
-from lowdim._tables.names import listed
+from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.rows import stack
 
@@ -129,7 +137,7 @@ def _load_paths(source: Any, options: ReadOptions, known: Collection[str]) -> Ce
 def require_same_columns(first: Cells | Table, other: Cells | Table, first_path: Path) -> None:
     names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
     if differing := sorted(set(names[0]) ^ set(names[1])) or type(first) is not type(other):
-        detail = f" in {listed(differing)}" if isinstance(differing, list) else ""
+        detail = f" in {quoted(differing)}" if isinstance(differing, list) else ""
         raise InputError(
             f"Its columns differ from those of {first_path.name}{detail}. "
             "Give one file, or a glob of files with the same columns."
@@ -147,7 +155,7 @@ def join(contents: list[Any]) -> Cells | Table:
 
 
 def joined_note(paths: list[Path]) -> Note:
-    names = listed([path.name for path in paths], 3)
+    names = quoted([path.name for path in paths], 3)
     return Note("joined-files", f"Joined the rows of {len(paths):,} files, in the order {names}.")
 
 
@@ -210,7 +218,7 @@ def _load_archive(
     tables = [name for name in names if name.lower().endswith((".csv", ".tsv", ".txt", ".data"))]
     if len(tables) != 1:
         raise InputError(
-            f"It is an archive of {listed(names) or 'nothing'}. Give one table, unpacked."
+            f"It is an archive of {quoted(names) or 'nothing'}. Give one table, unpacked."
         )
     with files.parsing("a zip archive"):
         text = archive.read(tables[0])

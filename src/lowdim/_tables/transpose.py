@@ -9,7 +9,7 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.ids import find_ids
 from lowdim._tables.kinds import column_kind
 from lowdim._tables.limits import check_width
-from lowdim._tables.names import free_name, listed, name_columns
+from lowdim._tables.names import free_name, name_columns, quoted
 from lowdim._tables.numbers import read_text_columns
 from lowdim._tables.options import ReadOptions
 
@@ -28,8 +28,8 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     labels = [name for name, kind in kinds.items() if kind in ("text", "date", "code")]
     if first not in labels and (
         kinds[first] == "mixed"
-        or first in cells.unnamed
-        and cells.has_header
+        or (first in cells.unnamed
+        and cells.has_header)
         or find_ids(cells, {first: kinds[first]}, numbers)
     ):
         labels.insert(0, first)
@@ -47,6 +47,6 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     if row_names is not None:
         turned = turned.insert_column(0, pl.Series(row_names, body.columns))
     if labels[1:]:
-        message = f"Left out {listed(labels[1:])} before transposing: they describe the features."
+        message = f"Left out {quoted(labels[1:])} before transposing: they describe the features."
         notes.append(Note("annotation-columns", message))
     return Cells(turned, [*cells.notes, *notes], unnamed, cells.separator, row_names)

@@ -19,7 +19,7 @@ from lowdim._tables.files import parsing
 from lowdim._tables.formats.objects import read_array
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
-from lowdim._tables.names import listed
+from lowdim._tables.names import quoted
 
 NPY_MAGIC = b"\x93NUMPY"
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
@@ -109,7 +109,7 @@ def _choose_array(
         names = [name for name in matrices if name.lower() in ("x", "data")] or matrices
     if len(names) != 1:
         raise InputError(
-            f"It holds the arrays {listed(list(members), 10)}. Choose one with --sheet."
+            f"It holds the arrays {quoted(list(members), 10)}. Choose one with --sheet."
         )
     return names[0]
 

@@ -15,7 +15,7 @@ from lowdim._tables.files import parsing
 from lowdim._tables.formats.objects import series
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
-from lowdim._tables.names import distinct_names, listed
+from lowdim._tables.names import distinct_names, quoted
 
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 
@@ -51,7 +51,7 @@ def _choose_matrix(file: Any, wanted: str | int | None) -> str:
     name = "X" if wanted is None else str(wanted)
     if name not in paths:
         raise InputError(
-            f"It has no matrix {name!r}. Choose from {listed(list(paths))} with --sheet."
+            f"It has no matrix {name!r}. Choose from {quoted(list(paths))} with --sheet."
         )
     return paths[name]
 

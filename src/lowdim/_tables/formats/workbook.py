@@ -13,7 +13,7 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
 from lowdim._tables.layout import Row, find_footer, find_layout
 from lowdim._tables.limits import MAX_SHEET_CELLS
-from lowdim._tables.names import listed, name_columns, name_key
+from lowdim._tables.names import name_columns, name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.rows import drop_filler_rows
 from lowdim._tables.spelling import POINT_OR_THOUSANDS
@@ -69,7 +69,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tupl
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         choices = numbered | {name_key(name): name for name in names}
         if name_key(str(wanted)) not in choices:
-            raise InputError(f"It has no sheet {wanted!r}. Its sheets are {listed(names, 12)}.")
+            raise InputError(f"It has no sheet {wanted!r}. Its sheets are {quoted(names, 12)}.")
         return choices[name_key(str(wanted))], []
     if len(names) == 1:
         return names[0], []
@@ -77,7 +77,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tupl
     # A cover or a summary has few numbers beside the data's.
     chosen = next(name for name in names if 4 * counts[name] >= max(counts.values()))
     others = [name for name in names if name != chosen]
-    message = f"Read the sheet {chosen!r}, the first with a table of numbers, not {listed(others)}."
+    message = f"Read the sheet {chosen!r}, the first with a table of numbers, not {quoted(others)}."
     return chosen, [Note("sheet", message, "--sheet")]
 
 
