@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: gpu demo test lint
 
 demo: .venv/.installed
 	$(BIN)/lowdim reduce sample:digits -m tsne --force
@@ -14,6 +14,12 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs an NVIDIA GPU. MNIST names a folder of its IDX files; without one they are downloaded.
+gpu: .venv/.installed-dev
+	$(BIN)/pip install -q -e ".[cuda]"
+	LOWDIM_REQUIRE_GPU=1 $(BIN)/pytest -q tests/gpu
+	$(BIN)/python benchmarks/gpu.py $(if $(MNIST),--mnist $(MNIST))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

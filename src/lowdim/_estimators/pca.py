@@ -11,6 +11,7 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import is_dask
+from lowdim._blocks.cuda import unsupported
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
@@ -29,6 +30,7 @@ from lowdim._estimators._linear import (
     shares_of,
     solver_seed,
 )
+from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
 from lowdim._linalg.moments import Moments
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
@@ -45,8 +47,8 @@ class PCA(LinearReducer):
         Scale each component's scores to unit variance. One with no variance scores zero.
     random_state : int, RandomState or None
         Starts the iteration used for very large input. It moves results only in their last digits.
-    device : "cpu"
-        Where the axes are computed.
+    device : "cpu" or "cuda"
+        Where the axes are computed. "cuda" has not yet run on a GPU; see docs/gpu.md.
     copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer
         Taken so that code written for scikit-learn runs unchanged. They have no effect: X is never
         overwritten, and the shape of X chooses among solvers that are all exact.
@@ -94,6 +96,8 @@ class PCA(LinearReducer):
         """Find the principal axes of X."""
         check_parameters(self)
         if is_dask(X):
+            if self.device == "cuda":
+                raise unsupported("Dask collections")
             return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
         return self._adopt(self._solve(X, self._keep(*X.shape)), precision_of(X))
@@ -109,7 +113,8 @@ class PCA(LinearReducer):
                 "moments to add to. Call partial_fit on a new PCA, from the first batch on."
             )
         X = training_rows(self, X, reset=not fitted, **UNSCANNED)
-        moments = Moments.of(X) if seen is None else seen.merge(Moments.of(X))
+        batch = moments_on_gpu(X) if self.device == "cuda" else Moments.of(X)
+        moments = batch if seen is None else seen.merge(batch)
         # More rows may come, so a count need not wait for as many rows as components.
         rows = max(moments.count, self.n_components) if self._keeps_count else moments.count
         found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=solver_seed(self))
@@ -149,10 +154,8 @@ class PCA(LinearReducer):
         return float(self.score_samples(X).mean())
 
     def _solve(self, X: Matrix, keep: int | float) -> PrincipalAxes:
-        """The one step that depends on the device."""
-        if self.device == "cuda":
-            raise InputError('PCA cannot run on a GPU in this version. Use device="cpu".')
-        return principal_axes(X, keep, seed=solver_seed(self))
+        solve = principal_axes_on_gpu if self.device == "cuda" else principal_axes
+        return solve(X, keep, seed=solver_seed(self))
 
     def _fit_moments(self, moments: Moments, precision: Any) -> Self:
         """Fit on rows that are known only by their moments."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from lowdim._blocks.cuda import require_gpu, unsupported
 from lowdim._blocks.threads import row_blocks, threads
 from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.notes import Note
@@ -17,6 +18,7 @@ from lowdim._neighbors.any_metric import AnyMetricIndex
 from lowdim._neighbors.search import PointIndex
 from lowdim._neighbors.space import METRICS, Space
 from lowdim._tsne.copies import copy_notes, first_copies, thin_copies
+from lowdim._tsne.cuda.fit import fit_map_on_gpu
 from lowdim._tsne.fit import FittedMap, Index, fit_map
 from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.placement import ANCHORS, Placer
@@ -48,7 +50,7 @@ class TSNE(Reducer):
     search : "exact" or "approximate" neighbours; "auto" is exact wherever that is quick.
     n_jobs : Threads; None is every core. The map is the same for any number.
     callback : Called as `callback(stage, share)`, with the share of the stage done, or None.
-    device : "cpu" or "cuda".
+    device : "cpu", or "cuda", which has not yet run on a GPU; see docs/gpu.md.
 
     Attributes
     ----------
@@ -137,7 +139,10 @@ class TSNE(Reducer):
                 points = points[kept][:, kept] if self.metric == "precomputed" else points[kept]
             settings = self._settings(len(kept))
             start = self._start(points, kept, X.shape[0], seed)[lines[kept]]
-            fitted = fit_map(self._index(points, seed), start, settings, self._report)
+            if self.device == "cuda" and (space := self._space()):
+                fitted = fit_map_on_gpu(space, points, start, settings, self._report)
+            else:
+                fitted = fit_map(self._index(points, seed), start, settings, self._report)
         self._record(fitted, lines)
         return self
 
@@ -175,6 +180,10 @@ class TSNE(Reducer):
                 f"t-SNE makes maps of 1, 2 or 3 dimensions, not {self.n_components}. "
                 "For more, use PCA or Isomap."
             )
+        if self.device == "cuda":
+            if not self._has_kernels():
+                raise unsupported("metrics other than plain euclidean, cosine and manhattan")
+            require_gpu()
         X = training_rows(self, X, ensure_min_samples=2)
         if self.metric == "precomputed" and X.shape[0] != X.shape[1]:
             raise InputError(f"Precomputed distances must be a square matrix, not {X.shape}.")

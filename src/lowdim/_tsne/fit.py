@@ -49,10 +49,14 @@ def fit_map(index: Index, start: Array, settings: Settings, progress: Progress) 
     descent = descend(forces, settings.schedule, settings.stopping, progress)
 
     lines = np.argsort(order)
-    centred = descent.positions[lines] - descent.positions.mean(axis=0, dtype=float).astype(
-        np.float32
-    )
-    return FittedMap(replace(descent, positions=centred), affinities.sigmas[lines], recall)
+    descent = replace(descent, positions=descent.positions[lines])
+    return FittedMap(centred(descent), affinities.sigmas[lines], recall)
+
+
+def centred(descent: Descent) -> Descent:
+    """The same map, with its mean at the origin."""
+    mean = descent.positions.mean(axis=0, dtype=float).astype(np.float32)
+    return replace(descent, positions=descent.positions - mean)
 
 
 def _refuse_beyond_memory(n_rows: int, n_neighbors: int) -> None:
