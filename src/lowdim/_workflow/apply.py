@@ -8,11 +8,14 @@ from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
+from lowdim._tables.roles import Expected
 from lowdim._tables.write import write_frame
 from lowdim._workflow.model import FittedModel, applied_frame, label_names
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
+from lowdim._workflow.stream.apply import apply_stream
+from lowdim._workflow.stream.plan import pieces_to_apply
 
 # The notes on new rows that a user must see even when not asking for notes.
 WARNING_CODES = ("unlike-training", "unseen-categories")
@@ -27,7 +30,10 @@ class Applied:
 def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, rows_file: RowsFile, run: Run
 ) -> Applied:
+    expected = Expected(model.preparation.features, model.layout.id, model.layout.target)
     with threads(options.jobs):
+        if partitions := pieces_to_apply(source, options, expected):
+            return Applied(*apply_stream(model, partitions, options, rows_file, run))
         with run.stage("read"):
             table = read_for(model, source, options.read)
             notes = table.notes + model.preparation.review(table)

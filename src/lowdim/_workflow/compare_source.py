@@ -13,6 +13,7 @@ from lowdim._workflow.compare.options import CompareOptions
 from lowdim._workflow.compare.run import compare_table
 from lowdim._workflow.options import pick
 from lowdim._workflow.stages import Run
+from lowdim._workflow.stream.plan import check_loadable
 
 
 def compare_source(source: Any, arguments: Mapping[str, Any], run: Run) -> Comparison:
@@ -22,5 +23,6 @@ def compare_source(source: Any, arguments: Mapping[str, Any], run: Run) -> Compa
     read, prepare = pick(ReadOptions, arguments), pick(PrepareOptions, arguments)
     with threads(arguments["jobs"]):
         with run.stage("read"):
+            check_loadable(source, read)
             table = read_table(source, read)
         return compare_table(table, options, prepare, seed=read.seed, run=run)

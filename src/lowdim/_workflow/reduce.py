@@ -13,6 +13,8 @@ from lowdim._workflow.model import FittedModel
 from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
+from lowdim._workflow.stream.plan import pieces_to_reduce
+from lowdim._workflow.stream.reduce import reduce_stream
 
 
 def reduce_source(
@@ -20,6 +22,10 @@ def reduce_source(
 ) -> tuple[Reduction, FittedModel]:
     """Reduce whatever `source` is. Only a streamed run writes `rows_file`, as it goes."""
     with threads(options.jobs):
+        with run.stage("read"):
+            partitions = pieces_to_reduce(source, options)
+        if partitions is not None:
+            return reduce_stream(partitions, options, rows_file, run)
         with run.stage("read"):
             table = read_table(source, options.read)
         return reduce_table(table, options, run)

@@ -1,0 +1,202 @@
+import errno
+import tracemalloc
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import lowdim
+from lowdim._cli.app import run
+from lowdim._workflow.stream import passes, plan
+
+
+def assert_same_rows(ours, expected):
+    assert_frame_equal(ours, expected, rel_tol=1e-7, abs_tol=1e-7)
+
+
+def with_gaps(frame, columns, share):
+    rng = np.random.default_rng(1)
+    gaps = {name: pl.Series(rng.random(len(frame)) < share) for name in columns}
+    return frame.with_columns(pl.when(~gaps[name]).then(name).alias(name) for name in columns)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-k 3 --whiten --scale minmax",
+        "-k 3 --scale log",
+        "-k 8 --encode",
+        "-m svd",
+        "-m lda --target kind",
+        "-m corr --target kind -k 3",
+        "-m corr --target amount -k 3",
+        "-m corr --max-collinearity 0.5",
+    ],
+)
+def test_streaming_gives_the_in_memory_result(frame, save_parts, reduce, large, options):
+    source = save_parts(frame)
+    expected, in_memory = reduce("memory", source, *options.split())
+    large()
+    rows, streamed = reduce("stream", source, *options.split())
+    assert_same_rows(rows, expected)
+    assert "streamed" in streamed["codes"] and "streamed" not in in_memory["codes"]
+    assert streamed["input"]["rows"] == len(frame)
+    assert streamed["parameters"] == in_memory["parameters"]
+
+
+@pytest.mark.parametrize("impute", ["median", "mean", "knn"])
+def test_missing_cells_and_targets_are_handled_as_in_memory(
+    frame, save_parts, reduce, large, impute
+):
+    tied = frame.with_columns(pl.col("weight") // 10)
+    source = save_parts(with_gaps(tied, ["height", "weight", "price", "kind"], 0.03))
+    options = ["-m", "lda", "--target", "kind", "--impute", impute]
+    expected, in_memory = reduce("memory", source, *options)
+    large()
+    rows, streamed = reduce("stream", source, *options)
+    assert_same_rows(rows, expected)
+    assert streamed["input"]["missing_cells"] == in_memory["input"]["missing_cells"] > 0
+    for note in in_memory["notes"]:
+        assert note in streamed["notes"] or note["code"] not in (
+            "missing-targets",
+            "filled-missing",
+        )
+
+
+def test_a_median_is_exact_even_where_the_sample_misses_it(
+    frame, save_parts, reduce, large, monkeypatch
+):
+    monkeypatch.setattr("lowdim._workflow.stream.filling._REACH", 0)
+    source = save_parts(with_gaps(with_gaps(frame, ["height", "speed"], 0.3), ["depth"], 0.998))
+    expected, _ = reduce("memory", source, "--impute", "median", "-k", "7")
+    large()
+    assert_same_rows(reduce("stream", source, "--impute", "median", "-k", "7")[0], expected)
+
+
+@pytest.mark.parametrize("form", ["csv", "glob", "npy"])
+def test_other_inputs_stream_too(frame, save_parts, reduce, large, tmp_path, form):
+    if form == "npy":
+        source = tmp_path / "rows.npy"
+        np.save(source, frame.select(pl.selectors.numeric()).to_numpy())
+    else:
+        source = save_parts(frame, "csv") if form == "csv" else save_parts(frame) / "*.parquet"
+    expected, _ = reduce("memory", source)
+    large()
+    rows, summary = reduce("stream", source)
+    assert_same_rows(rows, expected)
+    assert "streamed" in summary["codes"]
+
+
+def test_the_library_streams_and_its_report_shows_the_sample(frame, save_parts, large, tmp_path):
+    source = save_parts(frame)
+    expected = lowdim.reduce(source, k=2).reduced
+    large()
+    result = lowdim.reduce(source, k=2)
+    result.write(tmp_path / "out")
+    assert_same_rows(result.reduced, expected)
+    assert_same_rows(pl.read_csv(tmp_path / "out" / "reduced.csv"), expected)
+    assert "3,000" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_a_note_names_a_row_by_its_place_in_the_input(
+    frame, save_parts, reduce, large, monkeypatch
+):
+    numbers = frame.select(pl.selectors.numeric())
+    large()
+    source = save_parts(numbers)
+    row = reduce("first", source)[1]["rows"]["positions"][-1]
+    numbers[row, "height"] = 1e12
+    for number, part in enumerate(numbers.iter_slices(len(frame) // 7)):
+        part.write_parquet(source / f"part-{number}.parquet")
+    notes = reduce("second", source, "--scale", "none")[1]["notes"]
+    assert any(f"row {row + 1}," in note["message"] for note in notes)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "npy"])
+@pytest.mark.parametrize("options", ["-k 3 --encode", "-m chi2 --target kind -k 2"])
+def test_apply_streams_any_model(
+    frame, save_parts, reduce, large, tmp_path, capsys, format, options
+):
+    source, output = save_parts(frame), tmp_path / f"applied.{format}"
+    expected, summary = reduce("model", source, *options.split())
+    large()
+    assert run(["apply", str(tmp_path / "model/model.lowdim"), str(source), "-o", str(output)]) == 0
+    assert "in blocks" in capsys.readouterr().err
+    if format == "npy":
+        np.testing.assert_allclose(np.load(output), expected[summary["columns"]].to_numpy())
+    else:
+        assert_same_rows(getattr(pl, f"read_{format}")(output), expected)
+
+
+def test_tsne_beyond_memory_fits_a_sample_and_places_the_rest(
+    frame, save_parts, reduce, monkeypatch
+):
+    monkeypatch.setattr(plan, "memory_limit", lambda: 0)
+    monkeypatch.setattr(plan, "_FEWEST_SAMPLE_ROWS", 300)
+    options = ["-m", "tsne", "--target", "kind", "--max-iter", "300"]
+    rows, summary = reduce("map", save_parts(frame[::3]), *options)
+    assert "fitted-on-sample" in summary["codes"]
+    assert rows["id"].equals(frame["id"][::3])
+    points, kinds = rows["tsne1", "tsne2"].to_numpy(), rows["kind"].to_numpy()
+    sampled = np.array(summary["rows"]["positions"])
+    placed = np.setdiff1d(np.arange(len(rows)), sampled)
+    nearest = np.linalg.norm(points[placed, None] - points[sampled], axis=2).argmin(axis=1)
+    assert len(placed) == 700 and np.mean(kinds[placed] == kinds[sampled][nearest]) > 0.9
+
+
+@pytest.mark.parametrize("options", ["-m isomap", "-m corr --corr-method spearman", "--transpose"])
+def test_work_that_will_not_fit_is_refused_with_the_cure(
+    frame, save_parts, tmp_path, capsys, monkeypatch, options
+):
+    monkeypatch.setattr(plan, "memory_limit", lambda: 100_000)
+    command = ["reduce", str(save_parts(frame)), "-o", str(tmp_path / "out"), *options.split()]
+    assert run(command) == 2
+    assert "memory" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_memory_does_not_grow_with_the_rows(tmp_path, reduce, large):
+    large()
+    block = pl.DataFrame(np.random.default_rng(0).normal(size=(20_000, 10)))
+    peaks = []
+    for count in (4, 4, 32):
+        folder = tmp_path / f"input{len(peaks)}"
+        folder.mkdir()
+        for number in range(count):
+            block.write_parquet(folder / f"{number:02}.parquet", compression="uncompressed")
+        tracemalloc.start()
+        reduce(f"out{len(peaks)}", folder, "-k", "2", "--jobs", "1")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    # The first run also imports. The last reads 45 MB more than the second.
+    assert peaks[2] - peaks[1] < 5e6
+
+
+@pytest.mark.parametrize(
+    "failure, status",
+    [(OSError(errno.ENOSPC, "No space left on device"), 2), (KeyboardInterrupt(), None)],
+)
+def test_a_run_that_stops_while_writing_keeps_the_earlier_result(
+    frame, save_parts, reduce, large, tmp_path, monkeypatch, failure, status
+):
+    source = save_parts(frame)
+    large()
+    reduce("out", source)
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    read_for = passes._read_for
+
+    def fail_late_in_the_last_pass(work, place):
+        if place.first_row > 2000:
+            raise failure
+        return read_for(work, place)
+
+    monkeypatch.setattr(passes, "_read_for", fail_late_in_the_last_pass)
+    command = ["reduce", str(source), "-k", "1", "-o", str(tmp_path / "out"), "--force"]
+    if status is None:
+        with pytest.raises(KeyboardInterrupt):
+            run(command)
+    else:
+        assert run(command) == status
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
