@@ -94,6 +94,19 @@ def test_pandas_keeps_its_index_and_all_else_becomes_polars(wine):
     assert isinstance(lowdim.reduce(load_wine().data).reduced, pl.DataFrame)
 
 
+def test_categories_alone_reduce_once_encoded():
+    frame = pl.DataFrame({"soil": ["clay", "sand", "peat"] * 8, "shade": ["full", "part"] * 12})
+    with pytest.raises(lowdim.InputError, match="--encode"):
+        lowdim.reduce(frame)
+    result = lowdim.reduce(frame, encode=True, k=3)
+    assert result.quality["variance_kept"] == pytest.approx(1)
+    assert "100%" in result._repr_html_()
+    with pytest.warns(lowdim.LowdimWarning, match="soil=rock"):
+        result.model.transform(frame.with_columns(soil=pl.lit("rock")))
+    with pytest.raises(lowdim.InputError, match="shade"):
+        result.model.transform(frame.drop("shade"))
+
+
 def test_rows_without_a_target_are_reduced_but_not_fitted(wine):
     known = lowdim.reduce(wine[10:], method="lda", target="grape", scale="none")
     wine.loc[:9, "grape"] = None

@@ -51,7 +51,7 @@ def test_a_result_that_appears_meanwhile_is_kept(tmp_path):
     assert contents(tmp_path) == {"a": "theirs"}
 
 
-@pytest.mark.parametrize("source", ["a", "link", "[ab]"])
+@pytest.mark.parametrize("source", ["a", "link", "[ab]", "."])
 def test_force_spares_the_input_under_any_name(source, tmp_path):
     (tmp_path / "a").write_text("input")
     (tmp_path / "link").symlink_to(tmp_path / "a")

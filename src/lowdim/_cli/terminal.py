@@ -16,7 +16,7 @@ from lowdim._cli.text import printable
 from lowdim._core.notes import Note
 
 _UNLIMITED_WIDTH = 10_000
-_COMPILING = "Compiling for this machine. This happens once; later runs start at once."
+_COMPILING = "Compiling for this machine, which takes some seconds. Later runs reuse the result."
 
 
 class Terminal:

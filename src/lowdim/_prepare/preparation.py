@@ -53,7 +53,7 @@ class Preparation:
         stats = stats or ColumnStats.of(table.X)
         _check_finite(stats, table.features)
         filler = filler or Filler.fit(table.X, stats, options.impute, seed)
-        notes = filler.notes(table, stats) + _constant_notes(stats, table.features)
+        notes = filler.notes(table, stats) + _constant_notes(table, stats)
 
         rows = sample_rows(table.X.shape[0], _SAMPLE_ROWS, seed)
         sample = Filler("median", filler.values).fill(table.X[rows])
@@ -132,7 +132,10 @@ def _check_finite(stats: ColumnStats, names: list[str]) -> None:
         )
 
 
-def _constant_notes(stats: ColumnStats, names: list[str]) -> list[Note]:
-    constant = [names[column] for column in np.flatnonzero(~stats.varies)]
-    message = f"Every row has the same value in {plural(len(constant), 'column')}: "
-    return [Note("constant-columns", f"{message}{listed(constant)}.", "--drop")] if constant else []
+def _constant_notes(table: Table, stats: ColumnStats) -> list[Note]:
+    """A picture's blank border is not worth a note."""
+    constant = [table.features[column] for column in np.flatnonzero(~stats.varies)]
+    if not constant or table.image_shape:
+        return []
+    message = f"Every row has the same value in {plural(len(constant), 'column')}"
+    return [Note("constant-columns", f"{message}: {listed(constant)}.", "--drop")]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from lowdim._core.findings import Components, Selection
+from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
 from lowdim._core.reduction import Reduction
 from lowdim._core.table import Table
@@ -23,6 +24,7 @@ from lowdim.quality._measure import measure
 
 _PROJECTIONS = ("pca", "svd")
 _MAPS = ("tsne", "isomap", "kpca")
+_SPREAD_ROWS = 5000
 _PLUMBING = ("callback", "n_jobs", "verbose", "copy", "copy_X")
 
 
@@ -125,7 +127,7 @@ def _dominance_notes(
     method, names = model.reducer.method, model.reduced_names
     notes = []
     if method in _PROJECTIONS + _MAPS:
-        spread = ColumnStats.of(prepared).deviation
+        spread = ColumnStats.of(prepared[sample_rows(len(reduced), _SPREAD_ROWS, seed=0)]).deviation
         axes = components.axes if components else None
         notes += dominance.column_notes(model.preparation, spread, axes, names)
     if method not in (*SELECTORS, "tsne"):

@@ -75,7 +75,7 @@ def _check_replaceable(path: Path, force: bool, sources: list[Path]) -> None:
     if not os.path.lexists(path):
         return
     place = path.resolve()
-    if any(place == source or place in source.parents for source in sources):
+    if any(source in (place, place.parent) or place in source.parents for source in sources):
         raise InputError(f"{path} is an input of this run, and would be lost. Choose another -o.")
     if path.exists() and not path.is_file() and not _is_folder_of_parts(path):
         raise InputError(f"{path} is in the way, and is not a plain file. Choose another -o.")
