@@ -62,10 +62,8 @@ def test_uniform_noise_is_not_real_and_digits_and_wines_are():
 
 @pytest.mark.filterwarnings("error")
 def test_few_wide_sparse_rows_give_one_result_on_any_threads():
-    rates = np.random.default_rng(0).random((2, 1500)) ** 8
-    X = sparse.csr_array(
-        np.random.default_rng(1).poisson(rates, size=(20, 2, 1500)).reshape(40, -1)
-    )
+    rng = np.random.default_rng(0)
+    X = sparse.csr_array(rng.poisson(np.repeat(rng.random((2, 1500)) ** 8, 20, axis=0)))
     with threads(1):
         serial = group_test(X, TSNE(random_state=0))
     with threads(3):

@@ -39,7 +39,7 @@ def test_each_feature_gets_its_own_reason():
     [
         (Chi2Selector(5), True, "chi-squared"),
         (CorrelationSelector(k=5), True, "correlation ratio"),
-        (CorrelationSelector(k=5), False, "Pearson correlation"),
+        (CorrelationSelector(), False, "Pearson correlation"),
     ],
 )
 def test_kept_features_lead_a_heat_map_of_bounded_size(selector, with_target, measure):
@@ -48,4 +48,6 @@ def test_kept_features_lead_a_heat_map_of_bounded_size(selector, with_target, me
     found = describe(selector, sparse.csr_array(X), y if with_target else None, names)
     assert found.measure == measure
     assert found.correlations.shape == (30, 30)
-    assert found.correlation_names[:5] == [each.name for each in found.verdicts if each.kept]
+    kept = [each.name for each in found.verdicts if each.kept][:30]
+    assert found.correlation_names[: len(kept)] == kept
+    assert found.verdicts[-1].reason == "It is constant."

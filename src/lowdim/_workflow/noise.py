@@ -25,7 +25,8 @@ _MAPPED_ROWS = 800
 _MAPPED_COLUMNS = 1000
 _FEWEST_MAPPED_ROWS = 30
 _MOST_PERPLEXITY = 50
-_MARGIN = 0.03
+_LEAST_MARGIN = 0.02
+_MOST_MARGIN = 0.08
 
 
 def parallel_analysis(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
@@ -78,8 +79,9 @@ def group_test(X: Matrix, reducer: Any, *, seed: int = 0) -> GroupTest | None:
         tables = [sample, *(_gaussian_like(sample, rng) for rng in rngs)]
         found = map_blocks(lambda table: separation(clone(mapper).fit_transform(table)), tables)
     (share, groups), noise = found[0], [share for share, _ in found[1:]]
-    real = share > max(*noise, 2 * float(np.mean(noise))) + _MARGIN
-    return GroupTest(share, noise, groups, real, n_rows)
+    # The more readily noise breaks up, the less its few maps say about how far it can go.
+    margin = min(_LEAST_MARGIN + 2 * float(np.mean(noise)), _MOST_MARGIN)
+    return GroupTest(share, noise, groups, real=share > max(noise) + margin, rows=n_rows)
 
 
 def _narrow(sample: Matrix) -> Array:

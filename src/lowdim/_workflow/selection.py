@@ -69,10 +69,10 @@ def _chi2_reasons(selector: Any) -> list[str]:
 
 
 def _reasons(selector: Any, names: Sequence[str]) -> list[str]:
-    shortfalls = selector._shortfalls()
+    shortfalls, count = selector._shortfalls(), selector.support_.sum()
     merit = "least redundant" if selector.scores_ is None else "most relevant"
     if selector.k is not None:
-        kept = f"Among the {selector.support_.sum():,} {merit}."
+        kept = f"Among the {count:,} {merit}."
     elif selector.threshold is not None:
         kept = f"Reaches the threshold of {selector.threshold}."
     else:
@@ -86,7 +86,7 @@ def _reasons(selector: Any, names: Sequence[str]) -> list[str]:
             return f"Repeats {selector.dropped_for_[name]}: they correlate at {r:.3f}."
         if shortfalls[column]:
             return f"Misses the threshold of {selector.threshold} by {shortfalls[column]:.2g}."
-        return f"Not among the {selector.k:,} {merit}."
+        return f"Not among the {count:,} {merit}."
 
     return [reason(column, name) for column, name in enumerate(names)]
 
@@ -94,9 +94,8 @@ def _reasons(selector: Any, names: Sequence[str]) -> list[str]:
 def _leading_columns(selector: Any) -> Array:
     """The best of the kept features, then the best of the others while there is room."""
     order = selector._order[selector._varies[selector._order]]
-    return np.asarray(order[np.argsort(~selector.support_[order], kind="stable")])[
-        :_HEAT_MAP_FEATURES
-    ]
+    kept_first = np.argsort(~selector.support_[order], kind="stable")
+    return np.asarray(order[kept_first[:_HEAT_MAP_FEATURES]])
 
 
 def _heat_map(X: Matrix, amounts: Array | None, method: str) -> Array:
