@@ -14,7 +14,6 @@ from lowdim._workflow.model import FittedModel, applied_frame, label_names
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
-from lowdim._workflow.stream.apply import apply_stream
 from lowdim._workflow.stream.plan import pieces_to_apply
 
 # The notes on new rows that a user must see even when not asking for notes.
@@ -33,6 +32,8 @@ def apply_source(
     expected = Expected(model.preparation.features, model.layout.id, model.layout.target)
     with threads(options.jobs):
         if partitions := pieces_to_apply(source, options, expected):
+            from lowdim._workflow.stream.apply import apply_stream
+
             return Applied(*apply_stream(model, partitions, options, rows_file, run))
         with run.stage("read"):
             table = read_for(model, source, options.read)

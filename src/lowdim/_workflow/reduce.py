@@ -14,7 +14,6 @@ from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.stages import Run
 from lowdim._workflow.staging import RowsFile
 from lowdim._workflow.stream.plan import pieces_to_reduce
-from lowdim._workflow.stream.reduce import reduce_stream
 
 
 def reduce_source(
@@ -25,6 +24,8 @@ def reduce_source(
         with run.stage("read"):
             partitions = pieces_to_reduce(source, options)
         if partitions is not None:
+            from lowdim._workflow.stream.reduce import reduce_stream
+
             return reduce_stream(partitions, options, rows_file, run)
         with run.stage("read"):
             table = read_table(source, options.read)

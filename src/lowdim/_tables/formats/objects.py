@@ -69,7 +69,9 @@ def _flattened(column: pl.Series) -> list[pl.Series]:
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return [series(column.name, np.fromiter(column.to_list(), dtype=object))]
     if dtype.is_float():
-        return [column.fill_nan(None) if column.is_nan().all() else column]
+        # The first cell nearly always settles it, which spares a query for each column.
+        starts_filled = len(column) and column[0] is not None and column[0] == column[0]
+        return [column if starts_filled or not column.is_nan().all() else column.fill_nan(None)]
     if isinstance(dtype, pl.Decimal):
         return [column.cast(pl.Float64)]
     return [column.cast(pl.String) if isinstance(dtype, pl.Categorical | pl.Enum) else column]
@@ -92,9 +94,8 @@ def _read_pandas(frame: Any) -> Cells | Table:
     pandas = sys.modules["pandas"]
     unnamed = isinstance(frame.columns, pandas.RangeIndex) and frame.columns.start == 0
     header = ["" if unnamed else _label(name) for name in frame.columns]
-    if frame.shape[1] and all(isinstance(dtype, pandas.SparseDtype) for dtype in frame.dtypes):
-        if all(dtype.fill_value == 0 for dtype in frame.dtypes):
-            return matrix_table(frame.sparse.to_coo(), name_columns(header)[0])
+    if header and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
+        return matrix_table(frame.sparse.to_coo(), name_columns(header)[0])
     columns = [
         _pandas_column(name, column)
         for name, (_, column) in zip(header, frame.items(), strict=True)
