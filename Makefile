@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 gpu: .venv/.installed-dev
 	$(BIN)/pip install -q -e ".[cuda]"
 	LOWDIM_REQUIRE_GPU=1 $(BIN)/pytest -q tests/gpu
-	$(BIN)/python benchmarks/gpu.py $(if $(MNIST),--mnist $(MNIST))
+	$(BIN)/python benchmarks/gpu.py $(if $(MNIST),--data $(MNIST))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -96,8 +96,6 @@ class PCA(LinearReducer):
         """Find the principal axes of X."""
         check_parameters(self)
         if is_dask(X):
-            if self.device == "cuda":
-                raise unsupported("Dask collections")
             return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
         return self._adopt(self._solve(X, self._keep(*X.shape)), precision_of(X))
@@ -159,6 +157,8 @@ class PCA(LinearReducer):
 
     def _fit_moments(self, moments: Moments, precision: Any) -> Self:
         """Fit on rows that are known only by their moments."""
+        if self.device == "cuda":
+            raise unsupported("PCA of Dask collections or of tables that are read in pieces")
         if moments.count < 2:
             raise InputError(f"PCA needs at least 2 rows, and found {moments.count}.")
         self.n_features_in_ = len(moments.mean)
