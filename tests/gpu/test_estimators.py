@@ -150,14 +150,14 @@ def test_what_only_the_cpu_takes_is_refused(estimator, X):
 
 def test_a_dask_array_is_refused():
     blocks = pytest.importorskip("dask.array").from_array(DIGITS)
-    with pytest.raises(InputError, match="does not take Dask"):
+    with pytest.raises(InputError, match="does not take PCA of Dask"):
         PCA(2, device="cuda").fit(blocks)
 
 
 def test_a_reduction_saves_a_model_for_any_machine(cp, monkeypatch, tmp_path):
     result = lowdim.reduce(DIGITS[:120], method="tsne", device="cuda")
-    result.model.save(tmp_path / "model.lowdim")
+    result.write(tmp_path / "out")
     expected = result.model.transform(DIGITS[120:130])
     monkeypatch.setitem(sys.modules, "cupy", None)
-    placed = lowdim.load(tmp_path / "model.lowdim").transform(DIGITS[120:130])
+    placed = lowdim.load(tmp_path / "out" / "model.lowdim").transform(DIGITS[120:130])
     assert np.array_equal(placed, expected)

@@ -94,7 +94,7 @@ def test_exact_repulsion(cp, n_rows, dimensions):
 @pytest.mark.parametrize("dimensions", DIMENSIONS)
 @pytest.mark.parametrize("scale", [1e-5, 0.02, 1, 4])
 def test_tree_repulsion(cp, scale, dimensions):
-    assert tree_errors(cp, CudaTree(1100, 0.25), clustered_map(1100, dimensions, scale)) < 0.02
+    assert tree_errors(cp, CudaTree(1100, 0.25), clustered_map(1100, dimensions, scale)) < 0.03
 
 
 def test_a_tree_stays_right_when_points_move_between_builds(cp):

@@ -3,10 +3,10 @@
 typedef long long Index;
 
 #define KERNEL extern "C" __global__ void
-#define HELPER static __device__ __forceinline__
+#define HELPER __device__ __forceinline__
 
 // Opens a kernel: names this thread's item, and ends the threads that only fill the last block.
-#define EACH(item, count)                                          \
+#define EACH(item, count)                                            \
     const Index item = (Index)blockIdx.x * blockDim.x + threadIdx.x; \
     if (item >= (count)) return
 

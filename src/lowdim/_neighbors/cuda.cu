@@ -15,7 +15,9 @@ HELPER void replace_top(Index* heap, Index size, Index key) {
 }
 
 template <bool MANHATTAN>
-HELPER float plus_term(float sum, float gap) { return MANHATTAN ? sum + fabsf(gap) : sum + gap * gap; }
+HELPER float plus_term(float sum, float gap) {
+    return MANHATTAN ? sum + fabsf(gap) : sum + gap * gap;
+}
 
 // From one row to a whole panel. Unrolling keeps the sums in registers.
 template <bool MANHATTAN>

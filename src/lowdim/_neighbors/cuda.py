@@ -26,10 +26,9 @@ def neighbors_on_gpu(
 ) -> tuple[DeviceArray, DeviceArray]:
     """Each of a `Space`'s points' k nearest others, nearest first, for `Space.distances`."""
     cp, (n_rows, width) = cupy(), points.shape
-    panels = _panels(points)
+    panels, manhattan = _panels(points), metric == "manhattan"
     heaps = cp.full((n_rows, k), _INFINITELY_FAR, cp.int64)
     for part in row_blocks(len(panels), max(1, _TERMS_PER_LAUNCH // (n_rows * width * _PANEL))):
-        manhattan = metric == "manhattan"
         KERNELS("scan", n_rows, panels, width, part.start, part.stop, manhattan, heaps, k)
         wait_for_gpu()
         progress("neighbours", part.stop / len(panels))

@@ -47,5 +47,6 @@ KERNEL move(Index n_rows, float4* positions, float4* velocities, const float4* p
     const float4 after = make_float4(limited(wanted.x, longest), limited(wanted.y, longest),
                                      limited(wanted.z, longest), 0);
     velocities[row] = after;
-    positions[row] = plus_scaled(positions[row], 1, plus_scaled(after, look_ahead, offset(after, before)));
+    const float4 stride = plus_scaled(after, look_ahead, offset(after, before));
+    positions[row] = plus_scaled(positions[row], 1, stride);
 }

@@ -1,6 +1,6 @@
 // The root is node 1, and node i has the children 2i and 2i + 1. Points fill the leaves from the
 // left, so a node's points follow from its number. Nodes past the last point are never touched.
-// `cells` holds each node's centre of mass and the square of its reach; `lows` and `highs`, its box.
+// `cells` holds each node's centre of mass and its squared reach; `lows` and `highs`, its box.
 
 #define AXIS_SAMPLES 32
 
@@ -19,7 +19,8 @@ HELPER unsigned sortable(float value) {
 }
 
 // Keys that keep each point in its node of `span` points, and order the node along its widest axis.
-KERNEL split_keys(Index n_rows, Index span, const int* order, const float4* positions, Index* keys) {
+KERNEL split_keys(Index n_rows, Index span, const int* order, const float4* positions,
+                  Index* keys) {
     EACH(at, n_rows);
     const Index node = at / span, first = node * span, size = least(span, n_rows - first);
     float4 low = positions[order[first]], high = low;
