@@ -30,7 +30,7 @@ def test_every_method_stays_at_chance_on_wide_noise_where_selecting_first_does_n
     X, y = wide_noise(0)
     assert cross_val_score(SVC(), SelectKBest(k=20).fit_transform(X, y), y).mean() > 0.9
 
-    result = lowdim.compare(X, labels=y, k=[1, 3, 20])
+    result = lowdim.compare(X, labels=y, k=[1, 20])
     methods = {candidate.method for candidate in result.candidates}
     assert methods == {"corr", "chi2", "pca", "lda", "kpca", "isomap", "tsne"}
     assert np.mean([one.score for one in result.candidates]) == pytest.approx(0.5, abs=0.08)

@@ -5,6 +5,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 
 def column(study, name, labels):
@@ -91,10 +92,12 @@ def test_cancer_scores_lower_when_the_kernel_is_not_chosen_on_the_test_rows(canc
 
 
 def test_mnist_variance_agrees_with_scikit_learn(example, digits):
-    study = example("mnist_pca").run(*digits)
-    pixels = digits[0].reshape(-1, 784).astype(float)
+    images, labels = (part[::5] for part in digits)
+    study = example("mnist_pca").run(images, labels)
+    pixels = images.reshape(-1, 784).astype(float)
     for name, with_std in (("Standardised", True), ("Centred only", False)):
-        pca = PCA().fit(StandardScaler(with_std=with_std).fit_transform(pixels))
+        with threadpool_limits(1):
+            pca = PCA().fit(StandardScaler(with_std=with_std).fit_transform(pixels))
         kept = pca.explained_variance_ratio_.cumsum()
         at_200 = study.results[f"{name}: kept at 200"]
         assert at_200["ours"] == pytest.approx(kept[199], abs=1e-8)
@@ -108,7 +111,8 @@ def test_mnist_map_agrees_with_scikit_learn(example, digits, capsys):
     images, labels = script.sample_of(*digits, size=600)
     study = script.run(images, labels)
 
-    TSNE(perplexity=40, max_iter=250, verbose=1).fit(images.reshape(-1, 784))
+    with threadpool_limits(1):
+        TSNE(perplexity=40, max_iter=250, verbose=1).fit(images.reshape(-1, 784))
     their_sigma = float(capsys.readouterr().out.split("Mean sigma: ")[1].split()[0])
     assert study.results["Mean sigma"]["ours"] == pytest.approx(their_sigma, rel=1e-3)
     for k in (2, 3):

@@ -15,6 +15,7 @@ from lowdim._workflow.compare.problem import Problem
 
 _SHUFFLES = 1_000
 _FALSE_ALARMS = 0.01
+_TIE = 1e-6
 # Two rows in different folds help to predict each other, so a lucky pair counts twice. That up to
 # doubles the variance of a score, and shuffling against fixed predictions does not see it.
 _SHARED_ROWS_ALLOWANCE = np.sqrt(2)
@@ -28,16 +29,17 @@ def beats_chance(problem: Problem, predictions: Array, seed: int) -> Array:
     center, spread = lucky.mean(axis=0), lucky.std(axis=0)
     spread[np.ptp(lucky, axis=0) == 0] = np.inf
     luckiest = ((lucky - center) / spread).max(axis=1)
-    bar = _widened(np.quantile(luckiest, 1 - _FALSE_ALARMS), problem)
+    # On a tiny table luck alone can be perfect, so a score must also beat every shuffle.
+    bar = max(_widened(np.quantile(luckiest, 1 - _FALSE_ALARMS), problem), luckiest.max() + _TIE)
     return np.asarray((_agreement(problem, problem.y, predictions) - center) / spread > bar)
 
 
 def _widened(bar: float, problem: Problem) -> float:
     """Widen on Fisher's scale, so that a perfect score on a small table stays within reach."""
     perfect = np.sqrt((len(problem.y) - 1) * max(len(problem.classes) - 1, 1))
-    if bar >= 0.9 * perfect:  # Luck alone comes close to it.
-        return np.inf
-    return float(perfect * np.tanh(_SHARED_ROWS_ALLOWANCE * np.arctanh(bar / perfect)))
+    return float(
+        perfect * np.tanh(_SHARED_ROWS_ALLOWANCE * np.arctanh(min(bar / perfect, 1 - _TIE)))
+    )
 
 
 def _agreement(problem: Problem, y: Array, predictions: Array) -> Array:

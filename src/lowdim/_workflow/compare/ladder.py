@@ -67,12 +67,6 @@ def plan_ladders(
     if not ladders:
         reasons = " ".join(note.message for note in notes)
         raise InputError(f"There is nothing to compare. {reasons} Give smaller sizes with -k.")
-    if hurried := [ladder.method for ladder in ladders if ladder.landmarks]:
-        message = (
-            f"Fitted {listed(hurried)} on {_LANDMARKS} landmark rows of each fold, to save time. "
-            f"`lowdim reduce` does the same with --landmarks {_LANDMARKS}."
-        )
-        notes.append(Note("compare-landmarks", message))
     return ladders, notes
 
 
