@@ -1,6 +1,5 @@
 """Notes on the columns that were left out, and on cells that were not plain numbers."""
 
-
 import polars as pl
 
 from lowdim._core.notes import Note

@@ -1,6 +1,7 @@
 """A file's bytes, unpacked within limits, and its text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -81,8 +82,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     """Text as UTF-8 without a byte-order mark, and the encoding that it was in."""
     notes = []
     if encoding is None:
-        if data.isascii() and b"\0" not in data[:1000]:
-            return data, "utf_8", []
+        if _is_utf8(data):
+            return data.removeprefix(codecs.BOM_UTF8), "utf_8", []
         from charset_normalizer import from_bytes
 
         match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
@@ -99,3 +100,9 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
         raise InputError(
             f"It cannot be read as {encoding} text ({error}). Give another --encoding."
         ) from error
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Valid UTF-8 needs no guess, which is slow and can go wrong. UTF-16 shows as zero bytes."""
+    is_wide = 4 * data.count(0, 0, 1000) > min(len(data), 1000)
+    return not is_wide and (data.isascii() or data.decode(errors="ignore").encode() == data)

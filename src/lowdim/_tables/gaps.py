@@ -22,7 +22,7 @@ def stored_values(X: Matrix) -> Array:
 
 
 def blank_gaps(table: Table, na: Sequence[str]) -> Table:
-    """Make NaN of infinities and of the numbers given with --na. The user's array is not changed."""
+    """Make NaN of infinities and of numbers given with --na. The user's array is left alone."""
     values = stored_values(table.X)
     codes = pl.Series(na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
     numbers, notes = codes.drop_nulls().to_numpy(), list(table.notes)

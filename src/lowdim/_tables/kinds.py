@@ -16,7 +16,9 @@ ColumnKind = Literal["number", "text", "mixed", "date", "code", "empty"]
 _STRAY_SHARE = 0.1
 _STRAY_SPELLINGS = 3
 _MIXED_SHARE = 0.3
-_DATE_NAME = re.compile(r"(?i)date|datum|fecha|timestamp")
+_DATE_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:date|datetime|datum|fecha|timestamp)(?:$|[\W_]))|[a-z]Date"
+)
 
 
 def column_kind(column: pl.Series, readings: Readings | None) -> ColumnKind:
@@ -50,12 +52,13 @@ def _kind_of_text(column: pl.Series, readings: Readings) -> ColumnKind:
 
 
 def _is_date_number(name: str, values: Callable[[], Array]) -> bool:
-    """20240131, or seconds since 1970, under a name that says so."""
+    """20240131, a spreadsheet's count of days or seconds since 1970, under a name that says so."""
     if not _DATE_NAME.search(name):
         return False
     present = values()[np.isfinite(values())]
     compact = (present >= 1800_01_01) & (present <= 2200_12_31) & (present % 10_000 <= 1231)
-    return bool(compact.all() or (present >= 3e8).all())
+    days = (present >= 20_000) & (present <= 60_000)
+    return bool(compact.all() or days.all() or (present >= 3e8).all())
 
 
 def _is_code(column: pl.Series, readings: Readings) -> bool:

@@ -4,22 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median_high
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
 from lowdim._tables.names import name_key, quoted
+from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.spelling import Kind, kind_of, missing_words
 
-_TOTAL = re.compile(
-    r"(?i)(?:grand |column )?(?:totals?|totale|totaal|totaux|sum|summe|suma|gesamt|gesamtsumme"
-    r"|gesamtergebnis|insgesamt|mean|average|avg|median|mittelwert|moyenne|std\.? ?dev\.?|合计|合計)"
-    r"(?: général| general| \(.*\))?\s*:?"
-)
-_REMARK = re.compile(r"(?i)[#*©]|(?:sources?|notes?|quelle|data from|last updated)\b|\S+( \S+){4}")
 _MAX_UNIT_ROWS = 3
 
 
@@ -84,6 +78,12 @@ class _Sample:
             and not (row.is_comment and row not in self.body and len(row.cells) != self.width)
         )
 
+    def is_wide(self, row: Row) -> bool:
+        """Mostly numbers, and at most the row names' cell short of a full row."""
+        numbers = self.count(row, "number")
+        full = len(row.filled) >= max(2, self.usual_filled - 1) and numbers >= len(self.numeric) - 2
+        return full and numbers > self.count(row, "word") and not row.is_comment
+
     def after(self, row: Row) -> list[Row]:
         return [later for later in self.rows if later.line > row.line]
 
@@ -104,11 +104,11 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
         titles = [row for row in sample.rows if row.line < header.line]
         names = _header_names(header, [*units, *titles[-1:]], sample.width)
         if units:
-            message = f"Skipped {_described(units)} below the header: units or labels, not data."
+            message = f"Skipped {describe_rows(units)} below the header: units or labels, not data."
             notes.append(Note("units-row", message, "--header"))
     if titles:
         notes.insert(
-            0, Note("title-rows", f"Skipped {_described(titles)} above the table.", "--header")
+            0, Note("title-rows", f"Skipped {describe_rows(titles)} above the table.", "--header")
         )
     return Layout(names, first.line, sample.numeric, notes)
 
@@ -128,13 +128,15 @@ def _choose_header(
     worded = _best_worded_row(sample, above)
     distinct = len(set(worded.filled)) if worded else 0
     if first_data is not None and distinct <= len(set(first_data.filled)) / 2:
+        top = next(row for row in [*above, first_data] if row is first_data or sample.is_wide(row))
         keys = {name_key(name) for name in known}
-        named = sum(name_key(cell) in keys for cell in first_data.cells)
-        if keys and named > len(keys) / 2:
-            return first_data, []
-        if _is_numeric_header(sample, first_data):
-            message = f"Took line {first_data.line} as the header, although it holds numbers."
-            return first_data, [Note("numeric-header", message, "--header")]
+        if keys and sum(name_key(cell) in keys for cell in top.cells) > len(keys) / 2:
+            return top, []
+        if is_numeric_header(
+            top.cells, [r.cells for r in sample.after(top)], sample.count(top, "word")
+        ):
+            message = f"Took line {top.line} as the header, although it holds numbers."
+            return top, [Note("numeric-header", message, "--header")]
     if worded is not None and (options.header or not _recurs(sample, worded)):
         return worded, []
     if options.header:
@@ -190,53 +192,6 @@ def _recurs(sample: _Sample, row: Row) -> bool:
     return 2 * sum(pair in later for pair in enumerate(row.cells)) > len(row.cells)
 
 
-def _is_numeric_header(sample: _Sample, row: Row) -> bool:
-    """Years, wavelengths or positions: in order, and unlike the rows beneath."""
-    below = [_numbers(sample, other) for other in sample.after(row)]
-    numbers = _numbers(sample, row)
-    values = list(numbers.values())
-    if not below or len(values) < 2:
-        return False
-    corner = not row.cells[0].strip() and all(r.cells[0].strip() for r in sample.after(row))
-    words = sample.count(row, "word") + corner + (len(row.cells) == sample.width - 1)
-    unlike = sum(_is_unlike(value, [r[j] for r in below if j in r]) for j, value in numbers.items())
-    stands_out = len(below) >= 3 and unlike > len(values) / 2
-    if not _is_ordered(values):
-        return words > 1 and stands_out
-    steps = {round(b - a, 9) for a, b in pairwise(values)}
-    whole = all(value.is_integer() for value in values)
-    if (corner or words > 1) or (stands_out and (whole or words or len(values) > 3)):
-        return True
-    usual = sum(_is_ordered(list(other.values())) for other in below) > len(below) / 4
-    even_below = any(
-        len({round(b - a, 9) for a, b in pairwise(r.values())}) == 1 for r in below[:1]
-    )
-    return (len(values) >= 4 and len(steps) == 1 and not even_below and (whole or not usual)) or (
-        len(values) >= 8 and not usual
-    )
-
-
-def _numbers(sample: _Sample, row: Row) -> dict[int, float]:
-    """The row's plainly written numbers, by column."""
-    plain = re.compile(r"\s*-?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*")
-    cells = enumerate(row.cells)
-    return {j: float(cell.replace(",", ".")) for j, cell in cells if plain.fullmatch(cell)}
-
-
-def _is_ordered(values: list[float]) -> bool:
-    pairs = list(pairwise(values))
-    return all(a < b for a, b in pairs) or all(a > b for a, b in pairs)
-
-
-def _is_unlike(value: float, column: list[float]) -> bool:
-    if not column:
-        return True
-    low, high = min(column), max(column)
-    if value.is_integer() and not any(other.is_integer() for other in column):
-        return True
-    return not low - (high - low) <= value <= high + (high - low)
-
-
 def _first_row_without_header(sample: _Sample) -> Row:
     for row in sample.rows:
         wide = 2 * len(row.filled) > sample.usual_filled
@@ -256,7 +211,9 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
     for row in below[:_MAX_UNIT_ROWS]:
         words, numbers = sample.count(row, "word"), sample.count(row, "number")
         only_words = words > 0 and not numbers and (words > 1 or words == len(row.filled))
-        if not (only_words or (words > 1 and words > 2 * numbers)):
+        # A dash stands for "no unit"; a row of data would have some label or number too.
+        unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
+        if not (only_words or unitless or (words > 1 and words > 2 * numbers)):
             break
         units.append(row)
     return units
@@ -273,47 +230,5 @@ def _header_names(header: Row, neighbours: list[Row], width: int) -> list[str]:
     return names
 
 
-def find_footer(rows: Sequence[Row], layout: Layout, width: int) -> tuple[int | None, list[Note]]:
-    """The line where remarks or totals begin among a table's last `rows`, if they do."""
-    filled = [row for row in rows if row.filled]
-    labels = Counter(row.filled[0] for row in filled)
-    blank_lines = {row.line for row in rows if not row.filled}
-    start = len(filled)
-    while start > 1 and width > 1 and _may_be_footer(filled[start - 1], layout, width, labels):
-        start -= 1
-    # A row with a name and no numbers is data, unless something sets it apart.
-    while start < len(filled) and not (
-        filled[start].line - 1 in blank_lines or _is_footer(filled[start], layout, width)
-    ):
-        start += 1
-    if start == len(filled):
-        return None, []
-    message = f"Skipped {_described(filled[start:])} below the table: totals or remarks, not data."
-    return filled[start].line, [Note("footer-rows", message)]
-
-
-def _may_be_footer(row: Row, layout: Layout, width: int, labels: Counter[str]) -> bool:
-    first = row.filled[0]
-    if _TOTAL.fullmatch(first):
-        return labels[first] == 1
-    if row.is_comment and len(row.cells) != width:
-        return True
-    kinds = [kind_of(cell) for cell in row.cells]
-    has_numbers = any(kinds[j] == "number" for j in layout.numeric if j < len(kinds))
-    if has_numbers:
-        return len(row.cells) != width and bool(_REMARK.match(first))
-    sparse = len(row.filled) <= max(1, min(2, width // 2)) or len(row.cells) != width
-    return sparse and "word" in kinds
-
-
-def _is_footer(row: Row, layout: Layout, width: int) -> bool:
-    first = row.filled[0]
-    word_among_numbers = any(
-        kind_of(row.cells[j]) == "word" for j in layout.numeric if j < row.extent
-    )
-    marked = _TOTAL.fullmatch(first) or _REMARK.match(first)
-    return bool(marked or word_among_numbers or len(row.cells) != width)
-
-
-def _described(rows: list[Row]) -> str:
+def describe_rows(rows: list[Row]) -> str:
     return f"{plural(len(rows), 'row')} ({quoted([' '.join(row.filled) for row in rows], 2)})"

@@ -9,7 +9,7 @@ from lowdim._core.errors import InputError
 
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_PACKING_RATIO = 500
-"""Applies beyond `ANY_RATIO_BYTES`; deflate cannot pass about 1,030, and real tables stay far below."""
+"""Applies beyond `ANY_RATIO_BYTES`; real tables stay far below it."""
 ANY_RATIO_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000_000
 MAX_COLUMNS = 10_000_000

@@ -17,6 +17,9 @@ from lowdim._tables import spelling
 from lowdim._tables.cells import Cells
 
 _CELLS_AT_ONCE = 2_000_000
+_LOOKALIKES = {"−": "-", "–": "-", "∞": "inf", "\u200b": ""} | {
+    chr(ord(character) + 0xFEE0): character for character in "0123456789.,+-%$"
+}
 
 
 @dataclass(frozen=True)
@@ -113,11 +116,7 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
         rf"\s*{spelling.SIGN}(\)?)$", "${1}"
     )
     return (
-        cells.with_columns(
-            text=lowered.str.strip_chars().str.replace_many(
-                ["−", "–", "∞", "\u200b"], ["-", "-", "inf", ""]
-            )
-        )
+        cells.with_columns(text=lowered.str.strip_chars().str.replace_many(_LOOKALIKES))
         .with_columns(bare=without_signs)
         .with_columns(digits=bare.str.replace(r"^[-+]\s*(.*)$|^\((.*)\)$|^(.*)-$", "${1}${2}${3}"))
         .select(
@@ -157,7 +156,7 @@ def choose_marks(
             raise InputError(
                 f"{text!r} in column {name!r} (row {row + 1:,}) could be "
                 f"{column.with_point[row]:g} or {column.with_comma[row]:g}, and nothing else in "
-                "the table settles it. Give --decimal . for the first or --decimal , for the second."
+                "the table settles it. Give --decimal . for the first, --decimal , for the second."
             )
         if ("," if marks[name] == "." else ".") in text:
             value = column.values(marks[name])[row]

@@ -61,7 +61,7 @@ def stack(tables: Sequence[Table]) -> Table:
 
 
 def sample_tables(tables: Iterable[Table], count: int, seed: int) -> Table:
-    """`count` random rows in their order. However the rows are cut into tables, the same come out."""
+    """`count` random rows in their order. They do not depend on how the rows are cut."""
     random = np.random.default_rng(seed)
     kept: list[Table] = []
     keys, total = np.empty(0), 0

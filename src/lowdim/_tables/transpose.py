@@ -28,8 +28,7 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     labels = [name for name, kind in kinds.items() if kind in ("text", "date", "code")]
     if first not in labels and (
         kinds[first] == "mixed"
-        or (first in cells.unnamed
-        and cells.has_header)
+        or (first in cells.unnamed and cells.has_header)
         or find_ids(cells, {first: kinds[first]}, numbers)
     ):
         labels.insert(0, first)

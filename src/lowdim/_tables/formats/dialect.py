@@ -75,10 +75,11 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
     width, count = widths.most_common(1)[0]
     cells = [cell for row in rows if len(row) == width for cell in row[:_SNIFF_CELLS]]
     clean = sum(not _UNSPLIT.search(cell) or kind_of(cell) == "number" for cell in cells)
-    # Rows of uneven length count for half: a few titles, or short rows, must not decide.
-    even = (count + widths.total()) / 2 / len(rows)
-    if dialect.separator == SPACES:
-        has_numbers = any(kind_of(cell) == "number" for cell in cells)
-        if not has_numbers or 2 * count <= len(rows):
-            return 0
-    return even * (0.01 + clean / len(cells))
+    # Titles and remarks do not split at all, so a minority of such lines is no fault.
+    reach = min(1, 2 * widths.total() / len(rows))
+    even = count / widths.total()
+    if dialect.separator != SPACES:
+        even = (1 + even) / 2
+    elif not any(kind_of(cell) == "number" for cell in cells):
+        return 0
+    return reach * even * (0.01 + clean / len(cells))

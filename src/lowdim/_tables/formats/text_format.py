@@ -10,9 +10,10 @@ from statistics import median_high
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
+from lowdim._tables.footer import find_footer
 from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect
 from lowdim._tables.ids import is_id_name
-from lowdim._tables.layout import Layout, Row, find_footer, find_layout
+from lowdim._tables.layout import Layout, Row, find_layout
 from lowdim._tables.limits import check_width
 from lowdim._tables.names import name_columns, name_key
 from lowdim._tables.options import ReadOptions
@@ -88,7 +89,7 @@ def _require_text(lines: list[str]) -> None:
     start = "".join(lines[:_MIN_LINES])[:4096].strip()
     if not "".join(lines).strip():
         raise InputError("It is empty. Give a table with at least one row.")
-    if re.search(r"[\x00-\x08\x0e-\x19]", start):
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > len(start) / 50:
         raise InputError("It is neither text nor a format that lowdim reads. Save it as CSV.")
     wrong_kinds = {
         r"(?i)<(!doctype|html|\?xml|head|body|table)": "a web page or XML",
@@ -132,7 +133,7 @@ def _fit_header(
 def _plain_columns(
     columns: dict[str, tuple[str, ...]], dialect: Dialect, options: ReadOptions
 ) -> frozenset[str]:
-    """Columns whose spelling does not matter: no ids, no labels, no doubt about the decimal mark."""
+    """Columns whose spelling does not matter: no ids, no labels, no doubtful decimal mark."""
     text = "\n".join(chain.from_iterable(columns.values()))
     if options.decimal == "," or options.transpose or re.search(r"[0-9],[0-9]", text):
         return frozenset()
@@ -166,12 +167,12 @@ def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, list[Note]
     if footer is not None:
         return _without_blank_end(data, start, end - sum(map(len, raw[footer - 1 :]))), notes
     lengths = [len(row.cells) for row in rows if row.filled]
-    if len(lengths) > 1 and not data.endswith(b"\n") and lengths[-1] < min(lengths[:-1]):
-        if lengths[-1] < max(row.extent for row in rows):
-            raise InputError(
-                f"Its last line stops after {lengths[-1]} of {form.fields} fields, so it seems "
-                "to be cut short. Save or download it again, or delete that line."
-            )
+    stops_short = len(lengths) > 1 and lengths[-1] < min(*lengths[:-1], max(r.extent for r in rows))
+    if stops_short and not data.endswith(b"\n"):
+        raise InputError(
+            f"Its last line stops after {lengths[-1]} of {form.fields} fields, so it seems "
+            "to be cut short. Save or download it again, or delete that line."
+        )
     return end, []
 
 

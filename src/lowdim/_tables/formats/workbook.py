@@ -11,7 +11,8 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
-from lowdim._tables.layout import Row, find_footer, find_layout
+from lowdim._tables.footer import find_footer
+from lowdim._tables.layout import Row, find_layout
 from lowdim._tables.limits import MAX_SHEET_CELLS
 from lowdim._tables.names import name_columns, name_key, quoted
 from lowdim._tables.options import ReadOptions

@@ -1,0 +1,43 @@
+"""Written files hold the rows, whole or not at all, and text stays text in a spreadsheet."""
+
+import csv
+
+import numpy as np
+import polars as pl
+import pytest
+
+from lowdim._tables.write import FORMATS, write_blocks, write_frame
+
+FRAME = pl.DataFrame({"id": [1, 2, 3], "pc1": [0.1, -2.5, 1e-9], "pc2": [3.0, 4.0, 5.0]})
+
+
+def test_formulas_are_disarmed_and_ordinary_text_is_not(tmp_path):
+    risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1"]
+    ordinary = ["007", "-3", "-1.5e-3", "a-b", "x=y", "-"]
+    write_frame(pl.DataFrame({"=name": risky + ordinary}), tmp_path / "t.csv", "csv")
+    with (tmp_path / "t.csv").open(newline="") as file:
+        cells = [row[0] for row in csv.reader(file)]
+    assert cells == ["'=name", *(f"'{text}" for text in risky), *ordinary]
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize("format", FORMATS)
+def test_blocks_make_one_file(tmp_path, format, size):
+    path = tmp_path / "out"
+    write_blocks(FRAME.iter_slices(size), path, format, labels=["id"])
+    if format == "npy":
+        assert np.array_equal(np.load(path), FRAME.drop("id").to_numpy())
+    else:
+        assert getattr(pl, f"read_{format}")(path).equals(FRAME)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_interruption_leaves_nothing(tmp_path, format):
+    def blocks():
+        yield from (FRAME, FRAME)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_blocks(blocks(), tmp_path / "out", format)
+    assert not list(tmp_path.iterdir())
