@@ -8,6 +8,8 @@ from lowdim._tsne.forces.mesh import MeshRepulsion
 from lowdim._tsne.forces.tree import TreeRepulsion
 
 _MOST_ROWS_SUMMED_EXACTLY = 400
+# A cell's reach is to its far corner, which overstates its size more with each dimension.
+_OPENING_PER_ANGLE = {1: 0.5, 2: 1.0, 3: 1.3}
 _MESH_STEP_PER_ANGLE = 1.3
 _LARGEST_MESH_STEP = 0.8
 # On a smaller map the potential is too flat for float32, and the tree has few cells to open.
@@ -23,8 +25,7 @@ class Repulsion:
 
     def __init__(self, n_rows: int, dimensions: int, angle: float) -> None:
         opening = angle if n_rows > _MOST_ROWS_SUMMED_EXACTLY else 0.0
-        # On a line the errors of cells all point one way, and there are few cells to open.
-        self._tree = TreeRepulsion(opening / 2 if dimensions == 1 else opening)
+        self._tree = TreeRepulsion(opening * _OPENING_PER_ANGLE[dimensions])
         self._mesh: MeshRepulsion | None = None
         self._mesh_step = min(_MESH_STEP_PER_ANGLE * opening, _LARGEST_MESH_STEP)
         tree_cost = _TREE_PER_POINT_AND_LEVEL * n_rows * np.log2(n_rows)
