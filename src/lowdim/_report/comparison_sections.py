@@ -136,7 +136,7 @@ def _equations(candidate: Candidate) -> Verbatim:
 
 def _equation_text(equation: Equation) -> str:
     terms = [
-        f"{'−' if weight < 0 else '+'}\N{NO-BREAK SPACE}{number(abs(weight))}\N{NO-BREAK SPACE}× {name}"
+        f"{'−' if weight < 0 else '+'}\xa0{number(abs(weight))}\xa0× {name}"
         for name, weight in equation.coefficients.items()
     ]
     if len(terms) > _TERMS:

@@ -15,7 +15,15 @@ from lowdim._report.neighbours import neighbour_data
 from lowdim._report.packing import Packer
 from lowdim.plot._columns import Column, Record, map_axes, side_column, target_column
 from lowdim.plot._images import picture, pixel_range
-from lowdim.plot._points import map_coordinates, map_layout, native_dimensions, point_size
+from lowdim.plot._points import (
+    axis_titles,
+    has_equal_axes,
+    map_coordinates,
+    map_layout,
+    native_dimensions,
+    point_size,
+    shows_units,
+)
 from lowdim.plot._style import BLUE, FAINT, INK, PAPER, VIRIDIS, class_colours
 
 _SIDE_COLUMN_BYTES = 3_000_000
@@ -35,6 +43,9 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
         "coordinates": [packer.array(axis.astype(np.float64)) for axis in coordinates[rows].T],
         "axisNames": map_axes(record)[1],
         "layouts": {n: map_layout(record, n)["layout"] for n in range(2, coordinates.shape[1] + 1)},
+        "axisTitles": axis_titles(record),
+        "showsUnits": shows_units(record),
+        "equalAxes": has_equal_axes(record),
         "dimensions": native_dimensions(record),
         "pointSize": point_size(len(rows)),
         "id": table.id_name,

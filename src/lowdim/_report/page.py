@@ -30,8 +30,8 @@ from lowdim.plot._text import percent, proper_name
 
 # Joined in this order into one script; each uses only those before it.
 _SCRIPTS = (
-    *("dom", "unpack", "theme", "charts", "rows", "neighbours", "group"),
-    *("colouring", "map", "cards", "explorer", "main"),
+    *("dom", "unpack", "theme", "charts", "rows", "neighbours", "group", "colouring"),
+    *("dots", "camera", "guides", "map", "gestures", "export", "cards", "explorer", "main"),
 )
 _STYLES = ("page", "map")
 

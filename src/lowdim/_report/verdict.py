@@ -5,7 +5,7 @@ from lowdim._core.findings import GroupTest, ParallelAnalysis
 from lowdim._core.reduction import Reduction
 from lowdim._core.wording import listed, plural
 from lowdim.plot._comparison import featured, score_text
-from lowdim.plot._text import capitalised, percent, proper_name, shorten
+from lowdim.plot._text import capitalised, number, percent, proper_name, shorten
 
 # Below this share of neighbours kept, nearness on the map is a weak guide.
 _WEAK_RECALL = 0.25
@@ -16,7 +16,13 @@ def headline(record: Reduction | Comparison) -> list[str]:
     if isinstance(record, Comparison):
         return [_recommendation(record), *_standing(record)]
     noise = record.noise_test and noise_verdict(record.noise_test)
-    sentences = [_outcome(record), noise, _neighbours(record), _unusual_rows(record)]
+    sentences = [
+        _outcome(record),
+        _strongest_tie(record),
+        noise,
+        _neighbours(record),
+        _unusual_rows(record),
+    ]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -34,7 +40,7 @@ def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
 def _outcome(record: Reduction) -> str:
     kept, columns = len(record.reduced_names), len(record.prepared_names)
     if record.selection:
-        names = listed([shorten(name, 30) for name in record.reduced_names], 3)
+        names = listed([shorten(one.name, 30) for one in record.selection.verdicts if one.kept], 3)
         return (
             f"{kept:,} of {plural(columns, 'column')} {'is' if kept == 1 else 'are'} kept: {names}."
         )
@@ -46,6 +52,14 @@ def _outcome(record: Reduction) -> str:
         f"{proper_name(record.method)} maps {plural(record.total_rows, 'row')} from "
         f"{plural(columns, 'column')} to {plural(kept, 'dimension')}."
     )
+
+
+def _strongest_tie(record: Reduction) -> str | None:
+    selection, target = record.selection, record.table.target_name
+    if selection is None or target is None or (best := selection.verdicts[0]).score is None:
+        return None
+    names = f"{shorten(best.name, 40)} follows {shorten(target, 40)}"
+    return f"{names} most closely ({selection.measure} {number(best.score, 3)})."
 
 
 def _neighbours(record: Reduction) -> str:

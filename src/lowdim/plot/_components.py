@@ -105,7 +105,7 @@ def biplot(record: Reduction, components: Components) -> Spec:
             "bgcolor": translucent(PAPER, 0.75),
         }
         annotations += [{"x": x, "y": y, "text": "", **origin, **arrow}, {"x": x, "y": y, **label}]
-    titles = axis_titles(record)
+    titles = literals(axis_titles(record))
     return figure(
         "Rows and columns together",
         target_points(record, rows, scores),

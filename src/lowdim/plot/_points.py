@@ -16,8 +16,9 @@ from lowdim.plot._style import (
     class_colours,
     figure,
     hover,
+    scene,
 )
-from lowdim.plot._text import literal, literals, percent, proper_name
+from lowdim.plot._text import literal, literals, percent, proper_name, shorten
 
 MAP_ROWS = 100_000
 """A map shows a sample beyond this many rows."""
@@ -26,6 +27,7 @@ DETAIL_ROWS = 1_000
 """The same for the smaller scatter plots, which are drawn as SVG."""
 
 _LEGEND_CLASSES = 12
+_COLOUR_SCALE = [[step / (len(VIRIDIS) - 1), colour] for step, colour in enumerate(VIRIDIS)]
 
 
 def point_traces(
@@ -56,7 +58,7 @@ def point_traces(
         return [trace(everything, {"color": BLUE})]
     if colouring.levels is None:
         bar = {**THIN_COLOUR_BAR, "title": {"text": literal(colouring.name, 30), "side": "right"}}
-        scale = {"colorscale": VIRIDIS, "showscale": legend, "colorbar": bar}
+        scale = {"colorscale": _COLOUR_SCALE, "showscale": legend, "colorbar": bar}
         return [trace(everything, {"color": colouring.values, **scale})]
     # The code of a missing value, -1, finds the last entry.
     levels = [*literals(colouring.levels, 30), "(missing)"]
@@ -100,36 +102,42 @@ def map_coordinates(record: Record) -> Array:
 
 
 def axis_titles(record: Record) -> list[str]:
-    titles = literals(map_axes(record)[1], 36)
+    titles = [shorten(name, 36) for name in map_axes(record)[1]]
     if isinstance(record, Reduction) and record.components:
         shares = record.components.variance_shares
         return [f"{title} ({percent(share)})" for title, share in zip(titles, shares, strict=False)]
     return titles
 
 
-def map_layout(record: Record, dimensions: int) -> Spec:
-    """The map's title and axes. Those of t-SNE have no units, so they have no numbers."""
-    titles = axis_titles(record)
-    method = record.method if isinstance(record, Reduction) else None
-    bare = {"showticklabels": False} if method == "tsne" else {}
-    axes = {f"{name}axis": axis(title, **bare) for name, title in zip("xyz", titles, strict=False)}
-    heading = f"{literal(proper_name(method))} map" if method else "Map of the rows"
-    if dimensions == 3:
-        scene = {**axes, "aspectmode": "cube", "camera": {"eye": {"x": 1.35, "y": 1.35, "z": 0.8}}}
-        return figure(heading, [], height=640, scene=scene)
-    x_axis = {"visible": False} if bare and len(titles) > 1 else axes["xaxis"]
-    y_axis = {"visible": False} if bare or len(titles) == 1 else axes["yaxis"]
-    if len(titles) == 1:
-        y_axis["range"] = [-2.5, 2.5]
-    elif method in ("tsne", "isomap"):
-        y_axis["scaleanchor"] = "x"
-    return figure(heading, [], height=640, xaxis=x_axis, yaxis=y_axis)
+def shows_units(record: Record) -> bool:
+    """The axes of t-SNE measure nothing, so they carry no numbers."""
+    return _method(record) != "tsne"
+
+
+def has_equal_axes(record: Record) -> bool:
+    """Whether distances are the point of the map, so that neither axis may be stretched."""
+    return _method(record) in ("tsne", "isomap")
 
 
 def native_dimensions(record: Record) -> int:
     """3 for a layout made in exactly three dimensions, whose first two alone would mislead."""
-    is_layout = isinstance(record, Reduction) and record.method in ("tsne", "isomap", "kpca")
-    return 3 if is_layout and isinstance(record, Reduction) and record.reduced.shape[1] == 3 else 2
+    made_in_3d = isinstance(record, Reduction) and len(record.reduced_names) == 3
+    return 3 if made_in_3d and _method(record) in ("tsne", "isomap", "kpca") else 2
+
+
+def map_layout(record: Record, dimensions: int) -> Spec:
+    """The map without its points."""
+    method, units = _method(record), shows_units(record)
+    heading = f"{proper_name(method)} map" if method else "Map of the rows"
+    titled = [axis(literal(title), showticklabels=units) for title in axis_titles(record)]
+    if dimensions == 3:
+        return figure(heading, [], height=640, scene=scene(*titled))
+    x_axis, y_axis = ({**one, "visible": units} for one in (titled * 2)[:2])
+    if len(titled) == 1:
+        y_axis = {"visible": False, "range": [-2.5, 2.5]}
+    elif has_equal_axes(record):
+        y_axis["scaleanchor"] = "x"
+    return figure(heading, [], height=640, xaxis=x_axis, yaxis=y_axis)
 
 
 def embedding(record: Record, colouring: Column | None, dimensions: int | None) -> Spec:
@@ -147,3 +155,7 @@ def embedding(record: Record, colouring: Column | None, dimensions: int | None) 
         size=point_size(len(rows)) * (0.6 if dimensions == 3 else 1),
     )
     return {**map_layout(record, dimensions), "data": traces}
+
+
+def _method(record: Record) -> str | None:
+    return record.method if isinstance(record, Reduction) else None

@@ -4,6 +4,7 @@ import numpy as np
 
 from lowdim._core.findings import Selection
 from lowdim._core.reduction import Reduction
+from lowdim._core.types import Array
 from lowdim.plot._columns import Column, named_column, row_names, some_rows
 from lowdim.plot._points import DETAIL_ROWS, point_traces, target_points
 from lowdim.plot._style import (
@@ -17,6 +18,7 @@ from lowdim.plot._style import (
     named_axis,
     panels,
     ranked_bars,
+    scene,
 )
 from lowdim.plot._text import capitalised, literal, literals, number
 
@@ -89,15 +91,11 @@ def target_in_3d(record: Reduction, selection: Selection, target: Column) -> Spe
     first, second = _kept_features(record, selection, 2)
     rows = some_rows(len(target.values), 5 * DETAIL_ROWS)
     coordinates = np.column_stack([first.values, second.values, _heights(target)])[rows]
-    scene = {
-        "xaxis": axis(literal(first.name, 24)),
-        "yaxis": axis(literal(second.name, 24)),
-        "zaxis": _target_axis(target),
-        "aspectmode": "cube",
-        "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.6}},
-    }
+    axes = scene(
+        axis(literal(first.name, 24)), axis(literal(second.name, 24)), _target_axis(target)
+    )
     traces = target_points(record, rows, coordinates, size=3)
-    return figure("The top two features against the target", traces, height=520, scene=scene)
+    return figure("The top two features against the target", traces, height=520, scene=axes)
 
 
 def _kept_features(record: Reduction, selection: Selection, count: int) -> list[Column]:
@@ -111,7 +109,7 @@ def _kept_features(record: Reduction, selection: Selection, count: int) -> list[
     ]
 
 
-def _heights(target: Column) -> np.ndarray:
+def _heights(target: Column) -> Array:
     """The target's values; classes become bands, shaken so that their points part."""
     if target.levels is None:
         return target.values

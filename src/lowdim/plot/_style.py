@@ -51,12 +51,14 @@ _AXIS = {
     "linecolor": FAINT,
     "tickfont": {"size": 11, "color": MUTED},
     "title": {"font": {"size": 12, "color": MUTED}, "standoff": 8},
+    "ticks": "",
     "zeroline": False,
 }
 _SCENE_AXIS = {
     "gridcolor": FAINT,
     "showbackground": False,
     "showspikes": False,
+    "title": {"font": {"size": 12, "color": MUTED}},
     "tickfont": {"size": 10, "color": MUTED},
     "zeroline": False,
 }
@@ -105,6 +107,17 @@ def named_axis(names: Sequence[str], width: int = 22, **settings: Any) -> Spec:
     """Names at 0, 1, 2 and so on. A category axis would merge names that shorten alike."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": literals(names, width)}
     return {**ticks, "showgrid": False, **settings}
+
+
+def scene(x_axis: Spec, y_axis: Spec, z_axis: Spec) -> Spec:
+    camera = {"eye": {"x": 1.4, "y": -1.4, "z": 0.6}, "center": {"z": -0.15}}
+    return {
+        "xaxis": x_axis,
+        "yaxis": y_axis,
+        "zaxis": z_axis,
+        "aspectmode": "cube",
+        "camera": camera,
+    }
 
 
 def hover(texts: Any) -> Spec:

@@ -5,7 +5,10 @@ const PAGE_MARGIN = { l: 8, r: 12, t: 8, b: 8 };
 const TITLE_HEIGHT = 70;
 const PNG_SCALE = 3;
 
-const hasWebGL = once(() => Boolean(document.createElement("canvas").getContext("webgl")));
+const loadPlotly = once(() => {
+  document.body.append(element("script", { textContent: byId("plotly-source").textContent }));
+  return window.Plotly;
+});
 
 /** The layout for this width, without the title that the page prints as a heading. */
 function fittedLayout(layout, width) {
@@ -13,7 +16,7 @@ function fittedLayout(layout, width) {
   fitted.height = layout.height - TITLE_HEIGHT;
   fitted.width = Math.max(width, layout.meta?.min_width ?? 0);
   // On a touch screen a drag must scroll the page.
-  if (matchMedia("(pointer: coarse)").matches) fitted.dragmode = false;
+  if (isTouchScreen()) fitted.dragmode = false;
   if (layout.meta?.aspect) fitted.height = Math.min(1.5 * fitted.height, width / layout.meta.aspect + 24);
   if (layout.grid) {
     const { panels, panel_width, panel_height } = layout.meta;
@@ -29,20 +32,20 @@ function drawChart(plot) {
   const { data, layout } = REPORT.charts[plot.dataset.chart];
   const fitted = fittedLayout(layout, plot.parentElement.clientWidth);
   plot.style.height = `${fitted.height}px`;
-  if (plot.dataset.seen) Plotly.react(plot, themed(data), themed(fitted), PLOT_CONFIG);
+  if (plot.dataset.seen) loadPlotly().react(plot, themed(data), themed(fitted), PLOT_CONFIG);
 }
 
 async function downloadFigure(name, figure, format) {
   const { width = 960, height } = figure.layout;
-  const address = await Plotly.toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
+  const address = await loadPlotly().toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
   download(`${name}.${format}`, address);
 }
 
-/** Make the PNG and SVG buttons of the card around `plot` save `figureFor(format)`. */
-function offerDownloads(plot, name, figureFor) {
+/** Make the PNG and SVG buttons of the card around `plot` save `figure()`. */
+function offerDownloads(plot, name, figure) {
   for (const button of plot.closest(".card").querySelectorAll("[data-format]")) {
     const { format } = button.dataset;
-    button.onclick = () => downloadFigure(name, figureFor(format), format);
+    button.onclick = () => downloadFigure(name, figure(), format);
   }
 }
 
@@ -68,7 +71,7 @@ function startCharts() {
   };
   const observer = new IntersectionObserver(
     (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => reveal(entry.target)),
-    { rootMargin: "200px" },
+    { rootMargin: "100px" },
   );
   for (const plot of plots) {
     const { data, layout } = REPORT.charts[plot.dataset.chart];

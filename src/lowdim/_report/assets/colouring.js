@@ -1,7 +1,6 @@
 // A colouring splits the rows into `layers`, each `{colour, members}` and, for a class, `name`.
 
 const RAMP_STEPS = 24;
-const LABELLED_CLASSES = 30;
 
 function colouringOf(column, rows) {
   const { colours } = rows.data;
@@ -60,21 +59,4 @@ function legendOf({ column, ends, layers }, colours, select) {
     ...(ends ? [ramp, pair(...ends)] : []),
     element("div", { className: "classes" }, named.map(entry)),
   ];
-}
-
-/** Each class's name at its middle, where that is clear of the others, so colour is not the only cue. */
-function classLabels({ column, layers }, [xs, ys], colours) {
-  if (!column?.levels || layers.length > LABELLED_CLASSES) return [];
-  const quantile = (axis, members, share) =>
-    Float64Array.from(members, (row) => axis[row]).sort()[Math.floor(share * members.length)];
-  const everyone = range(xs.length);
-  const [width, height] = [xs, ys].map((axis) => quantile(axis, everyone, 0.99) - quantile(axis, everyone, 0.01));
-  const labels = [];
-  for (const { name, members } of layers.filter(({ isMissing }) => !isMissing)) {
-    const [x, y] = [xs, ys].map((axis) => quantile(axis, members, 0.5));
-    const reach = 0.03 + 0.012 * Math.min(name.length, 18);
-    if (labels.some((label) => Math.abs(label.x - x) < reach * width && Math.abs(label.y - y) < 0.05 * height)) continue;
-    labels.push({ x, y, text: literal(name, 18), font: { size: 13, weight: 600 }, bgcolor: `${colours.paper}d0`, borderpad: 2 });
-  }
-  return labels;
 }

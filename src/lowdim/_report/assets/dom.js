@@ -1,5 +1,5 @@
 "use strict";
-// Small tools. Users' text enters the page only through `element` and `literal`.
+// Small tools. Users' text enters the page only through `element`, `shape` and `literal`.
 
 const byId = (id) => document.getElementById(id);
 
@@ -14,12 +14,15 @@ function pair(name, value) {
   return element("span", { className: "pair" }, element("span", { title: name }, name), element("span", {}, value));
 }
 
-/** A label that Plotly shows as it is. */
-function literal(text, width) {
+function shorten(text, width) {
   const letters = Array.from(text);
-  const short = letters.length > width ? letters.slice(0, width - 1).join("") + "…" : text;
-  return short.replace(/[&<>{$]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return letters.length > width ? `${letters.slice(0, width - 1).join("")}…` : text;
 }
+
+/** A label that Plotly shows as it is. */
+const literal = (text, width) => shorten(text, width).replace(/[&<>{$]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
 function formatNumber(value) {
   if (Number.isNaN(value)) return "missing";

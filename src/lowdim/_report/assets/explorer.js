@@ -1,24 +1,37 @@
 // Connects the map to its controls, its tooltip and its side panel.
 
 const SEARCH_DELAY = 250;
+const ZOOM_STEP = 1.6;
 
 class Explorer {
   constructor(rows) {
     this.rows = rows;
     this.map = new MapView(rows);
     this.neighbourFinder = once(() => (rows.data.neighbours ? trueNeighbourFinder(rows) : () => []));
+    this.tool = this.usualTool();
   }
 
   async start() {
     const { rows, map } = this;
     this.offerColours();
     await this.recolour();
-    this.watchMap();
     this.watchControls();
-    offerDownloads(map.plot, "map", (format) => map.figureFor(format));
+    watchGestures(map, {
+      tool: () => this.tool,
+      hover: (row, event) => this.showTooltip(row, event),
+      click: (row) => (row === undefined ? this.clear() : this.showRow(row)),
+      lasso: (members) => this.showGroup(members),
+    });
+    offerDownloads(byId("map"), "map", () => mapFigure(map));
     keepFitted(() => this.redraw());
-    map.plot.dataset.ready = "true";
     await rows.loadCells();
+    byId("map").dataset.ready = "true";
+  }
+
+  /** On a touch screen a drag scrolls the page until a tool is chosen. */
+  usualTool() {
+    if (isTouchScreen()) return null;
+    return this.map.dimensions === 3 ? "move" : "lasso";
   }
 
   /** Fill the menu of colours. Each of `choices` gives the column for the option at its position. */
@@ -42,12 +55,14 @@ class Explorer {
       ...rows.features.map(feature),
     ];
     this.choices = choices.map(([, column]) => column);
-    for (const [name] of choices) byId("colour").append(element("option", {}, name));
+    const options = document.createDocumentFragment();
+    for (const [name] of choices) options.append(element("option", {}, shorten(name, 80)));
+    byId("colour").append(options);
   }
 
   async recolour() {
     this.map.colourBy(await this.choices[byId("colour").selectedIndex]());
-    await this.redraw();
+    this.redraw();
   }
 
   redraw() {
@@ -56,37 +71,32 @@ class Explorer {
       for (const button of byId(id).children) button.ariaPressed = button.value === String(value);
     };
     press("dimensions", map.dimensions);
-    press("tools", map.tool);
-    byId("tools").hidden = map.dimensions === 3;
+    press("tools", this.tool);
+    byId("tools").lastElementChild.textContent = map.dimensions === 3 ? "Rotate" : "Move";
+    byId("map").dataset.tool = this.tool;
     byId("legend").replaceChildren(...legendOf(map.colouring, rows.data.colours, (members) => this.showGroup(members)));
-    return map.draw();
-  }
-
-  watchMap() {
-    const { plot } = this.map;
-    let pointer;
-    plot.addEventListener("pointermove", (event) => (pointer = event), true);
-    plot.addEventListener("pointerleave", () => (byId("tooltip").hidden = true));
-    plot.on("plotly_hover", ({ points }) => this.showTooltip(rowOf(points[0]), pointer));
-    plot.on("plotly_unhover", () => (byId("tooltip").hidden = true));
-    plot.on("plotly_click", ({ points }) => this.showRow(rowOf(points[0])));
-    plot.on("plotly_selected", (event) => {
-      if (event?.lassoPoints) this.showGroup([...new Set(event.points.map(rowOf))].sort((one, two) => one - two));
-    });
+    map.draw();
   }
 
   watchControls() {
     const { map } = this;
     const onPress = (id, act) => {
-      for (const button of byId(id).children) button.onclick = () => (act(button.value), this.redraw());
+      for (const button of byId(id).children) {
+        button.onclick = () => {
+          act(button.value);
+          this.redraw();
+        };
+      }
     };
-    onPress("dimensions", (value) => (map.dimensions = Number(value)));
-    onPress("tools", (value) => (map.tool = value === map.tool && matchMedia("(pointer: coarse)").matches ? false : value));
-    if (!hasWebGL()) byId("dimensions").hidden = true;
+    onPress("dimensions", (value) => {
+      map.look(Number(value));
+      this.tool = this.usualTool();
+    });
+    onPress("tools", (value) => (this.tool = value === this.tool ? this.usualTool() : value));
+    onPress("zoom", (value) => (value === "fit" ? map.look(map.dimensions) : map.camera.magnify(ZOOM_STEP ** value)));
     byId("colour").onchange = () => this.recolour();
-    byId("reset").onclick = () => (map.view++, this.clear());
-    addEventListener("keydown", ({ key }) => key === "Escape" && map.focus && this.clear());
-    addEventListener("scroll", () => (byId("tooltip").hidden = true));
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.clear());
+    addEventListener("scroll", () => this.showTooltip(undefined));
     let timer;
     byId("search").oninput = ({ target }) => {
       clearTimeout(timer);
@@ -102,40 +112,38 @@ class Explorer {
   }
 
   showTooltip(row, pointer) {
-    if (!this.rows.pixels || pointer?.pointerType !== "mouse") return;
     const tooltip = byId("tooltip");
+    tooltip.hidden = row === undefined || !this.rows.pixels;
+    if (tooltip.hidden) return;
     tooltip.replaceChildren(element("div", {}, ...tooltipCard(this.rows, row, this.map.colouring.column)));
-    tooltip.hidden = false;
     const beside = (at, size, room) => Math.max(4, at + 16 + size < room ? at + 16 : at - 16 - size);
     tooltip.style.left = `${beside(pointer.clientX, tooltip.offsetWidth, innerWidth)}px`;
     tooltip.style.top = `${beside(pointer.clientY, tooltip.offsetHeight, innerHeight)}px`;
   }
 
   async showRow(row) {
-    // A 3-D plot repeats its click on every frame while the button is down.
-    if (this.map.focus?.row === row) return;
     await this.rows.loadCells();
     const focus = { row, members: (await this.neighbourFinder())(row) };
-    await this.show(focus, rowCard(this.rows, focus, this.map, (other) => this.showRow(other)));
+    this.show(focus, rowCard(this.rows, focus, this.map, (other) => this.showRow(other)));
   }
 
   async showGroup(members) {
     if (!members.length) return this.clear();
     await this.rows.loadCells();
-    await this.show({ members }, groupCard(this.rows, { members }, (row) => this.showRow(row)));
+    this.show({ members }, groupCard(this.rows, { members }, (row) => this.showRow(row)));
   }
 
   show(focus, card) {
     const close = element("button", { type: "button", id: "clear", ariaLabel: "Close", onclick: () => this.clear() }, "×");
     byId("detail").replaceChildren(element("div", {}, close, ...card));
     this.map.focus = focus;
-    return this.map.draw();
+    this.map.draw();
   }
 
   clear() {
     byId("detail").replaceChildren();
     byId("search").value = "";
     this.map.focus = null;
-    return this.map.draw();
+    this.map.draw();
   }
 }

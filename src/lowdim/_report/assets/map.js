@@ -1,100 +1,103 @@
 // Draws the map. A focus is `{members}` for a group, or `{row, members}` for a row's neighbours.
 
-const VECTOR_ROWS = 20000;
-const LEGEND_CLASSES = 30;
+// Up to this many rows in focus are drawn large and outlined.
+const FEW_ROWS = 30;
+// Larger than any count of rows, so that its multiples visit each row once.
+const SCRAMBLING_PRIME = 2654435761;
 
 class MapView {
   constructor(rows) {
     this.rows = rows;
-    this.plot = byId("map");
-    this.dimensions = hasWebGL() ? rows.data.dimensions : 2;
-    // On a touch screen a drag scrolls the page until a tool is chosen.
-    this.tool = matchMedia("(pointer: coarse)").matches ? false : "lasso";
+    this.paint = dotPainter(byId("dots"));
     this.focus = null;
-    this.view = 0;
+    this.outline = [];
+    // Drawn in the table's order, the last class of a sorted table would hide the others.
+    this.order = new Uint32Array(rows.count).map((_, at) => (at * SCRAMBLING_PRIME) % rows.count);
+    this.look(rows.data.dimensions);
+  }
+
+  look(dimensions) {
+    this.dimensions = dimensions;
+    this.camera = new Camera(this.rows.coordinates, dimensions, this.rows.data);
+    byId("map").classList.toggle("ruled", dimensions === 2 && this.rows.data.showsUnits);
   }
 
   colourBy(column) {
-    const { coordinates, data } = this.rows;
     this.colouring = colouringOf(column, this.rows);
-    this.labels = classLabels(this.colouring, coordinates, data.colours);
+    this.centres = classCentres(this.colouring, this.rows.coordinates);
+    this.layerOfRow = new Uint16Array(this.rows.count);
+    this.colouring.layers.forEach(({ members }, layer) => members.forEach((row) => (this.layerOfRow[row] = layer)));
+  }
+
+  /** Draw before the next frame, however often this is called until then. */
+  drawSoon() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      this.draw();
+    });
   }
 
   draw() {
-    const size = { width: this.plot.clientWidth, height: this.plot.clientHeight };
-    const margin = this.dimensions === 3 ? { l: 0, r: 0, t: 0, b: 0 } : { l: 16, r: 16, t: 16, b: 16 };
-    const layout = { ...this.layout(), ...size, margin, title: {}, showlegend: false };
-    return Plotly.react(this.plot, this.traces(hasWebGL()), layout, PLOT_CONFIG);
+    const { camera, rows } = this;
+    camera.aim(byId("dots").clientWidth, byId("dots").clientHeight);
+    this.paint(this.dots());
+    byId("under").replaceChildren(...(camera.is3D ? cubeGuides : flatGuides)(camera, rows.data));
+    this.drawMarks();
   }
 
-  /** The present view with its title and legend, as shapes rather than pixels for a small SVG. */
-  figureFor(format) {
-    const { colouring, rows, plot } = this;
-    const data = this.traces(hasWebGL() && (format === "png" || rows.count > VECTOR_ROWS));
-    const { xaxis, yaxis, scene } = structuredClone(plot.layout);
-    const view = this.dimensions === 3 ? { scene } : { xaxis, yaxis };
-    const title = { text: literal(colouring.column?.name ?? "", 30) };
-    const legend = { title, orientation: "v", y: 1, yanchor: "top" };
-    const showlegend = Boolean(colouring.column?.levels) && colouring.layers.length <= LEGEND_CLASSES;
-    if (colouring.ends) {
-      const colorbar = { title, thickness: 10, outlinewidth: 0, len: 0.6, tickvals: [0, 1], ticktext: colouring.ends };
-      const { scale } = rows.data.colours;
-      const colorscale = scale.map((colour, step) => [step / (scale.length - 1), colour]);
-      const marker = { color: [0], cmin: 0, cmax: 1, colorscale, colorbar, size: 0, opacity: 0 };
-      data.push({ ...this.points([0], false), marker });
+  /** What lies over the dots: the lasso, and the names of classes or the lines to neighbours. */
+  drawMarks() {
+    const { camera, focus } = this;
+    const at = (row) => [camera.xs[row], camera.ys[row]];
+    const marks = [shape("polygon", { points: this.outline.join(" "), class: "lasso" })];
+    if (!focus) {
+      const name = ({ name, x, y }) => shape("text", { x, y: y + 5, class: "middle name" }, name);
+      marks.push(...legibleCentres(this.centres, camera).map(name));
+    } else if (focus.row !== undefined) {
+      const [cx, cy] = at(focus.row);
+      marks.push(...focus.members.map((member) => segment([cx, cy], at(member), "thread")));
+      marks.push(shape("circle", { cx, cy, r: 13, class: "ring" }));
     }
-    return { data, layout: { ...this.layout(), ...view, legend, showlegend, width: 1000, height: 800 } };
+    byId("over").replaceChildren(...marks);
   }
 
-  layout() {
-    const layout = { ...this.rows.data.layouts[this.dimensions], template: REPORT.template, uirevision: this.view };
-    if (this.dimensions === 3) return themed(layout);
-    return themed({ ...layout, dragmode: this.tool, annotations: this.focus ? [] : this.labels });
+  dots() {
+    const { camera, focus, colouring, layerOfRow, rows } = this;
+    const channels = (colour) => [1, 3, 5].map((at) => parseInt(themeColour(colour).substr(at, 2), 16) / 255);
+    const paints = colouring.layers.map(({ colour }) => channels(colour));
+    const [faint, ink] = [rows.data.colours.missing, rows.data.colours.ink].map(channels);
+    const size = rows.data.pointSize * Math.min(2, Math.sqrt((camera.zoom * Math.min(...camera.size)) / 560));
+    const dots = new Float32Array(DOT_FIELDS * (rows.count + FEW_ROWS));
+    let end = 0;
+    const add = (row, diameter, paint, opacity) => {
+      dots[end++] = camera.xs[row];
+      dots[end++] = camera.ys[row];
+      dots[end++] = diameter;
+      for (let channel = 0; channel < 3; channel++) dots[end++] = paint[channel];
+      dots[end++] = opacity;
+    };
+
+    const order = camera.is3D ? this.order.sort((one, two) => camera.depths[one] - camera.depths[two]) : this.order;
+    const lit = this.litRows();
+    order.forEach((row) => lit[row] || add(row, size, faint, 0.55));
+    const stressed = focus && focus.members.length < FEW_ROWS;
+    // Where most rows have no value, the few that have are drawn larger.
+    const gaps = colouring.layers[0].isMissing ? colouring.layers[0].members.length : 0;
+    const litSize = stressed ? size + 4 : size + (gaps > 0.75 * rows.count ? 2 : 0);
+    order.forEach((row) => {
+      if (!lit[row]) return;
+      if (stressed) add(row, litSize + 2.5, ink, 1);
+      add(row, litSize, paints[layerOfRow[row]], stressed ? 1 : 0.85);
+    });
+    return dots.subarray(0, end);
   }
 
-  /** One trace for each colour, which Plotly draws far sooner than a colour for each point. */
-  traces(webGL) {
+  /** 1 for each row that shows its colour: those in focus or, without one, those with a value. */
+  litRows() {
     const { focus, colouring, rows } = this;
-    const { colours, pointSize } = rows.data;
-    const size = this.dimensions === 3 ? 0.7 * pointSize : pointSize;
-    const layer = (members, marker, name) => ({
-      ...this.points(members, webGL),
-      marker: themed(marker),
-      name: literal(name ?? "", 30),
-      showlegend: name !== undefined,
-    });
-    const layers = (keep, marker) =>
-      colouring.layers
-        .map(({ members, colour, name }) => layer(members.filter(keep), { color: colour, ...marker }, name))
-        .filter((trace) => trace.x.length);
-    if (!focus) return layers(() => true, { size, opacity: 0.8 });
-
-    const lit = new Set(focus.members);
-    const rest = range(rows.count).filter((row) => !lit.has(row) && row !== focus.row);
-    const background = layer(rest, { color: colours.missing, size, opacity: 0.5 });
-    const outlined = { size: size + 5, line: { color: colours.ink, width: 1 } };
-    const foreground = layers((row) => lit.has(row), lit.size <= 30 ? outlined : { size, opacity: 0.9 });
-    if (focus.row === undefined) return [background, ...foreground];
-    const centre = layer([focus.row], { color: colours.ink, size: size + 8, symbol: "diamond" });
-    return [background, this.threads(focus, webGL), ...foreground, centre];
-  }
-
-  /** Lines from a row to each of its neighbours. */
-  threads({ row, members }, webGL) {
-    const line = { color: `${themeColour(this.rows.data.colours.ink)}80`, width: 1 };
-    const path = this.points(members.flatMap((member) => [row, member]), webGL);
-    return { ...path, mode: "lines", line, hoverinfo: "skip", showlegend: false };
-  }
-
-  points(members, webGL) {
-    const flat = webGL ? "scattergl" : "scatter";
-    const trace = { type: this.dimensions === 3 ? "scatter3d" : flat, mode: "markers", hoverinfo: "none" };
-    this.rows.coordinates.slice(0, this.dimensions).forEach((axis, position) => {
-      trace["xyz"[position]] = Float64Array.from(members, (row) => axis[row]);
-    });
-    return { ...trace, customdata: Int32Array.from(members) };
+    const lit = new Uint8Array(rows.count).fill(focus ? 0 : 1);
+    if (focus) [...focus.members, focus.row].forEach((row) => (lit[row] = 1));
+    else if (colouring.layers[0].isMissing) colouring.layers[0].members.forEach((row) => (lit[row] = 0));
+    return lit;
   }
 }
-
-/** The row behind a point of one of Plotly's events. */
-const rowOf = (point) => point.data.customdata[point.pointNumber];
