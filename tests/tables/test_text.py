@@ -170,3 +170,14 @@ def test_late_values_widen_the_type(read):
 def test_refusal_names_file_and_cause(read, content, cause):
     with pytest.raises(InputError, match=f"table.csv: .*{cause}"):
         read(content)
+
+
+def test_one_unit_is_dropped_but_mixed_units_are_text(read):
+    table = read("a,weight,mixed\n1,12 kg,5 kg\n4,NA,900 g\n2,1.5 kg,2 kg\n")
+    assert table.ignored == {"mixed": "text"}
+    assert_array_equal(table.X[:, 1], [12, nan, 1.5])
+
+
+def test_dashes_for_units_are_skipped_but_unknowns_are_data(read):
+    assert len(read(HEADER + ",-,-,-\n" + BODY).X) == 4
+    assert len(read(HEADER + "v,unknown,unknown,unknown\n" + BODY).X) == 5

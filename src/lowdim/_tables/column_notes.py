@@ -46,7 +46,7 @@ def cell_notes(frame: pl.DataFrame, readings: dict[str, Readings]) -> list[Note]
         name for name, cells in readings.items() if (cells.decorated & cells.is_number).any()
     ]:
         message = (
-            f"Read {quoted(signed)} as numbers without their currency signs, percent signs or "
+            f"Read {quoted(signed)} as numbers without their currency or percent signs, units or "
             "flags: 12% is 12, and (12) is -12."
         )
         notes.append(Note("number-signs", message))

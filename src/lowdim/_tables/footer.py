@@ -14,7 +14,7 @@ _TOTAL = re.compile(
     r"|合计|合計)"
     r"(?: général| general| \(.*\))?\s*:?"
 )
-_REMARK = re.compile(r"(?i)[#*©]|(?:sources?|notes?|quelle|data from|last updated)\b|\S+( \S+){4}")
+_REMARK = re.compile(r"(?i)[#*©]|(?:sources?|notes?|quelle|data from|last updated)\b|\S+( \S+){7}")
 
 
 def find_footer(rows: Sequence[Row], layout: Layout, width: int) -> tuple[int | None, list[Note]]:
@@ -57,5 +57,5 @@ def _is_footer(row: Row, layout: Layout, width: int) -> bool:
     word_among_numbers = any(
         kind_of(row.cells[j]) == "word" for j in layout.numeric if j < row.extent
     )
-    marked = _TOTAL.fullmatch(first) or _REMARK.match(first)
+    marked = _TOTAL.fullmatch(first) or _REMARK.match(row.cells[0].strip())
     return bool(marked or word_among_numbers or len(row.cells) != width)

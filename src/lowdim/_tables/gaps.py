@@ -29,7 +29,7 @@ def blank_gaps(table: Table, na: Sequence[str]) -> Table:
     gaps: Array = np.zeros((), dtype=bool)
     if values.dtype.kind == "f":
         gaps = np.isinf(values)
-        if count := np.count_nonzero(gaps):
+        if count := int(gaps.sum()):
             notes.append(
                 Note("infinite-values", f"Read {plural(count, 'infinite value')} as missing.")
             )

@@ -11,9 +11,9 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.kinds import ColumnKind, is_whole
 
 # patient_id, ID number, PassengerId; but not acid or lipid.
-_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:$|[\W_]))|[a-z](?:Id|ID)$")
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:$|[\W_]))|[a-z](?:Id|ID)$|^#$")
 _COUNTER_NAME = re.compile(
-    r"(?i)(?:#|no|nr|n°|index|idx|key|obs|row|row.?names?|row.?(?:no|num|number)|unnamed: 0|\.\.\.1"
+    r"(?i)(?:no|nr|n°|index|idx|key|obs|row|row.?names?|row.?(?:no|num|number)|unnamed: 0|\.\.\.1"
     r"|__index_level_0__|(?:s|sl|sr|serial|case|sample|sample code|record|patient|subject|customer"
     r"|account|order)\W*_?(?:no|nr|number|code|#)|(?:user|customer|patient|sample|subject)id)\.?"
 )

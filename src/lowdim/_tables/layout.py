@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median_high
 
 from lowdim._core.errors import InputError
@@ -23,9 +24,9 @@ class Row:
     line: int
     """Where the row starts, counted from 1."""
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
+        return list(filter(None, map(str.strip, self.cells)))
 
     @property
     def extent(self) -> int:
@@ -213,10 +214,20 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
         only_words = words > 0 and not numbers and (words > 1 or words == len(row.filled))
         # A dash stands for "no unit"; a row of data would have some label or number too.
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
+        if _is_unmeasured(sample, row):
+            break
         if not (only_words or unitless or (words > 1 and words > 2 * numbers)):
             break
         units.append(row)
     return units
+
+
+def _is_unmeasured(sample: _Sample, row: Row) -> bool:
+    """A named row with one word, such as "unknown", in the place of every number."""
+    words = {j: cell for j, cell in enumerate(row.cells) if sample.kinds[row.line][j] == "word"}
+    labels = [cell for j, cell in words.items() if j not in sample.numeric]
+    one_word = len({words[j] for j in sample.numeric if j in words}) == 1
+    return one_word and bool(labels) and not re.match(r"(?i)\W*(unit|einheit)", labels[0])
 
 
 def _header_names(header: Row, neighbours: list[Row], width: int) -> list[str]:

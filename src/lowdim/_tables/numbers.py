@@ -4,6 +4,7 @@ Every cell is read both ways, with a decimal point and with a decimal comma. Cel
 in only one way then settle those, such as 1,234, that make sense in both.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,7 +31,7 @@ class Readings:
     with_comma: Array
     missing: Array
     decorated: Array
-    """Numbers that carried a currency sign, a percent sign, brackets or a flag."""
+    """Numbers that carried a currency sign, a percent sign, brackets, a unit or a flag."""
 
     @property
     def is_number(self) -> Array:
@@ -68,8 +69,24 @@ def read_text_columns(frame: pl.DataFrame, na: Sequence[str]) -> dict[str, Readi
         stacked = _read_cells(pl.concat(batch, rechunk=True).alias("cell"), na)
         parts = [part.reshape(len(batch), frame.height) for part in stacked]
         for position, column in enumerate(batch):
-            readings[column.name] = Readings(*(part[position] for part in parts))
+            found = Readings(*(part[position] for part in parts))
+            readings[column.name] = _without_unit(column, found, na)
     return readings
+
+
+def _without_unit(column: pl.Series, found: Readings, na: Sequence[str]) -> Readings:
+    """Read "12 kg" as 12, if every cell of the column has that same unit."""
+    if found.is_number.any() or found.missing.all():
+        return found
+    first = re.fullmatch(spelling.WITH_UNIT, column[int(found.missing.argmin())].strip())
+    if first is None:
+        return found
+    unit, cells = first[1], column.str.strip_chars().alias("cell")
+    if not cells.filter(~found.missing).str.ends_with(unit).all():
+        return found
+    with_point, with_comma, missing, _ = _read_cells(cells.str.strip_suffix(unit), na)
+    stripped = Readings(with_point, with_comma, missing, decorated=~missing)
+    return found if stripped.is_word.any() else stripped
 
 
 def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Array, Array]:

@@ -31,6 +31,7 @@ WITH_COMMA = (
 )
 # 1.234 is a little over one with a decimal point, and over a thousand with a decimal comma.
 POINT_OR_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
+WITH_UNIT = r"-?[0-9][0-9.,]*(\s[^\s0-9]{1,6}[23]?|°[CF]?|[kcm]?[mg]|ml)"
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9]{2}(?:\.[0-9]+)?)?\s*(?:[ap]m|z|utc|[-+][0-9:]+)?"

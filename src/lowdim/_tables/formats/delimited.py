@@ -52,7 +52,7 @@ def with_line_feeds(data: bytes) -> bytes:
 
 def parse_rows(data: bytes, form: TextFormat, first_line: int | None) -> Cells:
     """Whole rows, as UTF-8. `first_line` is their place in the file, if that is known."""
-    frame, notes = None, []
+    frame, notes = None, list[Note]()
     if form.dialect.separator != SPACES and form.fields == len(form.names):
         frame = _parse_regular(data, form, form.dialect)
     if frame is None:

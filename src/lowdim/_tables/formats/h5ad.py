@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from lowdim._core.errors import InputError, import_extra
+from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._tables.files import parsing
@@ -28,7 +29,7 @@ def read_h5ad(source: Path | bytes, wanted: str | int | None) -> Table:
             raise InputError("It is an HDF5 file, but not AnnData. Save it as h5ad or Parquet.")
         path = _choose_matrix(file, wanted)
         X = _matrix(file[path])
-        names, notes = None, []
+        names, notes = None, list[Note]()
         if not path.startswith("obsm/"):
             genes = _annotations(file["raw/var" if path == "raw/X" else "var"])[0]
             names, notes = distinct_names(genes.cast(pl.String).to_list())

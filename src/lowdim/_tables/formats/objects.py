@@ -27,7 +27,7 @@ def read_object(source: Any) -> Cells | Table:
     if hasattr(source, "tocsr"):
         return matrix_table(source)
     if isinstance(source, np.ma.MaskedArray):
-        source = source.astype(np.float64).filled(np.nan)
+        source = np.ma.filled(source.astype(np.float64), np.nan)
     try:
         if isinstance(source, dict) or hasattr(source, "column_names"):
             return frame_cells(pl.DataFrame(source).get_columns())
