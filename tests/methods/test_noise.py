@@ -57,7 +57,7 @@ def test_uniform_noise_is_not_real_and_digits_and_wines_are():
     assert not group_test(np.random.default_rng(0).random((420, 10)), reducer).real
     assert group_test(scale(load_wine().data), reducer).real
     digits = group_test(load_digits().data, reducer)
-    assert (digits.real, digits.rows) == (True, 800)
+    assert (digits.real, digits.rows) == (True, 1000)
 
 
 @pytest.mark.filterwarnings("error")

@@ -21,12 +21,12 @@ _FEWEST_SHUFFLED_ROWS = 5
 
 _NOISE_MAPS = (5, 19)
 _NOISE_ROWS = 2500
-_MAPPED_ROWS = 800
+_MAPPED_ROWS = 1000
 _MAPPED_COLUMNS = 1000
 _FEWEST_MAPPED_ROWS = 30
 _MOST_PERPLEXITY = 50
 _LEAST_MARGIN = 0.02
-_MOST_MARGIN = 0.08
+_MOST_MARGIN = 0.05
 
 
 def parallel_analysis(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:

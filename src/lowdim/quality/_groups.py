@@ -9,7 +9,7 @@ from lowdim._core.types import Array
 # The density's bandwidth in a map of 400 rows, as a share of the median distance.
 _BANDWIDTH = 0.07
 # A group counts for as much as it rises above this multiple of the ground around it.
-_CONTRAST = 1.5
+_CONTRAST = 2
 _LEVELS = 32
 _SMALLEST_GROUP = 0.005
 
