@@ -9,11 +9,12 @@ import pytest
 
 # Stuck in one native call that heeds no signal and would last for many minutes.
 STUCK_WHILE_WRITING = """
-import hashlib, sys
+import hashlib, signal, sys
 from lowdim._api import folder
 from lowdim._cli import main
 
 def stuck(*arguments):
+    signal.signal(signal.SIGINT, lambda *_: None)  # In case Ctrl-C comes just before the call.
     print("stuck", flush=True)
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
 

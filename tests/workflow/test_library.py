@@ -126,6 +126,16 @@ def test_wide_input_passes_through_pca_before_tsne():
     assert "pca-before-tsne" not in codes(lowdim.reduce(X, method="tsne", pca_dims=0))
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_kernel_pca_does_not_depend_on_the_tables_unit(kernel):
+    X = np.random.default_rng(0).random((60, 5))
+    small, large = (
+        lowdim.reduce(X * unit, method="kpca", kernel=kernel, scale="none") for unit in (1, 255)
+    )
+    np.testing.assert_allclose(small.reduced, large.reduced, atol=1e-8)
+    assert "kernel-gamma" in codes(large)
+
+
 def test_a_dominant_column_or_row_is_named():
     cancer = load_breast_cancer(as_frame=True).data
     assert not codes(lowdim.reduce(cancer)) & {"dominant-column", "dominant-row"}

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress
+from lowdim._prepare.statistics import ColumnStats
 from lowdim._workflow.options import MethodOptions
 
 SELECTORS = ("corr", "chi2")
@@ -114,7 +117,9 @@ class Reducer:
             self.estimator._fit_named(X, y, names)
             return self.transform(X)
         if self.method != "tsne":
-            return dense(self.estimator.fit(X, y).transform(X))
+            notes = _suit_kernel(self.estimator, X) if self.method == "kpca" else []
+            self.estimator.fit(X, y).notes_ += notes
+            return dense(self.estimator.transform(X))
         self.estimator.set_params(callback=progress)
         try:
             return dense(self.estimator.fit_transform(X))
@@ -136,6 +141,20 @@ class Reducer:
             return [prepared_names[column] for column in self.estimator.get_support(indices=True)]
         count = len(self.estimator.get_feature_names_out())
         return [f"{_RECIPES[self.method].column_prefix}{number + 1}" for number in range(count)]
+
+
+def _suit_kernel(estimator: Any, X: Matrix) -> list[Note]:
+    """Set a `gamma` that was left open. The estimator's own, 1 / columns, suits variance 1 only."""
+    if estimator.gamma is not None or estimator.kernel in ("linear", "cosine"):
+        return []
+    stats = ColumnStats.of(X)
+    # The rbf kernel sees differences between rows; the others see the rows' products.
+    size = np.sum(stats.deviation**2) + (0 if estimator.kernel == "rbf" else np.sum(stats.mean**2))
+    if not size or np.isclose(size, X.shape[1]):
+        return []
+    estimator.set_params(gamma=float(1 / size))
+    message = f"Set the kernel's gamma to {estimator.gamma:.3g}, to suit the scale of the columns."
+    return [Note("kernel-gamma", message, "--gamma")]
 
 
 def _pca_dims(options: MethodOptions, shape: tuple[int, int]) -> int:
