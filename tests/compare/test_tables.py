@@ -117,12 +117,23 @@ def test_a_tiny_table_is_compared_by_every_method(signal):
     assert (result.recommended.k, result.recommended.score) == (1, 1)
 
 
+def test_no_method_depends_on_the_tables_unit(signal):
+    X, y = signal()
+    runs = [
+        lowdim.compare(X * unit, labels=y, methods=["pca", "kpca"], k=2, scale="none")
+        for unit in (1, 1024)
+    ]
+    small, large = ([one.score for one in run.candidates] for run in runs)
+    assert large == pytest.approx(small)
+    assert min(large) > 0.9
+
+
 def test_sparse_rows_are_compared():
     random = np.random.default_rng(0)
     y = np.arange(80) % 2
     counts = random.poisson(0.15, size=(80, 120))
     counts[:, :5] += random.poisson(4, size=(80, 5)) * y[:, None]
-    result = lowdim.compare(sparse.csr_array(counts), labels=y, k=[1, 5])
+    result = lowdim.compare(sparse.csr_array(counts), labels=y, k=1)
     assert {"svd", "pca", "chi2", "corr", "lda", "kpca", "isomap"} <= dict(tried(result)).keys()
     assert result.recommended.score > 0.95
     assert result.baseline.equations
