@@ -12,6 +12,10 @@ from lowdim._tables.roles import NOT_IN_MODEL
 CODE = "code with leading zeros"
 
 
+def id_note(name: str, reason: str) -> Note:
+    return Note("id-column", f"Took {name!r} as the id, not as a feature: {reason}.", "--id")
+
+
 def ignored_notes(
     frame: pl.DataFrame,
     ignored: dict[str, str],

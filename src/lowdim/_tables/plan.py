@@ -12,7 +12,7 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
-from lowdim._tables.column_notes import CODE, cell_notes, ignored_notes
+from lowdim._tables.column_notes import CODE, cell_notes, id_note, ignored_notes
 from lowdim._tables.kinds import ColumnKind, as_text, column_kind, is_whole
 from lowdim._tables.names import free_name, quoted
 from lowdim._tables.numbers import Readings, choose_marks, read_text_columns
@@ -56,43 +56,34 @@ def make_plan(
     frame = cells.frame
     given = given_roles(frame.columns, options, expected, has_header=cells.has_header)
     kinds = {column.name: column_kind(column, readings.get(column.name)) for column in frame}
-    id_name, ignored, id_notes = _set_aside(cells, readings, kinds, given)
+    id_name, id_reason, ignored = _set_aside(cells, readings, kinds, given)
     aside = {id_name, given.target_name, *ignored}
     features = given.features or [name for name in kinds if name not in aside]
+    # Trailing separators make columns with neither a name nor a value.
     ignored = {n: why for n, why in ignored.items() if not (why == "empty" and n in cells.unnamed)}
+    if expected is not None:
+        _require_numbers(frame, features, kinds)
+
     beside = [
         name
         for name in (given.target_name, *ignored)
-        if name is not None and _stays_numeric(frame[name], kinds[name], readings.get(name))
+        if name in readings and kinds[name] == "number" and _is_amount(frame[name], readings[name])
     ]
-    in_text = {name: readings[name] for name in (*features, *beside) if name in readings}
-    dropped = set(given.dropped)
-    marks, mark_notes = choose_marks(
-        cells, {name: in_text[name] for name in in_text if name not in dropped}, options.decimal
-    )
-    marks = dict.fromkeys(in_text, ".") | marks
-    whole = {
-        name for name in beside if name in marks and is_whole(readings[name].values(marks[name]))
-    }
-    renamed = {}
-    if expected is not None:
-        _require_numbers(frame, features, kinds)
-        renamed = dict(zip(features, expected.features, strict=True))
-    if id_name in cells.unnamed and cells.has_header:
-        renamed[id_name] = free_name("id", frame.columns)
+    used = {n: readings[n] for n in (*features, *beside) if n in readings and n not in ignored}
+    asked = used | {name: readings[name] for name in beside if name not in given.dropped}
+    marks, mark_notes = choose_marks(cells, asked, options.decimal)
+    marks = dict.fromkeys(beside, options.decimal or ".") | marks
+    whole = {name for name in beside if is_whole(readings[name].values(marks[name]))}
     if id_name is not None and _is_plain_integers(frame[id_name]):
         whole.add(id_name)
-    notes = [
-        *cells.notes,
-        *given.notes,
-        *mark_notes,
-        *(
-            Note(code, text.format(renamed.get(id_name or "", id_name)), "--id")
-            for code, text in id_notes
-        ),
-        *ignored_notes(frame, ignored, kinds, readings),
-        *cell_notes(frame, {name: in_text[name] for name in in_text if name not in ignored}),
-    ]
+
+    renamed = dict(zip(features, expected.features, strict=True)) if expected else {}
+    if id_name in cells.unnamed and cells.has_header:
+        renamed[id_name] = free_name("id", frame.columns)
+    notes = [*cells.notes, *given.notes, *mark_notes]
+    if id_name is not None and id_reason is not None:
+        notes.append(id_note(renamed.get(id_name, id_name), id_reason))
+    notes += [*ignored_notes(frame, ignored, kinds, readings), *cell_notes(frame, used)]
     return Plan(
         features=features,
         id_name=id_name,
@@ -134,8 +125,8 @@ def build_table(
 
 def _set_aside(
     cells: Cells, readings: dict[str, Readings], kinds: dict[str, ColumnKind], given: GivenRoles
-) -> tuple[str | None, dict[str, str], list[tuple[str, str]]]:
-    """The id, and why each other column that is no feature is left out."""
+) -> tuple[str | None, str | None, dict[str, str]]:
+    """The id, why it was chosen if nobody named it, and why each ignored column is left out."""
 
     def numbers(name: str) -> Array:
         if name in readings:
@@ -145,15 +136,13 @@ def _set_aside(
     taken = {given.id_name, given.target_name, *given.dropped, *(given.features or ())}
     free = {name: kind for name, kind in kinds.items() if name not in taken}
     found = ids.find_ids(cells, free, numbers) if given.detect_id or given.id_name else {}
-    id_name, notes = given.id_name, []
+    id_name, reason = given.id_name, None
     if given.detect_id and cells.row_names in free:
         id_name = cells.row_names
     elif given.detect_id:
         id_name = next((name for name in found if ids.is_distinct(cells.frame[name], 0.9)), None)
         id_name = id_name or ids.find_label(cells, free)
-        if id_name is not None:
-            reason = found.get(id_name, "it holds a different text in each row")
-            notes.append(("id-column", f"Took {{!r}} as the id, not as a feature: {reason}."))
+        reason = found.get(id_name or "", "it holds a different text in each row")
     ignored = dict.fromkeys((name for name in given.dropped if name != id_name), DROPPED)
     for name, kind in free.items():
         if name == id_name:
@@ -164,13 +153,13 @@ def _set_aside(
             ignored[name] = _REASONS.get(kind, kind)
         elif given.features is not None:
             ignored[name] = NOT_IN_MODEL
-    return id_name, ignored, notes
+    return id_name, reason, ignored
 
 
-def _stays_numeric(column: pl.Series, kind: ColumnKind, readings: Readings | None) -> bool:
-    """Whether a target or ignored column is numbers: classes such as 1, 2, other and 01 are not."""
-    if readings is None or kind != "number" or column.str.contains(r"^0[0-9]+$|^[TtFf]").any():
-        return kind == "number" and readings is None
+def _is_amount(column: pl.Series, readings: Readings) -> bool:
+    """Whether a column beside the features is numeric: not classes such as 01 or true."""
+    if column.str.contains(r"^0[0-9]+$|^(?i:true|false)$").any():
+        return False
     return not readings.is_word.any() or column.n_unique() > _MAX_CLASSES
 
 

@@ -3,6 +3,7 @@
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -40,7 +41,8 @@ def write_blocks(
         if format == "csv":
             _write_csv(blocks, draft)
         elif format == "parquet":
-            _write_parquet(iter(blocks), draft)
+            with _disk_errors():
+                _write_parquet(iter(blocks), draft)
         else:
             _write_npy((_numbers(block, labels) for block in blocks), draft)
         draft.replace(path)
@@ -66,6 +68,18 @@ def _for_csv(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return spreadsheet_safe(column.cast(pl.String))
     return column.dt.to_string() if column.dtype == pl.Duration else column
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    """Polars reports a full disk as a fault of the Parquet file."""
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        _, is_of_disk, cause = str(error).partition("underlying IO error: ")
+        if is_of_disk:
+            raise OSError(cause) from error
+        raise
 
 
 def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
