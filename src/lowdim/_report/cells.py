@@ -34,6 +34,9 @@ def choose_cells(record: Record) -> Cells:
     """A table too large for the page gives up columns, but pictures first give up rows."""
     X = record.table.X
     n_rows, width = X.shape
+    if width == 0:
+        rows = some_rows(n_rows, MAP_ROWS)
+        return Cells(rows, np.arange(0), np.empty((len(rows), 0)), step=1.0, rounded=False)
     sample = dense(X[affordable_rows(X)])
     number_type, step = _number_type(sample, n_rows * width)
     cell_bytes = np.dtype(number_type).itemsize

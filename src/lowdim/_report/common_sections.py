@@ -28,10 +28,12 @@ def data_section(record: Record) -> Section:
         blocks.append(Chart("sample_images", spec, "Drawn at random."))
     else:
         blocks += _column_charts(record)
-    gaps = f"{plural(missing, 'missing cell')} ({percent(missing / (rows * features))})"
+    gaps = "no missing cells"
+    if missing:
+        gaps = f"{plural(missing, 'missing cell')} ({percent(missing / (rows * features))})"
     summary = (
         f"These figures describe {plural(rows, 'row')} and {plural(features, 'column')} of "
-        f"numbers, with {gaps if missing else 'no missing cells'}."
+        f"numbers, with {gaps}."
     )
     return Section("data", "The data", [summary], blocks)
 

@@ -60,7 +60,10 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
         "colours": {
             "classes": class_colours(_MOST_COLOURS),
             "scale": VIRIDIS,
-            **{"plain": BLUE, "missing": FAINT, "ink": INK, "paper": PAPER},
+            "plain": BLUE,
+            "missing": FAINT,
+            "ink": INK,
+            "paper": PAPER,
         },
     }
     if isinstance(record, Reduction):

@@ -50,7 +50,10 @@ def _reality(record: Reduction) -> Section:
         caption = "Components to the left of the dotted line hold more than noise would."
         blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
     elif test:
-        caption = "The groups count as real only if they are clearly ahead of every map of noise."
+        caption = (
+            f"The most clumped of {len(test.noise_separations)} maps of noise. Groups count as "
+            "real only if they are clearly ahead of them all."
+        )
         blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
     return Section("real", "Is it real?", paragraphs, blocks)
 
@@ -65,7 +68,8 @@ def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> s
     else:
         method = (
             "A map can show clumps where there are none, so lowdim also mapped random numbers "
-            "with the same size, spread and correlations as your data, and compared the groups."
+            "with the same size, spread and correlations as your data, and compared the groups. "
+            "Classes that touch leave no gap, so they can differ and still fail this test."
         )
     return f"{noise_verdict(test)} {method}{sample}"
 

@@ -29,8 +29,10 @@ def headline(record: Reduction | Comparison) -> list[str]:
 def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
     if isinstance(test, GroupTest):
         if test.real:
-            return "The groups in the map are real: they stand further apart than groups in noise."
-        return "Do not trust groups in this map: pure noise gives groups that are as clear."
+            return (
+                "The groups in the map are real: the gaps between them are clearer than in noise."
+            )
+        return "Do not trust groups in this map: its gaps are no clearer than noise can make."
     if test.real_components == 0:
         return "No component stands above noise: shuffled columns would look much the same."
     verb = "stands" if test.real_components == 1 else "stand"

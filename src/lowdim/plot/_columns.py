@@ -39,7 +39,9 @@ def some_rows(count: int, limit: int) -> Array:
 
 def affordable_rows(matrix: Matrix) -> Array:
     """A sample of rows that is cheap to make dense, however wide the matrix."""
-    return some_rows(matrix.shape[0], int(np.clip(_SAMPLE_CELLS // matrix.shape[1], 20, 2000)))
+    return some_rows(
+        matrix.shape[0], int(np.clip(_SAMPLE_CELLS // max(matrix.shape[1], 1), 20, 2000))
+    )
 
 
 def centred(values: Array) -> Array:

@@ -1,5 +1,7 @@
 """Figures of a comparison of methods and sizes."""
 
+from itertools import cycle
+
 import numpy as np
 
 from lowdim._core.comparison import Candidate, Comparison, SearchCurve
@@ -54,21 +56,30 @@ def scores(comparison: Comparison) -> Spec:
         _level("All columns", comparison.baseline.score, ends, {"color": INK, "dash": "dash"}),
         _level("Chance", comparison.chance.score, ends, {"color": MUTED, "dash": "dot"}),
     ]
-    for position, colour in enumerate(class_colours(len(best))):
-        candidates = list(list(best.values())[position].values())
-        traces.append(_method_line(comparison, candidates, colour, _SYMBOLS[position % 8]))
+    for by_size, colour, symbol in zip(best.values(), class_colours(len(best)), cycle(_SYMBOLS)):
+        traces.append(_method_line(comparison, list(by_size.values()), colour, symbol))
     if (choice := comparison.recommended) and choice.method != "all":
         ring = {"symbol": "circle-open", "size": 20, "color": INK, "line": {"width": 2}}
         place = {"x": [choice.k], "y": [choice.score], "hoverinfo": "skip"}
         traces.append({"mode": "markers", "name": "Recommended", **place, "marker": ring})
     ticks = {"tickformat": "~%"} if comparison.task == "classify" else {}
-    return figure(
-        "Score against dimensions",
-        traces,
-        height=480,
-        xaxis=axis("Dimensions kept", type="log", tickvals=sizes, showgrid=False),
-        yaxis=axis(f"{capitalised(comparison.metric)} on held-out rows", **ticks),
-    )
+    axes = {
+        "xaxis": axis("Dimensions kept", type="log", tickvals=sizes, showgrid=False),
+        "yaxis": axis(f"{capitalised(comparison.metric)} on held-out rows", **ticks),
+    }
+    if _far_above_chance(comparison):
+        # Chance gets a strip of its own, or it would squeeze the methods into one line.
+        chance = comparison.chance.score
+        traces[1]["yaxis"] = axes["xaxis"]["anchor"] = "y2"
+        axes["yaxis"] |= {"domain": [0.14, 1], "showline": True}
+        tick = {"tickvals": [chance], "ticktext": [score_text(comparison, chance)]}
+        axes["yaxis2"] = {"domain": [0, 0.08], "showline": True, "showgrid": False, **tick}
+    return figure("Score against dimensions", traces, height=540, **axes)
+
+
+def _far_above_chance(comparison: Comparison) -> bool:
+    found = [candidate.score for candidate in [comparison.baseline, *comparison.candidates]]
+    return min(found) - comparison.chance.score > max(0.2, max(found) - min(found))
 
 
 def search_curve(search: SearchCurve, metric: str) -> Spec:

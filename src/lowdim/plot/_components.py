@@ -29,6 +29,7 @@ from lowdim.plot._style import (
 from lowdim.plot._text import literal, literals, percent
 
 _ARROWS = 8
+_NOISE_MAPS = 9
 _LOADING_AXES = 6
 _LOADING_COLUMNS = 18
 
@@ -203,6 +204,7 @@ def _parallel_analysis(test: ParallelAnalysis) -> Spec:
     return figure(
         "Components against shuffled columns",
         curves,
+        height=420,
         xaxis=_count_axis("Component", len(test.shares[:shown])),
         yaxis=axis("Share of the variance", tickformat="~%", rangemode="tozero"),
         shapes=[rule("x", test.real_components + 0.5)],
@@ -210,16 +212,18 @@ def _parallel_analysis(test: ParallelAnalysis) -> Spec:
 
 
 def _group_test(test: GroupTest) -> Spec:
-    noise = sorted(test.noise_separations, reverse=True)
+    noise = sorted(test.noise_separations, reverse=True)[:_NOISE_MAPS]
     values = [test.separation, *noise]
-    return ranked_bars(
+    spec = ranked_bars(
         "Groups in this map against maps of noise",
         ["Your data", *(f"Noise {position + 1}" for position in range(len(noise)))],
         values,
-        [f"{value:.2f}" for value in values],
+        [percent(value) for value in values],
         colours=[BLUE, *[FAINT] * len(noise)],
-        unit="How clearly the groups are separated",
+        unit="Rows in groups apart from the largest",
     )
+    spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
+    return spec
 
 
 def _by_component(shares: Array) -> Spec:

@@ -1,15 +1,18 @@
 """The public figures. Each checks its arguments and wraps the drawing that the report uses."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from __future__ import annotations
 
-from plotly.graph_objects import Figure
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from lowdim._core.comparison import Candidate
 from lowdim.plot import _arguments as take
 from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
 from lowdim.plot._columns import leading_features, named_column, table_of, target_column
 from lowdim.plot._style import TEMPLATE, Spec
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 def embedding(result: Any, *, color: str | None = None, dimensions: int | None = None) -> Figure:
@@ -160,4 +163,7 @@ def missing_cells(source: Any) -> Figure:
 
 
 def _finish(spec: Spec) -> Figure:
+    # The command line words its results with this package, and must not wait for Plotly.
+    from plotly.graph_objects import Figure
+
     return Figure(spec["data"], {**spec["layout"], "template": TEMPLATE})

@@ -72,7 +72,11 @@ TEMPLATE: Spec = {
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "scene": {"xaxis": _SCENE_AXIS, "yaxis": _SCENE_AXIS, "zaxis": _SCENE_AXIS},
-        "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "itemsizing": "constant"},
+        "legend": {
+            "orientation": "h",
+            "y": 1.01,
+            "yanchor": "bottom",
+        },
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": PAPER, "bordercolor": FAINT, "font": {"color": INK}},
         "annotationdefaults": {"showarrow": False, "font": {"size": 11}},

@@ -52,9 +52,12 @@ def capitalised(text: str) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """A share as a percentage, with a further decimal rather than a false 0% or 100%."""
-    while decimals < 2 and 1e-9 < share < 1 - 1e-9 and round(100 * share, decimals) in (0, 100):
-        decimals += 1
-    return f"{share:.{decimals}%}"
+    if 0.9995 <= share < 1 - 1e-9:
+        return ">99.9%"
+    if 1e-9 < share < 0.0005:
+        return "<0.1%"
+    misleads = 1e-9 < share < 1 - 1e-9 and round(100 * share) in (0, 100)
+    return f"{share:.{1 if misleads else decimals}%}"
 
 
 def number(value: float, digits: int = 4) -> str:

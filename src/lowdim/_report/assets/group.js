@@ -50,10 +50,10 @@ function classShares(column, members) {
     .map(([code, count]) => ({ name: column.levels[code] ?? "missing", share: count / members.length }));
 }
 
-/** A text cell. An apostrophe goes before whatever a spreadsheet would run as a formula. */
+/** A text cell. An apostrophe goes before whatever a spreadsheet would run, as in reduced.csv. */
 function csvText(text) {
-  const isNumber = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text);
-  const safe = /^(\s*[=+\-@]|[\t\r])/.test(text) && !isNumber ? `'${text}` : text;
+  const isNumber = /^[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]$/i.test(text);
+  const safe = /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) && !isNumber ? `'${text}` : text;
   return /[",;\t\r\n]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 

@@ -23,7 +23,8 @@ function ticks([low, high], count) {
 function flatGuides(camera, { axisTitles, showsUnits }) {
   if (!showsUnits) return [];
   const [width, height] = camera.size;
-  const label = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 7 });
+  const notation = (value) => (Math.abs(value) >= 1e4 ? "compact" : "standard");
+  const label = (value) => value.toLocaleString("en", { notation: notation(value), maximumSignificantDigits: 7 });
   const across = ticks(camera.visible(0), width / 130).flatMap((value) => {
     const [x] = camera.place([value, 0]);
     return [segment([x, 0], [x, height], "grid"), shape("text", { x, y: height + 14, class: "middle" }, label(value))];

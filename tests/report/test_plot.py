@@ -1,0 +1,70 @@
+"""The figures of `lowdim.plot` show the right numbers, and say what they need."""
+
+import numpy as np
+import pytest
+
+import lowdim
+from lowdim import plot
+
+FIGURES = {
+    "pca": "embedding noise_test scree variance_kept biplot loadings outliers "
+    "histograms class_counts pairs missing_cells",
+    "pictures": "component_images reconstructions sample_images",
+    "selection": "correlations relevance features_against_target target_in_3d",
+    "comparison": "scores search_curve confusion_matrix",
+}
+CASES = [(kind, name) for kind, names in FIGURES.items() for name in names.split()]
+
+
+def test_the_public_names_are_these():
+    assert plot.__all__ == sorted(name for _, name in CASES)
+
+
+@pytest.mark.parametrize(("kind", "name"), CASES)
+def test_each_figure_is_valid_and_refuses_other_objects(request, kind, name):
+    figure = getattr(plot, name)(request.getfixturevalue(kind))
+    assert figure.data
+    assert figure.layout.title.text
+    with pytest.raises(lowdim.InputError, match="lowdim"):
+        getattr(plot, name)("table.csv")
+
+
+def test_the_map_shows_each_class_at_its_reduced_rows(pca):
+    beech = plot.embedding(pca, dimensions=3).data[1]
+    assert beech.name == "beech"
+    np.testing.assert_allclose(beech.z, pca.reduced["pc3"][40:80])
+
+
+def test_the_map_takes_its_colour_from_any_column(pca, blobs):
+    np.testing.assert_allclose(
+        plot.embedding(pca, color="echo").data[0].marker.color, blobs["echo"]
+    )
+    with pytest.raises(lowdim.InputError, match="no column named 'ecco'"):
+        plot.embedding(pca, color="ecco")
+
+
+def test_the_cut_lies_at_the_variance_kept(pca):
+    cut = plot.variance_kept(pca).data[1]
+    assert (cut.x[0], cut.y[0]) == pytest.approx((3, pca.quality["variance_kept"]))
+
+
+def test_histograms_count_every_row(blobs):
+    table = lowdim.read(blobs, id="id")
+    assert [sum(bars.y) for bars in plot.histograms(table).data] == [120] * 4
+
+
+def test_a_confusion_matrix_has_the_true_class_down():
+    figure = plot.confusion_matrix([[3, 1], [0, 6]], labels=["no", "yes"])
+    assert figure.layout.yaxis.title.text == "True class"
+    assert list(figure.data[0].text[0]) == ["3<br>75%", "1<br>25%"]
+
+
+def test_a_band_spans_one_standard_deviation():
+    curve = {"parameter": "k", "values": [1, 2], "train": [1.0, 0.9], "train_sd": [0.0, 0.0]}
+    figure = plot.search_curve(curve | {"test": [0.7, 0.8], "test_sd": [0.1, 0.05]})
+    np.testing.assert_allclose(figure.data[2].y, [0.8, 0.85, 0.75, 0.6])
+
+
+def test_a_figure_of_another_method_names_the_right_one(selection):
+    with pytest.raises(lowdim.InputError, match='method="pca"'):
+        plot.scree(selection)
