@@ -95,6 +95,15 @@ def test_apply_runs_on_the_workers(cluster, frame, save_parts, reduce, tmp_path,
     assert_frame_equal(getattr(pl, f"read_{format}")(output), expected)
 
 
+def test_a_cluster_with_another_version_is_refused(
+    cluster, frame, save_parts, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("lowdim.__version__", "99.0")
+    command = ["reduce", str(save_parts(frame)), "-o", str(tmp_path / "out")]
+    assert run([*command, "--scheduler", cluster.address]) == 2
+    assert "same version" in capsys.readouterr().err
+
+
 def test_a_workers_complaint_reaches_the_user(cluster, frame, save_parts, tmp_path, capsys):
     source = save_parts(frame.with_columns(pl.col("height") - 1e6))
     command = ["reduce", str(source), "--scale", "counts", "-o", str(tmp_path / "out")]
@@ -128,10 +137,15 @@ def test_a_killed_worker_changes_nothing(
     assert all(path.match("part-*") for path in (tmp_path / "cluster/reduced.parquet").iterdir())
 
 
-def test_an_unreachable_scheduler_is_explained(frame, save_parts, tmp_path, capsys, monkeypatch):
+@pytest.mark.parametrize("accepts", [False, True], ids=["refuses", "never answers"])
+def test_an_unreachable_scheduler_is_explained(
+    accepts, frame, save_parts, tmp_path, capsys, monkeypatch
+):
     monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if accepts:
+            deaf.listen()
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         command = ["reduce", str(save_parts(frame)), "-o", str(tmp_path / "out")]
         assert run([*command, "--scheduler", address]) == 2

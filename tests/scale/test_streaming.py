@@ -1,4 +1,3 @@
-import errno
 import tracemalloc
 
 import numpy as np
@@ -153,7 +152,8 @@ def test_work_that_will_not_fit_is_refused_with_the_cure(
     monkeypatch.setattr(plan, "memory_limit", lambda: 100_000)
     command = ["reduce", str(save_parts(frame)), "-o", str(tmp_path / "out"), *options.split()]
     assert run(command) == 2
-    assert "memory" in capsys.readouterr().err
+    message = capsys.readouterr().err
+    assert "will not fit" in message and "--sample" in message
     assert not (tmp_path / "out").exists()
 
 
@@ -174,29 +174,41 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, reduce, large):
     assert peaks[2] - peaks[1] < 5e6
 
 
-@pytest.mark.parametrize(
-    "failure, status",
-    [(OSError(errno.ENOSPC, "No space left on device"), 2), (KeyboardInterrupt(), None)],
-)
-def test_a_run_that_stops_while_writing_keeps_the_earlier_result(
-    frame, save_parts, reduce, large, tmp_path, monkeypatch, failure, status
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_an_interrupted_run_keeps_the_earlier_result(
+    frame, save_parts, reduce, large, tmp_path, monkeypatch
 ):
     source = save_parts(frame)
     large()
     reduce("out", source)
-    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
-    read_for = passes._read_for
+    before, read_for = contents(tmp_path), passes._read_for
 
-    def fail_late_in_the_last_pass(work, place):
+    def interrupt_late_in_the_last_pass(work, place):
         if place.first_row > 2000:
-            raise failure
+            raise KeyboardInterrupt
         return read_for(work, place)
 
-    monkeypatch.setattr(passes, "_read_for", fail_late_in_the_last_pass)
-    command = ["reduce", str(source), "-k", "1", "-o", str(tmp_path / "out"), "--force"]
-    if status is None:
-        with pytest.raises(KeyboardInterrupt):
-            run(command)
-    else:
-        assert run(command) == status
-    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+    monkeypatch.setattr(passes, "_read_for", interrupt_late_in_the_last_pass)
+    with pytest.raises(KeyboardInterrupt):
+        run(["reduce", str(source), "-k", "1", "-o", str(tmp_path / "out"), "--force"])
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "npy"])
+def test_a_full_disk_leaves_nothing(frame, save_parts, large, tmp_path, capsys, format):
+    """A limit on the size of files makes real writes fail part way, as a full disk does."""
+    resource = pytest.importorskip("resource")
+    source = save_parts(frame)
+    large()
+    before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+    command = ["reduce", str(source), "-k", "7", "-o", str(tmp_path / "out"), "--format", format]
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        status = run([*command, "--no-report"])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 2 and "too large" in capsys.readouterr().err
+    assert contents(tmp_path) == before

@@ -1,11 +1,13 @@
 """Run pieces of work on a Dask cluster. Dask repeats whatever a lost worker had done."""
 
+import asyncio
 import logging
+import sys
 import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
@@ -34,12 +36,15 @@ def open_runner(scheduler: str | None) -> Iterator[Runner]:
         stack.enter_context(
             dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62})
         )
-        stack.enter_context(_silenced("distributed"))
-        address = (
-            stack.enter_context(_local_cluster(distributed)) if scheduler == "local" else scheduler
-        )
-        client = stack.enter_context(_connect(distributed, address))
+        for logger in ("distributed", "distributed.client"):
+            stack.enter_context(_silenced(logger))
+        if scheduler == "local":
+            scheduler = stack.enter_context(_local_cluster(distributed)).scheduler_address
+        else:
+            _check_reachable(distributed, scheduler)
+        client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
         try:
+            _check_versions(client)
             yield ClusterRunner(client)
         except distributed.KilledWorker as error:
             raise InputError(
@@ -124,23 +129,51 @@ def _run(work: Callable[[Any], Outcome], piece: Any) -> Outcome:
 
 
 def _local_cluster(distributed: Any) -> Any:
+    # Ctrl-C reaches every process. The workers end with this one, and need not each say so.
+    sys.warnoptions.append("ignore:resource_tracker")
     return distributed.LocalCluster(
         n_workers=thread_count(),
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         silence_logs=logging.CRITICAL,
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
     )
 
 
-def _connect(distributed: Any, address: Any) -> Any:
+def _check_reachable(distributed: Any, address: str) -> None:
+    """A client would wait for ever on a port that accepts but never answers."""
+
+    async def greet() -> None:
+        security = distributed.Security().get_connection_args("client")
+        async with distributed.rpc(address, connection_args=security) as scheduler:
+            await asyncio.wait_for(scheduler.identity(), _CONNECT_SECONDS)
+
     try:
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        # On another thread, as a notebook's own already runs an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, greet()).result()
     except (OSError, ValueError) as error:
+        cause = str(error).rstrip(".") or f"no answer in {_CONNECT_SECONDS} seconds"
         raise InputError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that "
+            f"Cannot reach a Dask scheduler at {address} ({cause}). Give the address that "
             "`dask scheduler` printed, such as tcp://host:8786, or use --scheduler local."
         ) from error
+
+
+def _check_versions(client: Any) -> None:
+    def installed() -> str:  # Sent by value, so it runs where lowdim is missing too.
+        from importlib import import_module, util
+
+        return import_module("lowdim").__version__ if util.find_spec("lowdim") else "none"
+
+    found = {"the scheduler": client.run_on_scheduler(installed), **client.run(installed)}
+    for place, version in found.items():
+        if version != installed():
+            raise InputError(
+                f"lowdim is at version {installed()} here, and at {version} on {place}. "
+                "Install the same version on the scheduler and on every worker."
+            )
 
 
 @contextmanager

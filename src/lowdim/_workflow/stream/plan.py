@@ -44,7 +44,7 @@ def pieces_to_apply(source: Any, options: ApplyOptions, expected: Expected) -> P
 
 
 def check_loadable(source: Any, options: ReadOptions) -> None:
-    """Refuse files that will not fit, for work that needs all of their rows at once."""
+    """Refuse files that are too large to compare methods on."""
     partitions = _open_if_large(source, options, False, None)
     if partitions is not None:
         _check_fits(partitions, "compare", "compare needs all the rows at once")
@@ -62,6 +62,7 @@ def _open_if_large(
     source: Any, options: ReadOptions, remote: bool, expected: Expected | None
 ) -> Partitions | None:
     size = estimate_bytes(source)
+    # A cell takes at least a byte.
     if not remote and size <= min(_LARGE_CELLS, memory_limit() // _SURELY_FITS):
         return None
     partitions = open_partitions(source, options, expected)
