@@ -90,6 +90,11 @@ def run():
     for k in (2, 3):
         add_svm(study, scores[:, :k], diagnosis, comparison)
 
+    study.remarks.append(
+        "The honest accuracy is over all rows and not one fifth of them. Its SVM also weighs the "
+        "classes alike and rescales the scores, so the protocol is not the only difference."
+    )
+
     result = lowdim.reduce(tumours, target="diagnosis", k=3, scale="none")
     study.figures |= {
         "pairs": lowdim.plot.pairs(result),

@@ -72,7 +72,8 @@ def run(images, digits):
     comparison = lowdim.compare(images, labels=digits, methods=maps, scale="none")
 
     study.add("Rows", published=SAMPLE, ours=len(digits), honest=len(digits))
-    tsne = maps["t-SNE in 2-D"].fit(images.reshape(len(images), -1))
+    tsne = lowdim.TSNE(search="exact", random_state=SEED, **SETTINGS)
+    tsne.fit(images.reshape(len(images), -1))
     study.add("Mean sigma", published="2.117975", ours=mean_sigma(tsne))
     for dimensions in (2, 3):
         add_map(study, images, digits, comparison, dimensions)

@@ -85,7 +85,7 @@ def test_cancer_gives_the_recomputed_figures(cancer):
 
 
 @pytest.mark.parametrize("k", [2, 3])
-def test_cancer_scores_lower_when_the_kernel_is_not_chosen_on_the_test_rows(cancer, k):
+def test_cancer_scores_lower_over_all_rows_than_on_the_chapters_split(cancer, k):
     accuracy = cancer.results[f"{k}-D test accuracy, chosen kernel"]
     assert 0.88 < accuracy["honest"] < accuracy["ours"]
     assert {f"kernels-{k}d", f"confusion-{k}d", f"scores-{k}d", "pairs"} <= set(cancer.figures)
