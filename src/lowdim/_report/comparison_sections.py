@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from lowdim._core.comparison import Candidate, Comparison, Equation, Evaluation
-from lowdim._core.wording import listed, plural
+from lowdim._core.comparison import Candidate, Comparison, Evaluation
+from lowdim._core.wording import listed
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
+from lowdim._report.verdict import equation_text
 from lowdim.plot import _comparison
 from lowdim.plot._comparison import describe, featured, score_text
 from lowdim.plot._text import capitalised, number, percent, proper_name
@@ -124,21 +125,13 @@ def _picked_listing(choice: Candidate) -> Listing:
 
 def _equations(candidate: Candidate) -> Verbatim:
     shown, caption = (
-        candidate.equations[:_EQUATIONS],
+        candidate.equations[: _EQUATIONS if len(candidate.equations) <= _EQUATIONS else 1],
         f"For {describe(candidate)}, in your own units.",
     )
     if candidate.model == "svm":
         caption += " This is for the linear kernel. Its sign gives the class."
     if len(shown) < len(candidate.equations):
         caption += f" summary.json holds all {len(candidate.equations)}."
-    return Verbatim("The equation", caption, [_equation_text(equation) for equation in shown])
-
-
-def _equation_text(equation: Equation) -> str:
-    terms = [
-        f"{'−' if weight < 0 else '+'}\xa0{number(abs(weight))}\xa0× {name}"
-        for name, weight in equation.coefficients.items()
-    ]
-    if len(terms) > _TERMS:
-        terms[_TERMS:] = [f"+ … ({plural(len(terms) - _TERMS, 'more term')} in summary.json)"]
-    return " ".join([equation.outcome, "=", number(equation.intercept), *terms])
+    return Verbatim(
+        "The equation", caption, [equation_text(equation, _TERMS) for equation in shown]
+    )

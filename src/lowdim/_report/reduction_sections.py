@@ -137,7 +137,7 @@ def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]
     if len(components.axes) > 1:
         caption = "An arrow points towards the rows in which its column is high."
         yield Chart("biplot", _components.biplot(record, components), caption)
-    caption = "Blue columns rise along an axis and orange ones fall; pale ones play no part."
+    caption = "Blue columns rise along an axis and orange ones fall; faint ones play no part."
     yield Chart("loadings", _components.loadings(record, components), caption)
     rows = [
         [name, percent(components.variance_shares[axis], 1), *_poles(record, components, axis)]

@@ -1,6 +1,6 @@
 """The answer, in a few plain sentences."""
 
-from lowdim._core.comparison import Comparison
+from lowdim._core.comparison import Comparison, Equation
 from lowdim._core.findings import GroupTest, ParallelAnalysis
 from lowdim._core.reduction import Reduction
 from lowdim._core.wording import listed, plural
@@ -37,6 +37,16 @@ def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
         return "No component stands above noise: shuffled columns would look much the same."
     verb = "stands" if test.real_components == 1 else "stand"
     return f"{plural(test.real_components, 'component')} {verb} above noise."
+
+
+def equation_text(equation: Equation, most_terms: int) -> str:
+    terms = [
+        f"{'−' if weight < 0 else '+'} {number(abs(weight))} × {name}"
+        for name, weight in equation.coefficients.items()
+    ]
+    if len(terms) > most_terms:
+        terms[most_terms:] = [f"… ({plural(len(terms) - most_terms, 'more term')} in summary.json)"]
+    return " ".join([equation.outcome, "=", number(equation.intercept), *terms])
 
 
 def _outcome(record: Reduction) -> str:

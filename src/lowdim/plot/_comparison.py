@@ -85,7 +85,7 @@ def _far_above_chance(comparison: Comparison) -> bool:
 def search_curve(search: SearchCurve, metric: str) -> Spec:
     named = any(isinstance(value, str) for value in search.values)
     positions = np.arange(len(search.values)) if named else np.array(search.values)
-    traces = []
+    traces: list[Spec] = []
     for name, colour, means, deviations in (
         ("Training rows", ORANGE, np.array(search.train), np.array(search.train_sd)),
         ("Held-out rows", BLUE, np.array(search.test), np.array(search.test_sd)),

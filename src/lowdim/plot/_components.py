@@ -29,6 +29,7 @@ from lowdim.plot._style import (
 from lowdim.plot._text import literal, literals, percent
 
 _ARROWS = 8
+_LABEL_SIZE = (0.28, 0.055)
 _NOISE_MAPS = 9
 _LOADING_AXES = 6
 _LOADING_COLUMNS = 18
@@ -92,10 +93,11 @@ def biplot(record: Reduction, components: Components) -> Spec:
     # Stretching each axis's loadings as its scores are stretched keeps the arrows' directions true.
     directions = components.axes[:2].T * scores.std(axis=0)
     strength = np.linalg.norm(components.loadings[:2], axis=0)
-    columns = _spread_out(components.axes[:2].T, np.argsort(-strength, kind="stable"))
-    reach = np.quantile(np.abs(scores), 0.99, axis=0)
-    tips = directions[columns]
-    tips = tips / max(np.max(np.abs(tips) / np.maximum(reach, 1e-300)), 1e-300)
+    ranked = np.argsort(-strength, kind="stable")[: 5 * _ARROWS]
+    reach = np.maximum(np.quantile(np.abs(scores), 0.99, axis=0), 1e-300)
+    tips = directions[ranked] / max(np.max(np.abs(directions[ranked]) / reach), 1e-300)
+    legible = _apart(tips / np.maximum(np.ptp(scores, axis=0), 1e-300))
+    columns, tips = ranked[legible], tips[legible]
     annotations = []
     for column, (x, y) in zip(columns, tips.tolist(), strict=True):
         origin = {"ax": 0, "ay": 0, "axref": "x", "ayref": "y"}
@@ -236,11 +238,11 @@ def _count_axis(title: str, count: int) -> Spec:
     return axis(title, showgrid=False, **({"dtick": 1} if count <= 12 else {}))
 
 
-def _spread_out(directions: Array, ranked: Array) -> list[int]:
-    """The best-ranked columns whose arrows point apart, so that their labels stay legible."""
-    angles = np.arctan2(directions[:, 1], directions[:, 0])
+def _apart(places: Array) -> list[int]:
+    """The first of these places, in shares of the plot's sides, whose labels would not collide."""
     chosen: list[int] = []
-    for column in ranked[: 5 * _ARROWS].tolist():
-        if len(chosen) < _ARROWS and np.all(np.cos(angles[chosen] - angles[column]) < 0.985):
-            chosen.append(column)
+    for position, place in enumerate(places):
+        collides = (np.abs(places[chosen] - place) < _LABEL_SIZE).all(axis=1).any()
+        if len(chosen) < _ARROWS and not collides:
+            chosen.append(position)
     return chosen

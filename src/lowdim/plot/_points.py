@@ -88,7 +88,7 @@ def target_points(
 
 
 def point_size(rows: int) -> float:
-    return float(np.clip(32 / rows**0.23, 2.5, 10))
+    return float(np.clip(30 / rows**0.24, 2.4, 9))
 
 
 def map_coordinates(record: Record) -> Array:

@@ -27,7 +27,7 @@ function mapFigure(map) {
   ];
   const title = { text: literal(colouring.column?.name ?? "", 30) };
   if (colouring.ends) {
-    const colorbar = { title, thickness: 10, outlinewidth: 0, len: 0.6, tickvals: [0, 1], ticktext: colouring.ends };
+    const colorbar = { title: { ...title, side: "right" }, thickness: 10, outlinewidth: 0, len: 0.6, tickvals: [0, 1], ticktext: colouring.ends };
     const colorscale = colours.scale.map((colour, step) => [step / (colours.scale.length - 1), colour]);
     data.push(trace([0], { color: [0], cmin: 0, cmax: 1, colorscale, colorbar, opacity: 0 }));
   }
@@ -45,8 +45,11 @@ function mapFigure(map) {
 }
 
 function flatView({ camera, centres, focus, rows }, { xaxis, yaxis }) {
-  const style = { font: { size: 14, weight: 600 }, bgcolor: `${rows.data.colours.paper}d0` };
-  const label = ({ name, point: [x, y] }) => ({ x, y, text: literal(name, 30), ...style });
+  const styles = {
+    "of-class": { font: { size: 14, weight: 600 }, bgcolor: `${rows.data.colours.paper}d0` },
+    "of-row": { yshift: 12 },
+  };
+  const label = ({ name, kind, point: [x, y] }) => ({ x, y, text: literal(name, 30), ...styles[kind] });
   return {
     xaxis: { ...xaxis, range: camera.visible(0) },
     yaxis: { ...yaxis, range: camera.visible(1) },

@@ -1,6 +1,7 @@
 // The lines and labels under and over the map's dots, as SVG.
 
 const LABELLED_CLASSES = 30;
+const LABELLED_ROWS = 300;
 
 function shape(tag, attributes, text = "") {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -25,13 +26,13 @@ function flatGuides(camera, { axisTitles, showsUnits }) {
   const [width, height] = camera.size;
   const notation = (value) => (Math.abs(value) >= 1e4 ? "compact" : "standard");
   const label = (value) => value.toLocaleString("en", { notation: notation(value), maximumSignificantDigits: 7 });
-  const across = ticks(camera.visible(0), width / 130).flatMap((value) => {
+  const across = ticks(camera.visible(0), Math.max(4, width / 130)).flatMap((value) => {
     const [x] = camera.place([value, 0]);
     return [segment([x, 0], [x, height], "grid"), shape("text", { x, y: height + 14, class: "middle" }, label(value))];
   });
   across.push(shape("text", { x: width / 2, y: height + 32, class: "middle title" }, axisTitles[0]));
   if (axisTitles.length === 1) return across;
-  const up = ticks(camera.visible(1), height / 100).flatMap((value) => {
+  const up = ticks(camera.visible(1), Math.max(4, height / 100)).flatMap((value) => {
     const [, y] = camera.place([0, value]);
     return [segment([0, y], [width, y], "grid"), shape("text", { x: -6, y: y + 4, class: "end" }, label(value))];
   });
@@ -61,16 +62,24 @@ function classCentres({ column, layers }, coordinates) {
   };
   return layers
     .filter(({ isMissing }) => !isMissing)
-    .map(({ name, members }) => ({ name: shorten(name, 18), point: coordinates.map((axis) => median(axis, members)) }));
+    .map(({ name, members }) => ({ name: shorten(name, 18), kind: "of-class", point: coordinates.map((axis) => median(axis, members)) }));
+}
+
+/** In a small table with ids, each row's name and point. */
+function rowCentres(rows) {
+  if (!rows.id || rows.count > LABELLED_ROWS) return [];
+  const point = (row) => rows.coordinates.map((axis) => axis[row]);
+  return range(rows.count).map((row) => ({ name: shorten(rows.name(row), 18), kind: "of-row", point: point(row) }));
 }
 
 /** Those of the centres whose names would not cover one another, each with its `x` and `y`. */
 function legibleCentres(centres, camera) {
   const shown = [];
-  for (const { name, point } of centres) {
-    const [x, y] = camera.place(point.slice(0, camera.axes.length));
-    const covers = (other) => Math.abs(other.x - x) < 6 + 4 * (name + other.name).length && Math.abs(other.y - y) < 17;
-    if (!shown.some(covers)) shown.push({ name, point, x, y });
+  for (const centre of centres) {
+    const [x, y] = camera.place(centre.point.slice(0, camera.axes.length));
+    const reach = (other) => 6 + 4.5 * (centre.name + other.name).length;
+    const covers = (other) => Math.abs(other.x - x) < reach(other) && Math.abs(other.y - y) < 20;
+    if (!shown.some(covers)) shown.push({ ...centre, x, y });
   }
   return shown;
 }

@@ -24,7 +24,8 @@ class MapView {
 
   colourBy(column) {
     this.colouring = colouringOf(column, this.rows);
-    this.centres = classCentres(this.colouring, this.rows.coordinates);
+    const classes = classCentres(this.colouring, this.rows.coordinates);
+    this.centres = classes.length ? classes : rowCentres(this.rows);
     this.layerOfRow = new Uint16Array(this.rows.count);
     this.colouring.layers.forEach(({ members }, layer) => members.forEach((row) => (this.layerOfRow[row] = layer)));
   }
@@ -45,18 +46,18 @@ class MapView {
     this.drawMarks();
   }
 
-  /** What lies over the dots: the lasso, and the names of classes or the lines to neighbours. */
+  /** What lies over the dots: the lasso, and the names of classes or rows, or the lines to neighbours. */
   drawMarks() {
     const { camera, focus } = this;
     const at = (row) => [camera.xs[row], camera.ys[row]];
     const marks = [shape("polygon", { points: this.outline.join(" "), class: "lasso" })];
     if (!focus) {
-      const name = ({ name, x, y }) => shape("text", { x, y: y + 5, class: "middle name" }, name);
+      const name = ({ name, kind, x, y }) => shape("text", { x, y: y + 5, class: `middle name ${kind}` }, name);
       marks.push(...legibleCentres(this.centres, camera).map(name));
     } else if (focus.row !== undefined) {
       const [cx, cy] = at(focus.row);
       marks.push(...focus.members.map((member) => segment([cx, cy], at(member), "thread")));
-      marks.push(shape("circle", { cx, cy, r: 13, class: "ring" }));
+      marks.push(shape("circle", { cx, cy, r: 11, class: "ring" }));
     }
     byId("over").replaceChildren(...marks);
   }
@@ -83,7 +84,7 @@ class MapView {
     const stressed = focus && focus.members.length < FEW_ROWS;
     // Where most rows have no value, the few that have are drawn larger.
     const gaps = colouring.layers[0].isMissing ? colouring.layers[0].members.length : 0;
-    const litSize = stressed ? size + 4 : size + (gaps > 0.75 * rows.count ? 2 : 0);
+    const litSize = stressed ? Math.max(7, size + 1) : size + (gaps > 0.75 * rows.count ? 2 : 0);
     order.forEach((row) => {
       if (!lit[row]) return;
       if (stressed) add(row, litSize + 2.5, ink, 1);
