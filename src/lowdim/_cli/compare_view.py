@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from lowdim._cli.text import printable
-from lowdim._core.comparison import Candidate, Comparison, Equation, Evaluation
+from lowdim._core.comparison import Candidate, Comparison, Evaluation
+from lowdim._report.verdict import equation_text
 
 Item = TypeVar("Item")
 
@@ -37,7 +38,7 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
         title = "Equation" if comparison.task == "regress" else "Hyperplane of the linear kernel"
         console.print(Text(f"{title}, fitted on all rows", "bold"))
         for equation in choice.equations:
-            console.print(Text(f"  {_written(equation)}"), soft_wrap=True)
+            console.print(_text(f"  {equation_text(equation, _MOST_LINES)}"), soft_wrap=True)
 
 
 def _candidates(comparison: Comparison) -> Table:
@@ -91,17 +92,6 @@ def _picked(choice: Candidate) -> Table:
         substitutes = ", ".join(feature.substitutes)
         table.add_row(_text(feature.name), f"{feature.share:.0%}", _text(substitutes))
     return table
-
-
-def _written(equation: Equation) -> str:
-    terms = [
-        f"{'−' if value < 0 else '+'} {abs(value):.4g} × {name}"
-        for name, value in equation.coefficients.items()
-    ]
-    if len(terms) > _MOST_LINES:
-        terms[_MOST_LINES:] = [f"… ({len(terms) - _MOST_LINES:,} more terms in summary.json)"]
-    intercept = f"{equation.intercept:.4g}".replace("-", "−")
-    return printable(" ".join([equation.outcome, "=", intercept, *terms]))
 
 
 def _table(title: str, headers: Iterable[str]) -> Table:
