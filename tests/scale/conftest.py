@@ -1,4 +1,5 @@
 import json
+import math
 
 import numpy as np
 import polars as pl
@@ -32,8 +33,8 @@ def frame():
 def save_parts(tmp_path):
     def save(frame, format="parquet"):
         folder = tmp_path / "input"
-        folder.mkdir()
-        for number, part in enumerate(frame.iter_slices(max(1, len(frame) // 7))):
+        folder.mkdir(exist_ok=True)
+        for number, part in enumerate(frame.iter_slices(math.ceil(len(frame) / 6))):
             getattr(part, f"write_{format}")(folder / f"part-{number}.{format}")
         return folder
 

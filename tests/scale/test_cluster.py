@@ -77,11 +77,6 @@ def test_workers_write_the_single_machine_result(
     expected, _ = reduce("memory", source, *options.split())
     rows, _ = reduce("cluster", source, *options.split(), "--scheduler", cluster.address)
     assert len(list((tmp_path / "cluster/reduced.parquet").glob("part-*.parquet"))) > 1
-    if "tsne" in options:
-        # Scaling differs in its last digits, which t-SNE amplifies; so compare through the model.
-        applied = tmp_path / "applied.parquet"
-        run(["apply", str(tmp_path / "cluster/model.lowdim"), str(source), "-o", str(applied)])
-        expected = pl.read_parquet(applied)
     assert_frame_equal(rows, expected, rel_tol=1e-7, abs_tol=1e-7)
 
 

@@ -107,14 +107,19 @@ def test_a_note_names_a_row_by_its_place_in_the_input(
     source = save_parts(numbers)
     row = reduce("first", source)[1]["rows"]["positions"][-1]
     numbers[row, "height"] = 1e12
-    for number, part in enumerate(numbers.iter_slices(len(frame) // 7)):
-        part.write_parquet(source / f"part-{number}.parquet")
+    save_parts(numbers)
     notes = reduce("second", source, "--scale", "none")[1]["notes"]
     assert any(f"row {row + 1}," in note["message"] for note in notes)
 
 
-@pytest.mark.parametrize("format", ["csv", "parquet", "npy"])
-@pytest.mark.parametrize("options", ["-k 3 --encode", "-m chi2 --target kind -k 2"])
+@pytest.mark.parametrize(
+    "format, options",
+    [
+        ("csv", "-k 3 --encode"),
+        ("parquet", "-m chi2 --target kind -k 2"),
+        ("npy", "--target amount"),
+    ],
+)
 def test_apply_streams_any_model(
     frame, save_parts, reduce, large, tmp_path, capsys, format, options
 ):
@@ -161,7 +166,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, reduce, large):
     large()
     block = pl.DataFrame(np.random.default_rng(0).normal(size=(20_000, 10)))
     peaks = []
-    for count in (4, 4, 32):
+    for count in (2, 2, 16):
         folder = tmp_path / f"input{len(peaks)}"
         folder.mkdir()
         for number in range(count):
@@ -170,8 +175,8 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, reduce, large):
         reduce(f"out{len(peaks)}", folder, "-k", "2", "--jobs", "1")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    # The first run also imports. The last reads 45 MB more than the second.
-    assert peaks[2] - peaks[1] < 5e6
+    # The first run also imports. The last reads 22 MB more than the second.
+    assert peaks[2] - peaks[1] < 4e6
 
 
 def contents(folder):

@@ -114,7 +114,7 @@ class PCA(LinearReducer):
         batch = moments_on_gpu(X) if self.device == "cuda" else Moments.of(X)
         moments = batch if seen is None else seen.merge(batch)
         # More rows may come, so a count need not wait for as many rows as components.
-        rows = max(moments.count, self.n_components) if self._keeps_count else moments.count
+        rows = max(moments.count, X.shape[1]) if self._keeps_count else moments.count
         found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=solver_seed(self))
         return self._adopt(found, self.components_.dtype if fitted else precision_of(X))
 

@@ -21,11 +21,14 @@ def fit_preparation(
     passes: Passes, survey: Survey, sample: Table, options: ReduceOptions
 ) -> Preparation:
     """The sample settles the choices; the figures for filling and scaling come from every row."""
-    fit = partial(Preparation.fit, sample, options.prepare, seed=options.seed, stats=survey.stats)
-    preparation = fit()
-    if not survey.stats.missing.any() or len(sample.X) == survey.stats.rows:
+    fit, stats = partial(Preparation.fit, sample, options.prepare, seed=options.seed), survey.stats
+    if len(sample.X) == stats.rows:
+        # As in memory to the last digit, which t-SNE would amplify.
+        return fit()
+    preparation = fit(stats=stats)
+    if not stats.missing.any():
         return preparation
-    return fit(filler=exact_filler(passes, survey, preparation.filler, options.seed))
+    return fit(stats=stats, filler=exact_filler(passes, survey, preparation.filler, options.seed))
 
 
 def fit_on_moments(
@@ -56,7 +59,8 @@ def _summary(
     if survey.moments and affine and not preparation.encoder.levels:
         return survey.moments.rescaled(*affine)
     work = partial(_summarise_piece, preparation, task)
-    return passes.merged("Reducing", work, merge_summaries)
+    summary: Summary = passes.merged("Reducing", work, merge_summaries)
+    return summary
 
 
 def _summarise_piece(

@@ -9,7 +9,8 @@ from lowdim._core.table import Table
 from lowdim._prepare.encoding import text_columns
 from lowdim._tables.partitions import Partitions
 from lowdim._workflow.assess import assess
-from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer, layout_of
+from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer
+from lowdim._workflow.layout import Layout
 from lowdim._workflow.model import FittedModel
 from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.stages import Run
@@ -44,7 +45,7 @@ def reduce_stream(
                     passes, survey, preparation, prepared, supervision, options
                 )
                 reduced = reducer.transform(prepared)
-            model = FittedModel(preparation, reducer, layout_of(survey.sample.table, options))
+            model = FittedModel(preparation, reducer, Layout.of(survey.sample.table, options.read))
         with run.stage("write"):
             write_rows(passes, model, rows_file)
     with run.stage("quality"):
