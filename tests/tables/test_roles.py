@@ -10,6 +10,7 @@ from lowdim import InputError
 from lowdim._tables.describe import column_summaries, describe
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
+from lowdim._tables.roles import Expected
 
 PEOPLE = "Patient ID,visit,zip,smoker,town,weight,lipid,Class\n" + "".join(
     f"{n:03},2024-01-{n + 1:02},0{2100 + n % 3},{n % 2 == 0},{'AB'[n % 2]},"
@@ -105,11 +106,16 @@ def test_sample_keeps_order_and_labels(read):
 
 def test_read_like_takes_the_models_columns():
     frame = pl.DataFrame({"ID": [1, 2], "extra": [5, 6], "B ": [None, None], "key": ["p", "q"]})
-    table = read_like(frame, ["b", "id"], ReadOptions(), id_name="key", target_name="absent")
+    table = read_like(frame, Expected(["b", "id"], "key", "absent"), ReadOptions())
     assert (table.features, table.id_name, table.target_name) == (["b", "id"], "key", None)
     assert_array_equal(table.X, [[nan, 1], [nan, 2]])
-    assert_array_equal(read_like(np.eye(2), ["b", "id"], ReadOptions()).X, np.eye(2))
+    assert_array_equal(read_like(np.eye(2), Expected(["b", "id"]), ReadOptions()).X, np.eye(2))
     with pytest.raises(InputError, match=r"lacks 1 .* 'c'"):
-        read_like(frame, ["b", "c"], ReadOptions())
+        read_like(frame, Expected(["b", "c"]), ReadOptions())
     with pytest.raises(InputError, match="numbers in column 'key'"):
-        read_like(frame, ["key"], ReadOptions())
+        read_like(frame, Expected(["key"]), ReadOptions())
+
+
+def test_day_column_is_a_date_only_if_it_holds_a_spreadsheets_days(read):
+    assert read("a,day\n1.5,45301\n2,45302\n").ignored == {"day": "date"}
+    assert read("a,day\n1.5,3\n2,28\n").features == ["a", "day"]

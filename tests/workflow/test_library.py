@@ -180,3 +180,69 @@ def test_compare_takes_names_and_transformers(wine, tmp_path):
         json.loads((tmp_path / "summary.json").read_text())["recommended"]["k"]
         == result.recommended.k
     )
+
+
+def test_a_sample_of_a_pandas_frame_keeps_its_rows_index(wine):
+    reduced = lowdim.reduce(wine[::-1], sample=20).reduced
+    assert list(reduced["id"]) == list(wine.loc[reduced.index, "id"])
+
+
+def test_a_named_index_does_not_clash_with_the_id_column(wine):
+    reduced = lowdim.reduce(wine.set_index("id")).reduced
+    assert list(reduced.sort_values("id").index) == list(wine["id"])
+
+
+def test_a_model_of_a_transposed_frame_takes_such_frames():
+    values = np.random.default_rng(0).normal(size=(4, 4))
+    frame = pd.DataFrame(values, index=list("abcd"), columns=list("wxyz"))
+    assert list(lowdim.reduce(frame, transpose=True).reduced.index) == list("wxyz")
+    for data in (frame, values):
+        result = lowdim.reduce(data, transpose=True, k=1)
+        np.testing.assert_allclose(result.model.transform(data)[:, 0], result.reduced["pc1"])
+
+
+def test_a_model_warns_of_rows_that_it_cannot_vouch_for(wine):
+    model = lowdim.reduce(wine.assign(dose=1.0)).model
+    with pytest.warns(lowdim.LowdimWarning, match="unlike the training rows in dose"):
+        model.transform(wine.assign(dose=1000.0))
+    with pytest.warns(lowdim.LowdimWarning, match="No new row has a value in hue"):
+        model.transform(wine.assign(dose=1.0, hue=np.nan))
+    with pytest.warns(lowdim.LowdimWarning, match="Over half of the cells"):
+        model.transform(np.full((1, 14), np.nan))
+
+
+def test_a_wider_array_than_in_training_gets_a_warning():
+    X = np.random.default_rng(0).normal(size=(40, 5))
+    with pytest.warns(lowdim.LowdimWarning, match="col5 went unused"):
+        lowdim.reduce(X[:, 1:]).model.transform(X)
+    with warnings.catch_warnings(action="error"):
+        lowdim.reduce(X, drop="col5").model.transform(X)
+
+
+def test_sparse_scores_are_rebuilt_like_dense_ones(wine):
+    model = lowdim.reduce(wine).model
+    scores = model.transform(wine)
+    rebuilt = model.inverse_transform(sparse.csr_array(scores))
+    np.testing.assert_allclose(rebuilt, model.inverse_transform(scores))
+
+
+def test_clashing_names_are_kept_apart_or_refused(wine):
+    renamed = wine.rename(columns={"id": "pc1", "grape": "pc1_input"})
+    reduced = lowdim.reduce(renamed, id="pc1", target="pc1_input", k=1).reduced
+    assert list(reduced) == ["pc1_input", "pc1_input_2", "pc1"]
+    with pytest.raises(lowdim.InputError, match="grape=a"):
+        lowdim.reduce(wine.rename(columns={"hue": "grape=a"}), encode=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"target": np.arange(178)}, "labels"),
+        ({"jobs": "all"}, "--jobs"),
+        ({"method": "tsne", "pca_dims": 2.5}, "--pca-dims"),
+        ({"method": "corr", "task": "regress"}, "needs a target"),
+    ],
+)
+def test_a_wrong_option_is_named(wine, options, cause):
+    with pytest.raises(lowdim.InputError, match=cause):
+        lowdim.reduce(wine, **options)

@@ -142,7 +142,7 @@ def reduce(
     import polars as pl
 
     from lowdim._api.model import Model
-    from lowdim._api.results import Result
+    from lowdim._api.results import Result, pandas_index
     from lowdim._workflow.model import labelled_frame
     from lowdim._workflow.reduce import reduce_source
 
@@ -153,7 +153,8 @@ def reduce(
             frame = pl.read_parquet(streamed.path, glob=False)
         else:
             frame = labelled_frame(record.table, record.reduced, record.reduced_names)
-    return Result(record, Model(fitted), frame, data, _files(data, labels))
+    index = pandas_index(data, options.read, record)
+    return Result(record, Model(fitted), frame, index, _files(data, labels))
 
 
 def compare(

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import warnings
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, LowdimWarning
+from lowdim._core.matrices import dense
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
-from lowdim._workflow.apply import WARNING_CODES, read_for
+from lowdim._tables.roles import Expected
+from lowdim._workflow.apply import WARNING_CODES, read_for, review
 from lowdim._workflow.model import FittedModel
 
 
@@ -40,11 +41,9 @@ class Model:
         Columns are matched by name, or by position in an array; others are ignored. Rows that are
         unlike the training rows give a `LowdimWarning`.
         """
-        # Frames and arrays hold rows as rows, even if the training file did not.
-        given = {} if isinstance(data, str | PathLike) else {"transpose": False}
         with threads():
-            table = read_for(self._fitted, data, self._fitted.layout.read_options(given))
-            for note in self._fitted.preparation.review(table):
+            table = read_for(self._fitted, data)
+            for note in review(self._fitted, table):
                 if note.code in WARNING_CODES:
                     warnings.warn(note.message, LowdimWarning, stacklevel=2)
             return self._fitted.reduce(table)
@@ -55,7 +54,7 @@ class Model:
         `reduced` is what `transform` returns, or a table such as `result.reduced`.
         """
         self._fitted.check_invertible()
-        scores = read_like(reduced, self._fitted.reduced_names, ReadOptions()).X
+        scores = dense(read_like(reduced, Expected(self._fitted.reduced_names), ReadOptions()).X)
         if missing := int(np.count_nonzero(~np.isfinite(scores))):
             raise InputError(
                 f"The reduced rows have {plural(missing, 'missing cell')}. Remove those rows."

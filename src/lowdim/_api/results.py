@@ -15,6 +15,8 @@ from lowdim._core.comparison import Candidate, Comparison
 from lowdim._core.notes import Note
 from lowdim._core.reduction import Reduction
 from lowdim._report.verdict import headline
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.rows import sampled_positions
 from lowdim._workflow.assess import with_noise_test
 from lowdim._workflow.options import Format
 from lowdim._workflow.stages import Run
@@ -49,12 +51,12 @@ class Result(_Shown):
     _record: Reduction
 
     def __init__(
-        self, record: Reduction, model: Model, frame: pl.DataFrame, data: Any, inputs: list[Any]
+        self, record: Reduction, model: Model, frame: pl.DataFrame, index: Any, inputs: list[Any]
     ) -> None:
         self._record = record
         self._model = model
         self._frame = frame
-        self._pandas_index = _pandas_index(data)
+        self._pandas_index = index
         self._inputs = inputs
 
     @cached_property
@@ -65,8 +67,9 @@ class Result(_Shown):
         import pandas as pd
 
         columns = {column.name: column.to_numpy() for column in self._frame}
-        same_rows = len(self._pandas_index) == len(self._frame)
-        return pd.DataFrame(columns, index=self._pandas_index if same_rows else None)
+        # pandas refuses to group, sort or merge by a name that both index and column bear.
+        names = [None if name in columns else name for name in self._pandas_index.names]
+        return pd.DataFrame(columns, index=self._pandas_index.set_names(names))
 
     @property
     def model(self) -> Model:
@@ -153,7 +156,17 @@ class ComparisonResult(_Shown):
             folder.write_comparison(self._record, Run())
 
 
-def _pandas_index(data: Any) -> Any:
+def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:
+    """The labels that a pandas frame gave the rows that were reduced; None for other `data`."""
     from narwhals.dependencies import is_pandas_dataframe
 
-    return data.index if is_pandas_dataframe(data) else None
+    if not is_pandas_dataframe(data):
+        return None
+    import pandas as pd
+
+    if read.transpose:
+        ids = record.table.ids
+        return pd.RangeIndex(record.total_rows) if ids is None else pd.Index(ids)
+    if read.sample is None:
+        return data.index
+    return data.index[sampled_positions(len(data), read.sample, read.seed)]

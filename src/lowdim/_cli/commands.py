@@ -46,7 +46,8 @@ def run_apply(given: dict[str, Any]) -> None:
     claim = staged(output.parent, [output.name], force=given["force"], inputs=inputs)
     with claim as staging, terminal.working():
         model = _load_model(given["model"])
-        options = pick(ApplyOptions, given | {"read": model.layout.read_options(given)})
+        read = model.layout.read_options(given["source"], given)
+        options = pick(ApplyOptions, given | {"read": read})
         if options.reconstruct:
             model.check_invertible()
         rows_file = RowsFile(staging / output.name, format)

@@ -43,6 +43,19 @@ class Profile:
         return cls(stats.mean, spread, stats.minimum, stats.maximum, slack, magnitude)
 
     def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
+        return self._unlike_notes(new, names) + self._empty_notes(new, names)
+
+    def _empty_notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
+        empty = np.flatnonzero((new.count == 0) & (self.maximum > self.minimum))
+        if new.rows < _BATCH or not len(empty):
+            return []
+        message = (
+            f"No new row has a value in {listed([names[i] for i in empty])}, so every cell there "
+            "was filled. Check the table before you trust the result."
+        )
+        return [Note("empty-columns", message)]
+
+    def _unlike_notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
         unlike = np.flatnonzero(self._unlike(new))
         if not len(unlike):
             return []
@@ -63,4 +76,6 @@ class Profile:
         stretched = (new.deviation > 5 * self.spread) & wider
         reach = np.maximum(np.abs(new.minimum), np.abs(new.maximum))
         shrunk = (reach > 0) & (reach * 4 < np.where(batch, self.magnitude, self.minimum))
-        return np.asarray((shifted | stretched | shrunk) & (new.count > 0) & (self.spread > 0))
+        # A column that was constant has no spread to judge by, and a rare flag may well be set.
+        moved = (new.minimum > self.maximum) | (new.maximum < self.minimum)
+        return np.where(self.spread > 0, shifted | stretched | shrunk, moved) & (new.count > 0)

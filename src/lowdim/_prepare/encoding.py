@@ -30,7 +30,13 @@ class Encoder:
     def fit(cls, table: Table) -> Encoder:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
         found = {name: _levels(_column(table, name)) for name in text_columns(table)}
-        return cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
+        encoder = cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
+        if taken := sorted(set(encoder.names) & set(table.features)):
+            raise InputError(
+                f"--encode would make columns that the table has already: {listed(taken)}. "
+                "Rename those, or leave them out with --drop."
+            )
+        return encoder
 
     @property
     def names(self) -> list[str]:

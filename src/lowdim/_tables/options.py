@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any
 
 from lowdim._core.errors import InputError
@@ -30,6 +31,12 @@ class ReadOptions:
     def __post_init__(self) -> None:
         object.__setattr__(self, "drop", _as_texts(self.drop))
         object.__setattr__(self, "na", _as_texts(self.na))
+        for role, name in (("target", self.target), ("id", self.id)):
+            if not isinstance(name, str | Number | None):
+                raise InputError(
+                    f"{role} is the name of a column, not a {type(name).__name__}. "
+                    "Give one value for each row as labels."
+                )
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.sample is not None and not (isinstance(self.sample, int) and self.sample > 0):

@@ -1,6 +1,5 @@
 """Read anything that lowdim takes as a table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,20 +28,13 @@ def read_table(source: Any, options: ReadOptions) -> Table:
     return _read(source, options, None)
 
 
-def read_like(
-    source: Any,
-    features: Sequence[str],
-    options: ReadOptions,
-    *,
-    id_name: str | None = None,
-    target_name: str | None = None,
-) -> Table:
-    """Read new rows for a model: exactly `features`, in that order, whatever they look like.
+def read_like(source: Any, expected: Expected, options: ReadOptions) -> Table:
+    """Read new rows for a model: exactly its features, in their order, whatever they look like.
 
-    `id_name` and `target_name` take their roles if the table has them. Other columns are ignored,
-    and stay in `other_columns`. Columns without names are matched by position.
+    Its id and target take their roles if the table has them. Other columns are ignored, and stay
+    in `other_columns`. Columns without names are matched by position.
     """
-    return _read(source, options, Expected(features, id_name, target_name))
+    return _read(source, options, expected)
 
 
 def _read(source: Any, options: ReadOptions, expected: Expected | None) -> Table:

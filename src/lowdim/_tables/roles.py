@@ -19,6 +19,7 @@ class Expected:
     features: Sequence[str]
     id_name: str | None = None
     target_name: str | None = None
+    dropped: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def given_roles(
     spare = NameIndex(list(set(free) - set(features)))
     id_name = spare.get(expected.id_name) if detect_id else id_name
     target = target or spare.get(expected.target_name)
+    dropped += [name for wanted in expected.dropped if (name := spare.get(wanted))]
     return GivenRoles(id_name, target, dropped, detect_id and id_name is None, features, notes)
 
 

@@ -60,6 +60,12 @@ def stack(tables: Sequence[Table]) -> Table:
     return replace(tables[0], X=X, other_columns=others)
 
 
+def sampled_positions(n_rows: int, count: int, seed: int) -> Array:
+    """Where in a table of `n_rows` the rows that `sample_tables` keeps stood."""
+    positions = Table(np.arange(n_rows)[:, None], ["position"], pl.DataFrame())
+    return np.ravel(sample_tables([positions], count, seed).X)
+
+
 def sample_tables(tables: Iterable[Table], count: int, seed: int) -> Table:
     """`count` random rows in their order. They do not depend on how the rows are cut."""
     random = np.random.default_rng(seed)

@@ -1,14 +1,18 @@
 """Put new rows through a fitted model: read, review, reduce, write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
+from lowdim._core.wording import listed
+from lowdim._tables.names import default_names
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.partitions import Partitions
 from lowdim._tables.read import read_like
-from lowdim._tables.roles import Expected
+from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._tables.write import write_frame
 from lowdim._workflow.model import FittedModel, applied_frame, label_names
 from lowdim._workflow.options import ApplyOptions
@@ -17,7 +21,13 @@ from lowdim._workflow.staging import RowsFile
 from lowdim._workflow.stream.plan import pieces_to_apply
 
 # The notes on new rows that a user must see even when not asking for notes.
-WARNING_CODES = ("unlike-training", "unseen-categories")
+WARNING_CODES = (
+    "unlike-training",
+    "unseen-categories",
+    "empty-columns",
+    "mostly-filled-rows",
+    "extra-unnamed-columns",
+)
 
 
 @dataclass(frozen=True)
@@ -29,15 +39,19 @@ class Applied:
 def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, rows_file: RowsFile, run: Run
 ) -> Applied:
-    expected = Expected(model.preparation.features, model.layout.id, model.layout.target)
+    def open_rows(read: ReadOptions) -> Partitions | Table:
+        pieces = pieces_to_apply(source, replace(options, read=read), model.expected)
+        return pieces or read_like(source, model.expected, read)
+
     with threads(options.jobs):
-        if partitions := pieces_to_apply(source, options, expected):
+        with run.stage("read"):
+            table, notes = model.layout.read_with(open_rows, source, options.read)
+        if isinstance(table, Partitions):
             from lowdim._workflow.stream.apply import apply_stream
 
-            return Applied(*apply_stream(model, partitions, options, rows_file, run))
-        with run.stage("read"):
-            table = read_for(model, source, options.read)
-            notes = table.notes + model.preparation.review(table)
+            rows, streamed_notes = apply_stream(model, table, options, rows_file, run)
+            return Applied(rows, notes + _unnamed_extras(table.head) + streamed_notes)
+        notes += table.notes + review(model, table)
         with run.stage("reduce"):
             frame = applied_frame(model, table, reconstruct=options.reconstruct)
         with run.stage("write"):
@@ -46,7 +60,25 @@ def apply_source(
     return Applied(len(frame), notes)
 
 
-def read_for(model: FittedModel, source: Any, options: ReadOptions) -> Table:
-    """Read the model's columns from `source`."""
-    features, layout = model.preparation.features, model.layout
-    return read_like(source, features, options, id_name=layout.id, target_name=layout.target)
+def read_for(model: FittedModel, source: Any) -> Table:
+    """Read the model's columns from `source`, as the training table was read."""
+    options = model.layout.read_options(source, {})
+    return model.layout.read_with(partial(read_like, source, model.expected), source, options)[0]
+
+
+def review(model: FittedModel, table: Table) -> list[Note]:
+    """What a user should know of the new rows."""
+    return _unnamed_extras(table) + model.preparation.review(table)
+
+
+def _unnamed_extras(table: Table) -> list[Note]:
+    """Without names, an extra column in front would shift all the others unseen."""
+    extras = [name for name, reason in table.ignored.items() if reason == NOT_IN_MODEL]
+    columns = [*table.features, *table.other_columns.columns]
+    if not extras or not set(columns) <= set(default_names(len(columns))):
+        return []
+    message = (
+        f"The columns have no names, and there are more than in training, so {listed(extras)} "
+        "went unused. Check that the others stand where they did in training."
+    )
+    return [Note("extra-unnamed-columns", message)]

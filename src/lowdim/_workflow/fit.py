@@ -10,7 +10,6 @@ from lowdim._core.wording import plural
 from lowdim._prepare.options import Task
 from lowdim._prepare.task import choose_task, known_targets, target_values
 from lowdim._workflow.methods import Reducer
-from lowdim._workflow.model import Layout
 from lowdim._workflow.options import SUPERVISED, ReduceOptions
 
 
@@ -69,13 +68,11 @@ def fit_reducer(
     return reducer, reduced if training is prepared else reducer.transform(prepared)
 
 
-def layout_of(table: Table, options: ReduceOptions) -> Layout:
-    return Layout(table.id_name, table.target_name, options.read.transpose, list(options.read.na))
-
-
 def _uses_target(table: Table, options: ReduceOptions) -> bool:
     method = options.method.method
-    if method not in SUPERVISED or (method == "corr" and table.target_name is None):
+    if method not in SUPERVISED or (
+        method == "corr" and table.target_name is None and not options.task
+    ):
         return False
     if table.target_name is None:
         raise InputError(

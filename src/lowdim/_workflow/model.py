@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,27 +12,13 @@ from lowdim._core.matrices import dense
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._prepare.preparation import Preparation
-from lowdim._tables.options import ReadOptions
+from lowdim._tables.names import distinct_names
+from lowdim._tables.roles import Expected
+from lowdim._workflow.layout import Layout
 from lowdim._workflow.methods import SELECTORS, Reducer
-from lowdim._workflow.options import pick
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How the training table was laid out, as far as the next one will be too."""
-
-    id: str | None
-    target: str | None
-    transpose: bool
-    na: list[str]
-
-    def read_options(self, given: Mapping[str, Any]) -> ReadOptions:
-        """The options in `given` that are set, and the training table's for the others."""
-        inherited = {"transpose": self.transpose, "na": self.na}
-        return pick(ReadOptions, inherited | {k: v for k, v in given.items() if v is not None})
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +30,11 @@ class FittedModel:
     @property
     def reduced_names(self) -> list[str]:
         return self.reducer.column_names(self.preparation.names)
+
+    @property
+    def expected(self) -> Expected:
+        layout = self.layout
+        return Expected(self.preparation.features, layout.id, layout.target, layout.dropped)
 
     def output_names(self, *, reconstruct: bool) -> list[str]:
         return self.preparation.features if reconstruct else self.reduced_names
@@ -80,9 +70,9 @@ def labelled_frame(table: Table, values: Array, names: list[str]) -> pl.DataFram
 
     columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
     labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
-    apart = [
-        label.alias(f"{label.name}_input") if label.name in names else label for label in labels
-    ]
+    wanted = [f"{label.name}_input" if label.name in names else label.name for label in labels]
+    free = distinct_names([*names, *wanted])[0][len(names) :]
+    apart = [label.alias(name) for label, name in zip(labels, free, strict=True)]
     return pl.DataFrame(apart + columns)
 
 

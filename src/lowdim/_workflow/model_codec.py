@@ -18,8 +18,9 @@ from lowdim._prepare.encoding import Encoder
 from lowdim._prepare.filling import Filler
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.scaling import Scaler
+from lowdim._workflow.layout import Layout
 from lowdim._workflow.methods import Reducer, estimator_class, method_of
-from lowdim._workflow.model import FittedModel, Layout
+from lowdim._workflow.model import FittedModel
 
 # These names, and the fields of these records, are the file format: see docs/model.md.
 _RECORDS: dict[str, Any] = {

@@ -72,8 +72,10 @@ class MethodOptions:
         self._check_k()
         if self.device == "cuda":
             self._require("--device cuda", ("pca", "tsne"))
-        if self.pca_dims is not None and self.pca_dims < 0:
-            raise InputError("--pca-dims is a number of columns, or 0 for no PCA before t-SNE.")
+        if self.pca_dims is not None and not _is_count(self.pca_dims):
+            raise InputError(
+                "--pca-dims is a whole number of columns, or 0 for no PCA before t-SNE."
+            )
         if self.degree is not None and self.kernel != "poly":
             raise InputError("--degree applies to --kernel poly only. Add that, or leave it out.")
         if self.gamma is not None and self.kernel in ("linear", "cosine"):
@@ -144,10 +146,16 @@ class ApplyOptions:
     scheduler: str | None = None
 
 
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 0
+
+
 def pick(options: type[Options], arguments: Mapping[str, Any]) -> Options:
     """Fill a dataclass of options from the arguments that bear its fields' names and are set."""
-    seed = arguments.get("seed")
-    if seed is not None and not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+    seed, jobs = arguments.get("seed"), arguments.get("jobs")
+    if not isinstance(jobs, Integral | None):
+        raise InputError(f"--jobs must be a whole number, not {jobs!r}.")
+    if seed is not None and not (_is_count(seed) and seed < 2**32):
         raise InputError(f"--seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     names = [option.name for option in fields(options)]  # type: ignore[arg-type]
     return options(**{name: arguments[name] for name in names if arguments.get(name) is not None})

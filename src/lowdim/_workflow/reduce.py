@@ -8,7 +8,8 @@ from lowdim._core.table import Table
 from lowdim._prepare.preparation import Preparation
 from lowdim._tables.read import read_table
 from lowdim._workflow.assess import assess
-from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer, layout_of
+from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer
+from lowdim._workflow.layout import Layout
 from lowdim._workflow.model import FittedModel
 from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.stages import Run
@@ -42,6 +43,6 @@ def reduce_table(table: Table, options: ReduceOptions, run: Run) -> tuple[Reduct
         reducer, reduced = fit_reducer(
             prepared, preparation.names, supervision, options, run.progress
         )
-        model = FittedModel(preparation, reducer, layout_of(table, options))
+        model = FittedModel(preparation, reducer, Layout.of(table, options.read))
     with run.stage("quality"):
         return assess(table, prepared, reduced, model, supervision, options, run), model
