@@ -4,6 +4,7 @@ import gzip
 import io
 import struct
 import zipfile
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -188,3 +189,13 @@ def test_unpacked_size_is_limited(read, monkeypatch):
     monkeypatch.setattr(limits, "ANY_RATIO_BYTES", 10**6)
     with pytest.raises(InputError, match="unpacks"):
         read(gzip.compress(b"0" * 10**7))
+
+
+@pytest.mark.parametrize("name", ["small.xls", "small.ods"])
+def test_older_and_open_workbooks(read, name):
+    data = (Path(__file__).parent / "files" / name).read_bytes()
+    table = read(data, name=name)
+    assert (table.features, list(table.ids)) == (["Größe", "b"], ["007", "008", "009"])
+    assert_array_equal(table.X, [[1.234, 10], [2.5, nan], [-3, 30]])
+    with pytest.raises(InputError, match="cut short"):
+        read(data[: len(data) // 4], name=name)

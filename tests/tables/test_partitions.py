@@ -58,6 +58,18 @@ def test_untidy_csv(tmp_path, frame, encoding):
     assert_pieces_equal_whole(tmp_path / "t.csv", target="kind")
 
 
+@pytest.mark.parametrize("last", ["", "Total,179700,1200\n", "Total,5,1\n"])
+def test_whole_number_ids_and_totals(tmp_path, last):
+    path = tmp_path / "t.csv"
+    path.write_text("id,a,b\n" + "".join(f"{n + 7},{n},2\n" for n in range(ROWS)) + last)
+    whole = read_table(path, ReadOptions())
+    joined = stack([piece.read() for piece in open_partitions(path, ReadOptions()).pieces])
+    ids = list(range(7, ROWS + 7))
+    expected = [*map(str, ids), "Total"] if last == "Total,5,1\n" else ids
+    assert joined.ids.tolist() == whole.ids.tolist() == expected
+    assert_array_equal(joined.X, whole.X)
+
+
 def test_parquet_file_folder_and_glob(tmp_path, frame):
     for number, part in enumerate(frame.iter_slices(50)):
         part.write_parquet(tmp_path / f"part{number}.parquet")

@@ -1,6 +1,10 @@
 """Text files as people save them give the table of their clean twin, or a clear message."""
 
+import bz2
 import gzip
+import io
+import lzma
+import zipfile
 
 import numpy as np
 import pytest
@@ -14,6 +18,15 @@ BODY = "x,1.5,20,-3\ny,2.5,10,4\nz,0.5,30,7\nw,4.25,15,1\n"
 CLEAN = HEADER + BODY
 VALUES = [[1.5, 20, -3], [2.5, 10, 4], [0.5, 30, 7], [4.25, 15, 1]]
 
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file.getvalue()
+
+
 TWINS = {
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -25,14 +38,18 @@ TWINS = {
     "doubled returns": CLEAN.replace("\n", "\r\r\n"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"data/t.csv": CLEAN, "README.txt": "About", "__MACOSX/._t.csv": ""}),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "titles": "Survey of things, 2024\nYear:,2024\n\n" + CLEAN,
     "padded titles": "Survey,,,\n,,,\n" + CLEAN + ",,,\n",
     "comments": '# a 5" note, with commas\n' + CLEAN.replace("z,", "# later\nz,"),
     "groups above": ",Left,,Right\n" + CLEAN,
     "units": HEADER + ",mm,kg,%\n" + BODY,
+    "one unit among dashes": HEADER + ",$,-,-\n" + BODY,
     "blank rows": CLEAN.replace("\n", "\n\n"),
     "repeated header": CLEAN.replace("z,", HEADER + "z,"),
-    "totals": CLEAN + "Total,8.75,75,9\n",
     "remarks": CLEAN + "\nSource: a survey,,,\nAll rights reserved\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing on rows": HEADER + BODY.replace("\n", ",\n"),
@@ -122,8 +139,49 @@ def test_rows_without_numbers_are_kept(read):
     assert list(table.ids) == ["first", *"xyzw", "last"]
 
 
-def test_total_as_a_category_is_data(read):
-    assert len(read("sex,a,b\n" + "Male,1,2\nTotal,3,5\n" * 3).X) == 6
+@pytest.mark.parametrize("row", ["v,pending,,", "#12,,,", "v,<0.1,<0.5,<2"])
+def test_first_and_last_rows_with_words_for_numbers_are_kept(read, row):
+    assert len(read(CLEAN + row + "\n").X) == len(read(HEADER + row + "\n" + BODY).X) == 5
+
+
+@pytest.mark.parametrize("header", ["id,1,2,3", "Country,2,20,0", "name,25%,50%,75%"])
+def test_heading_of_the_row_names_marks_a_header_of_numbers(read, header):
+    table = read(f"{header}\n{BODY}")
+    assert table.features == header.split(",")[1:]
+    assert_array_equal(table.X, VALUES)
+
+
+def test_point_that_only_custom_settles_is_noted(read):
+    text = "n\ta\tb\nx\t1.234\t12\ny\t2.500\t980\nz\t950\t7\n"
+    assert "decimal-point" in codes(read(text))
+    assert "decimal-point" not in codes(read(text + "w\t0.5\t1\n"))
+    assert_array_equal(read(text, decimal=",").X[:, 0], [1234, 2500, 950])
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"), [("plot", ["001", "002", "017"]), ("id", [f"{10**19 + n}" for n in range(3)])]
+)
+def test_padded_and_long_ids_are_no_features(read, name, ids):
+    table = read(f"{name},a\n" + "".join(f"{row},{n}.5\n" for n, row in enumerate(ids)))
+    assert (table.features, list(table.ids)) == (["a"], ids)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("word", ["°C", "año", "£", "µg/m³", "été coût €", "ÄÖÜß"])
+def test_few_letters_beyond_ascii_are_enough(read, word, encoding):
+    short = read(f"{word},b\n1,2\n3,5\n".encode(encoding))
+    assert short.features == [word, "b"]
+    assert ("encoding" in codes(short)) == (encoding == "cp1252")
+    late = read(("name,a\n" + "x,1\n" * 1500 + f"{word},2\n").encode(encoding))
+    assert late.other_columns["name"][-1] == word
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("рост", "cp1251"), ("名前、身長", "shift_jis")])
+def test_other_code_pages_keep_their_numbers_and_name_the_option(read, name, encoding):
+    data = f"{name},b\n1,2\n3,5\n".encode(encoding)
+    assert_array_equal(read(data).X, [[1, 2], [3, 5]])
+    assert "encoding" in codes(read(data))
+    assert read(data, encoding=encoding).features == [name, "b"]
 
 
 def test_short_rows_are_padded_with_a_note(read):
@@ -135,7 +193,6 @@ def test_short_rows_are_padded_with_a_note(read):
 def test_names_and_encodings(read):
     table = read('"Größe\n(m²)",x,x\n1,2,3\n4,6,5\n'.encode("cp1252"))
     assert table.features == ["Größe (m²)", "x", "x_2"]
-    assert read("рост,вес\n1,2\n".encode("cp1251"), encoding="cp1251").features == ["рост", "вес"]
 
 
 def test_quotes_in_text(read):
@@ -162,6 +219,11 @@ def test_late_values_widen_the_type(read):
         ("a,b\n1,5,2,5\n3,5,4,5\n", "header has 2 names"),
         ("a b c\n1 2 3\n4 5\n6 7 8\n", "Line 3 has 2 fields"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        (bz2.compress(CLEAN.encode())[:-12], "cut short"),
+        (lzma.compress(CLEAN.encode())[:-12], "cut short"),
+        (zipped({"t.csv": CLEAN})[:-12], "cut short"),
+        (zipped({"t.csv": CLEAN, "u.csv": CLEAN}), "Give one table"),
+        (CLEAN.encode("utf-16-le"), "--encoding utf-16-le"),
         ("<!DOCTYPE html>\n<html>", "web page"),
         (b"%PDF-1.4", "PDF"),
         (bytes(range(256)) * 4, "neither text"),

@@ -1,7 +1,6 @@
 """A file's bytes, unpacked within limits, and its text."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -21,9 +20,9 @@ _UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\xfd7zXZ\x00",): lzma.open,
 }
 _CHUNK_BYTES = 2**24
-# Guesses among the many 8-bit code pages are often wrong for a table's few words, so only the
-# commonest is tried; a note says so.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# With Cyrillic or Japanese code pages on offer, a table's lone °C or £ is often taken for them.
+# Latin-1 fits any bytes.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 @contextmanager
@@ -80,29 +79,28 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     """Text as UTF-8 without a byte-order mark, and the encoding that it was in."""
-    notes = []
-    if encoding is None:
-        if _is_utf8(data):
-            return data.removeprefix(codecs.BOM_UTF8), "utf_8", []
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
-        encoding = match.encoding if match else "latin_1"
-        if not encoding.startswith("utf"):
-            message = (
-                f"The file is not Unicode, so it was read as Western European text ({encoding}). "
-                "If names look wrong, give its encoding."
-            )
-            notes.append(Note("encoding", message, "--encoding"))
+    if encoding is None and data.isascii():
+        return data, "ascii", []
+    used = encoding or _detect_encoding(data)
     try:
-        return data.decode(encoding).removeprefix("\ufeff").encode(), encoding, notes
+        text = data.decode(used)
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"It cannot be read as {encoding} text ({error}). Give another --encoding."
+            f"It cannot be read as {used} text ({error}). Give another --encoding."
         ) from error
+    message = (
+        f"The file is not Unicode, so it was read as Western European text ({used}). "
+        "If names look wrong, give its encoding, such as cp1251 or shift_jis."
+    )
+    guessed = encoding is None and not used.startswith("utf")
+    notes = [Note("encoding", message, "--encoding")] if guessed else []
+    return text.removeprefix("\ufeff").encode(), used, notes
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Valid UTF-8 needs no guess, which is slow and can go wrong. UTF-16 shows as zero bytes."""
-    is_wide = 4 * data.count(0, 0, 1000) > min(len(data), 1000)
-    return not is_wide and (data.isascii() or data.decode(errors="ignore").encode() == data)
+def _detect_encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # A table has too few words to be judged as prose, so no chunk of it is: the first encoding
+    # that fits every byte is taken.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, chunk_size=0, preemptive_behaviour=False)
+    return matches[0].encoding

@@ -8,7 +8,7 @@ import polars as pl
 
 from lowdim._core.types import Array
 from lowdim._tables.cells import Cells
-from lowdim._tables.kinds import ColumnKind, is_whole
+from lowdim._tables.kinds import ColumnKind
 
 # patient_id, ID number, PassengerId; but not acid or lipid.
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:$|[\W_]))|[a-z](?:Id|ID)$|^#$")
@@ -25,6 +25,11 @@ def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.search(name) or _COUNTER_NAME.fullmatch(name))
 
 
+def names_rows(name: str) -> bool:
+    """Whether this is a usual heading for the names of the rows."""
+    return is_id_name(name) or bool(_LABEL_NAME.fullmatch(name))
+
+
 def find_ids(
     cells: Cells, kinds: dict[str, ColumnKind], numbers: Callable[[str], Array]
 ) -> dict[str, str]:
@@ -34,7 +39,7 @@ def find_ids(
     for name, kind in kinds.items():
         if kind in ("empty", "date") or not (name == first or is_id_name(name)):
             continue
-        if kind == "number" and not is_whole(numbers(name)):
+        if kind == "number" and (np.floor(numbers(name)) < numbers(name)).any():
             continue
         if _ID_NAME.search(name):
             reasons[name] = "its name says so"
@@ -44,6 +49,8 @@ def find_ids(
             reasons[name] = "its name says so and no value repeats"
         elif cells.has_header and name in cells.unnamed:
             reasons[name] = "it comes first, has no name and no value repeats"
+        elif kind == "number" and _has_leading_zeros(cells.frame[name]):
+            reasons[name] = "it comes first, has leading zeros and no value repeats"
         elif kind == "number" and _counts_rows(numbers(name)):
             reasons[name] = "it counts the rows"
         elif kind == "number" and not cells.has_header and _dwarfs_rest(name, kinds, numbers):
@@ -64,6 +71,10 @@ def find_label(cells: Cells, kinds: dict[str, ColumnKind]) -> str | None:
 
 def is_distinct(column: pl.Series, share: float = 1) -> bool:
     return column.drop_nulls().n_unique() >= share * len(column)
+
+
+def _has_leading_zeros(column: pl.Series) -> bool:
+    return column.dtype == pl.String and column.str.contains(r"^\s*0[0-9]+\s*$").any()
 
 
 def _counts_rows(values: Array) -> bool:

@@ -17,7 +17,7 @@ _STRAY_SHARE = 0.1
 _STRAY_SPELLINGS = 3
 _MIXED_SHARE = 0.3
 _DATE_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:date|datetime|datum|fecha|timestamp)(?:$|[\W_]))|[a-z]Date"
+    r"(?i:(?:^|[\W_])(?:date|day|datetime|datum|fecha|timestamp)(?:$|[\W_]))|[a-z]Date"
 )
 
 

@@ -1,4 +1,4 @@
-"""Find the table among the rows of a text file or a sheet: titles, header, units, footer."""
+"""Find the table among the rows of a text file or a sheet: titles, header and units."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from statistics import median_high
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
+from lowdim._tables.ids import names_rows
 from lowdim._tables.names import name_key, quoted
 from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
@@ -133,7 +134,7 @@ def _choose_header(
         keys = {name_key(name) for name in known}
         if keys and sum(name_key(cell) in keys for cell in top.cells) > len(keys) / 2:
             return top, []
-        if is_numeric_header(
+        if _heads_row_names(sample, top) or is_numeric_header(
             top.cells, [r.cells for r in sample.after(top)], sample.count(top, "word")
         ):
             message = f"Took line {top.line} as the header, although it holds numbers."
@@ -144,6 +145,13 @@ def _choose_header(
         return _first_row_without_header(sample), []
     message = "Found no header, so the columns are named col1, col2 and so on."
     return None, [Note("no-header", message, "--header")]
+
+
+def _heads_row_names(sample: _Sample, row: Row) -> bool:
+    """Whether it begins with a word such as "id" or "country", above distinct other names."""
+    first, *later = (other.cells[0].strip() for other in [row, *sample.after(row)])
+    distinct = 0 < len(later) == len(set(later))
+    return distinct and names_rows(first) and not any(map(names_rows, later))
 
 
 def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
@@ -211,8 +219,9 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
     units = []
     for row in below[:_MAX_UNIT_ROWS]:
         words, numbers = sample.count(row, "word"), sample.count(row, "number")
-        only_words = words > 0 and not numbers and (words > 1 or words == len(row.filled))
         # A dash stands for "no unit"; a row of data would have some label or number too.
+        unlabelled = words == len(row.filled) - row.filled.count("-")
+        only_words = words > 0 and not numbers and (words > 1 or unlabelled)
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
         if _is_unmeasured(sample, row):
             break
@@ -223,11 +232,15 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
 
 
 def _is_unmeasured(sample: _Sample, row: Row) -> bool:
-    """A named row with one word, such as "unknown", in the place of every number."""
+    """A row with bounds such as <0.1 for numbers, or a name and one word such as "unknown"."""
     words = {j: cell for j, cell in enumerate(row.cells) if sample.kinds[row.line][j] == "word"}
     labels = [cell for j, cell in words.items() if j not in sample.numeric]
-    one_word = len({words[j] for j in sample.numeric if j in words}) == 1
-    return one_word and bool(labels) and not re.match(r"(?i)\W*(unit|einheit)", labels[0])
+    stand_ins = {words[j].strip() for j in sample.numeric if j in words}
+    if any(word.startswith(("<", ">", "≤", "≥")) for word in stand_ins):
+        return True
+    return (
+        len(stand_ins) == 1 and bool(labels) and not re.match(r"(?i)\W*(unit|einheit)", labels[0])
+    )
 
 
 def _header_names(header: Row, neighbours: list[Row], width: int) -> list[str]:

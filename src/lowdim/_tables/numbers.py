@@ -179,6 +179,12 @@ def choose_marks(
             value = column.values(marks[name])[row]
             message = f"Read {text!r} in column {name!r} as {value:g}, and others like it alike."
             notes.setdefault("thousands-separator", message)
+        elif not evidence and cells.separator not in (",", None):
+            message = (
+                f"Read the point of {text!r} in column {name!r} as a decimal mark. "
+                "If it marks thousands, give --decimal , instead."
+            )
+            notes.setdefault("decimal-point", message)
     return marks, [Note(code, message, "--decimal") for code, message in notes.items()]
 
 

@@ -33,7 +33,11 @@ _USUAL_PACKING = 5
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of rows. It pickles, and `read` gives the same columns and roles for every piece."""
+    """A run of rows. It pickles, and `read` gives the same columns and roles for every piece.
+
+    Ids from text are integers in each piece where that loses nothing. Joined with a piece of other
+    ids they become text again, as in a table that is read whole.
+    """
 
     span: Span
     plan: Plan | None
@@ -154,8 +158,7 @@ def _planned(model: Piece, probes: list[Cells | Table], spans: list[Span]) -> tu
         sample = _with_late_values(sample, spans, model.options)
         readings = read_text_columns(sample.frame, model.options.na)
         plan = make_plan(sample, readings, model.options, model.expected)
-        # Any later id may hold a letter, so ids in text stay text.
-        model = replace(model, plan=replace(plan, whole=plan.whole - {plan.id_name}))
+        model = replace(model, plan=plan)
     table = find_pictures(model.table_of(sample))
     if model.plan is not None:
         model = replace(model, plan=replace(model.plan, notes=[]))

@@ -74,8 +74,6 @@ def make_plan(
     marks, mark_notes = choose_marks(cells, asked, options.decimal)
     marks = dict.fromkeys(beside, options.decimal or ".") | marks
     whole = {name for name in beside if is_whole(readings[name].values(marks[name]))}
-    if id_name is not None and _is_plain_integers(frame[id_name]):
-        whole.add(id_name)
 
     renamed = dict(zip(features, expected.features, strict=True)) if expected else {}
     if id_name in cells.unnamed and cells.has_header:
@@ -165,9 +163,7 @@ def _is_amount(column: pl.Series, readings: Readings) -> bool:
 
 def _is_plain_integers(column: pl.Series) -> bool:
     """Whether text ids would come back unchanged from integers."""
-    if column.dtype != pl.String:
-        return False
-    return bool(column.str.contains(r"^\s*(0|-?[1-9][0-9]{0,17})\s*$").all())
+    return bool(column.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all())
 
 
 def _require_numbers(frame: pl.DataFrame, names: list[str], kinds: dict[str, ColumnKind]) -> None:
@@ -186,7 +182,7 @@ def _other_column(column: pl.Series, readings: Readings | None, plan: Plan) -> p
         return column
     if name == plan.id_name:
         stripped = column.str.strip_chars()
-        return stripped.cast(pl.Int64) if name in plan.whole else stripped
+        return stripped.cast(pl.Int64) if _is_plain_integers(stripped) else stripped
     if name not in plan.marks:
         return as_text(column, plan.na)
     values = readings.values(plan.marks[name])

@@ -216,6 +216,7 @@ def _load_archive(
     if names and all(name.endswith(".npy") for name in names):
         return arrays.read_npz(archive, options.sheet)
     tables = [name for name in names if name.lower().endswith((".csv", ".tsv", ".txt", ".data"))]
+    tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
     if len(tables) != 1:
         raise InputError(
             f"It is an archive of {quoted(names) or 'nothing'}. Give one table, unpacked."

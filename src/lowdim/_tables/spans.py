@@ -1,7 +1,7 @@
 """Cut CSV, Parquet and NPY files into runs of rows that can be loaded on their own."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -14,11 +14,13 @@ from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files
 from lowdim._tables.cells import Cells
+from lowdim._tables.footer import Footer
 from lowdim._tables.formats import arff, arrays, delimited, parquet
 from lowdim._tables.formats.matrix_market import MATRIX_MARKET_MAGIC
 from lowdim._tables.formats.objects import read_array
 from lowdim._tables.formats.text_format import TextFormat, find_end, find_format
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.totals import find_totals, without_rows
 
 PIECE_CELLS = 4_000_000
 _PIECE_BYTES = 2**25
@@ -58,10 +60,13 @@ class _TextSpan(Span):
 
     form: TextFormat
     encoding: str | None
+    totals: Sequence[int] = ()
+    """Rows to leave out, counted from the end."""
 
     def load(self) -> Cells:
         data = files.as_utf8(self._bytes(self.stop), self.encoding)[0]
-        return delimited.parse_rows(data, self.form, None)
+        cells = delimited.parse_rows(data, self.form, None)
+        return replace(cells, frame=without_rows(cells.frame, self.totals))
 
     def count(self) -> int:
         return self.load().frame.height
@@ -70,7 +75,8 @@ class _TextSpan(Span):
         data = self._bytes(min(self.stop, self.start + _PIECE_BYTES // _PROBE_SHARE))
         whole_lines = data[: data.rfind(b"\n") + 1]
         if (
-            whole_lines.count(b"\n") < 100
+            self.totals
+            or whole_lines.count(b"\n") < 100
             or whole_lines.count(self.form.dialect.quote.encode()) % 2
         ):
             return self
@@ -122,29 +128,35 @@ def _cut_text(path: Path, head: bytes, options: ReadOptions, known: Collection[s
     given = encoding if notes else options.encoding
     with path.open("rb") as file:
         start = sum(map(len, islice(file, form.layout.first_line - 1)))
-        stop, footer_notes = _text_end(file, start, size, form, given)
+        stop, footer = _text_end(file, start, size, form, given)
         body = head[start:]
         row_bytes = len(body) / max(1, body.count(b"\n"))
         step = max(1, min(_PIECE_BYTES, int(row_bytes * PIECE_CELLS / form.fields)))
         quote = form.dialect.quote.encode()
         edges = _row_edges(file, start, stop, step, quote if quote in body else None)
-    spans: list[Span] = [_TextSpan(path, *edge, form, given) for edge in pairwise(edges)]
-    return Cut(spans, round((stop - start) / row_bytes), [*notes, *form.notes, *footer_notes])
+    if footer.possible_totals and len(edges) > 2:
+        del edges[-2]  # The last span must hold them all, and some data.
+    spans = [_TextSpan(path, *edge, form, given) for edge in pairwise(edges)]
+    totals, total_notes = find_totals((s.load().frame for s in spans), footer.possible_totals)
+    if totals:
+        spans[-1] = replace(spans[-1], totals=totals)
+    notes += [*form.notes, *total_notes, *footer.notes]
+    return Cut([*spans], round((stop - start) / row_bytes), notes)
 
 
 def _text_end(
     file: IO[bytes], start: int, size: int, form: TextFormat, encoding: str | None
-) -> tuple[int, list[Note]]:
+) -> tuple[int, Footer]:
     file.seek(max(start, size - _WINDOW_BYTES))
     if file.tell() > start:
         file.readline()
     tail = file.read()
     text = files.as_utf8(tail, encoding)[0]
-    end, notes = find_end(text, 0, form)
+    end, footer = find_end(text, 0, form)
     # Decoding changes the number of bytes, but not of lines.
     cut_lines = len(text[end:].splitlines())
     lines = tail.splitlines(keepends=True)
-    return size - sum(map(len, lines[len(lines) - cut_lines :])), notes
+    return size - sum(map(len, lines[len(lines) - cut_lines :])), footer
 
 
 def _row_edges(file: IO[bytes], start: int, stop: int, step: int, quote: bytes | None) -> list[int]:

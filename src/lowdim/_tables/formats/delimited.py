@@ -21,6 +21,7 @@ from lowdim._tables.formats.text_format import TextFormat, find_end, find_format
 from lowdim._tables.layout import Row
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.rows import drop_filler_rows
+from lowdim._tables.totals import find_totals, without_rows
 
 _END = "\0end"
 _LINE_END_SAMPLE = 2**17
@@ -30,11 +31,12 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) ->
     data, _, notes = as_utf8(data, options.encoding)
     data = with_line_feeds(data)
     form = find_format(data, options, known)
-    end, footer_notes = find_end(data, form.start, form)
+    end, footer = find_end(data, form.start, form)
     cells = parse_rows(data[form.start : end], form, form.layout.first_line)
+    totals, total_notes = find_totals([cells.frame], footer.possible_totals)
     return Cells(
-        cells.frame,
-        [*notes, *form.notes, *footer_notes, *cells.notes],
+        without_rows(cells.frame, totals),
+        [*notes, *form.notes, *total_notes, *footer.notes, *cells.notes],
         form.unnamed,
         form.dialect.separator,
     )

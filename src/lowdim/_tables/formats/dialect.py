@@ -12,7 +12,8 @@ from lowdim._tables.layout import Row
 from lowdim._tables.spelling import kind_of
 
 SPACES = " "
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+# The first wins a tie. Commas come last, since they may be decimal marks.
+_SEPARATORS = ("\t", ";", "|", SPACES, ",")
 _SPELLED = {
     **{"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"},
     **dict.fromkeys(("space", "spaces", "whitespace", "\\s+"), SPACES),

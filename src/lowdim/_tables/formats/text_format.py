@@ -10,7 +10,7 @@ from statistics import median_high
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
-from lowdim._tables.footer import find_footer
+from lowdim._tables.footer import Footer, find_footer
 from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.layout import Layout, Row, find_layout
@@ -25,6 +25,7 @@ _MIN_LINES = 25
 _TAIL_LINES = 40
 _PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?|")
 _BYTE = re.compile(r"1?[0-9]?[0-9]|2[0-4][0-9]|25[0-5]")
+_DOUBTFUL = re.compile(rf"(?m)^{POINT_OR_THOUSANDS}$")
 _MIN_PIXELS = 64
 
 
@@ -67,6 +68,9 @@ def find_format(data: bytes, options: ReadOptions, known: Collection[str]) -> Te
     names, unnamed, name_notes = name_columns(header)
     columns = dict(zip(names, zip(*(row.cells for row in usual), strict=True), strict=False))
     plain = _plain_columns(columns, dialect, options)
+    # Beside a model's features may stand its id, its target or its categories.
+    keys = {name_key(name) for name in known}
+    plain = frozenset(name for name in plain if name_key(name) in keys) or plain
     bytes_only = len(plain) >= _MIN_PIXELS and all(
         _BYTE.fullmatch(cell) for name in plain for cell in set(columns[name])
     )
@@ -90,7 +94,10 @@ def _require_text(lines: list[str]) -> None:
     if not "".join(lines).strip():
         raise InputError("It is empty. Give a table with at least one row.")
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > len(start) / 50:
-        raise InputError("It is neither text nor a format that lowdim reads. Save it as CSV.")
+        raise InputError(
+            "It is neither text nor a format that lowdim reads. Save it as CSV, or give "
+            "--encoding utf-16-le if it is UTF-16 without a byte-order mark."
+        )
     wrong_kinds = {
         r"(?i)<(!doctype|html|\?xml|head|body|table)": "a web page or XML",
         r'\[\s*[\[{]|\{\s*"': "JSON",
@@ -137,8 +144,10 @@ def _plain_columns(
     text = "\n".join(chain.from_iterable(columns.values()))
     if options.decimal == "," or options.transpose or re.search(r"[0-9],[0-9]", text):
         return frozenset()
-    doubtful = re.search(rf"(?m)^{POINT_OR_THOUSANDS}$", text)
+    doubtful = _DOUBTFUL.search(text)
     if dialect.separator == ";" and (doubtful or "." not in text):
+        return frozenset()
+    if dialect.separator != "," and doubtful and "." not in _DOUBTFUL.sub("", text):
         return frozenset()
     named = {name_key(name) for name in (options.id, options.target, *options.drop) if name}
     return frozenset(
@@ -151,8 +160,8 @@ def _plain_columns(
     )
 
 
-def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, list[Note]]:
-    """Where the rows that begin at `start` end, before any footer and blank lines."""
+def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, Footer]:
+    """Where the rows that begin at `start` end, before any remarks and blank lines."""
     end = _without_blank_end(data, start, len(data))
     begin = end - 1
     for _ in range(_TAIL_LINES):
@@ -163,17 +172,17 @@ def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, list[Note]
         odd = next(n for n, line in enumerate(raw) if line.count(form.dialect.quote.encode()) % 2)
         raw = raw[odd + 1 :]
     rows = list(form.dialect.rows(line.decode() for line in raw))
-    footer, notes = find_footer(rows, form.layout, form.fields)
-    if footer is not None:
-        return _without_blank_end(data, start, end - sum(map(len, raw[footer - 1 :]))), notes
+    footer = find_footer(rows, form.layout, form.fields)
+    if footer.line is not None:
+        return _without_blank_end(data, start, end - sum(map(len, raw[footer.line - 1 :]))), footer
     lengths = [len(row.cells) for row in rows if row.filled]
     stops_short = len(lengths) > 1 and lengths[-1] < min(*lengths[:-1], max(r.extent for r in rows))
-    if stops_short and not data.endswith(b"\n"):
+    if stops_short and not footer.possible_totals and not data.endswith(b"\n"):
         raise InputError(
             f"Its last line stops after {lengths[-1]} of {form.fields} fields, so it seems "
             "to be cut short. Save or download it again, or delete that line."
         )
-    return end, []
+    return end, footer
 
 
 def _without_blank_end(data: bytes, start: int, end: int) -> int:

@@ -5,10 +5,12 @@ import zipfile
 from collections.abc import Collection
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.types import Array
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
 from lowdim._tables.footer import find_footer
@@ -18,6 +20,7 @@ from lowdim._tables.names import name_columns, name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.rows import drop_filler_rows
 from lowdim._tables.spelling import POINT_OR_THOUSANDS
+from lowdim._tables.totals import find_totals
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 200
@@ -53,15 +56,25 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> 
     layout = find_layout(_rows(grid, 0, _HEAD_ROWS), options, known)
     start = layout.first_line - 1
     tail = _rows(grid, max(start, grid.height - _TAIL_ROWS), _TAIL_ROWS)
-    footer, footer_notes = find_footer(tail, layout, grid.width)
-    body = slice(start, grid.height if footer is None else footer - 1)
+    footer = find_footer(tail, layout, grid.width)
+    body = np.arange(start, grid.height if footer.line is None else footer.line - 1)
     names, unnamed, name_notes = name_columns(layout.header or [""] * grid.width)
-    columns = [
-        _column(texts[body], numbers[body]).alias(name)
-        for name, texts, numbers in zip(names, grid, stored, strict=True)
-    ]
-    frame, filler_notes = drop_filler_rows(pl.DataFrame(columns), layout.header)
-    return Cells(frame, [*notes, *layout.notes, *name_notes, *footer_notes, *filler_notes], unnamed)
+
+    def cells_of(rows: Array) -> tuple[pl.DataFrame, list[Note]]:
+        columns = [
+            _column(texts[rows], numbers[rows]).alias(name)
+            for name, texts, numbers in zip(names, grid, stored, strict=True)
+        ]
+        return drop_filler_rows(pl.DataFrame(columns), layout.header)
+
+    frame, filler_notes = cells_of(body)
+    totals, total_notes = find_totals([frame], footer.possible_totals)
+    if totals:
+        # A total's label turns a column of stored numbers to text, so types are settled anew.
+        lines = [footer.possible_totals[place].line for place in totals]
+        frame = cells_of(body[~np.isin(body + 1, lines)])[0]
+    notes += [*layout.notes, *name_notes, *total_notes, *footer.notes, *filler_notes]
+    return Cells(frame, notes, unnamed)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tuple[str, list[Note]]:
