@@ -212,6 +212,8 @@ def test_late_values_widen_the_type(read):
     [
         ("", "empty"),
         ("\n \n", "empty"),
+        ("".encode("utf-8-sig"), "empty"),
+        ("".encode("utf-16"), "empty"),
         (HEADER, "no rows"),
         (CLEAN + "v,1.", "cut short"),
         (CLEAN + '"v,1,2,3\n', "never closed"),

@@ -102,5 +102,7 @@ def _detect_encoding(data: bytes) -> str:
 
     # A table has too few words to be judged as prose, so no chunk of it is: the first encoding
     # that fits every byte is taken.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, chunk_size=0, preemptive_behaviour=False)
+    matches = from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
+    )
     return matches[0].encoding
