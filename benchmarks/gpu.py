@@ -5,39 +5,26 @@ warm and include transfers. Stages come from a second run, which waits for the G
 """
 
 import argparse
-from collections import Counter
-from contextlib import ExitStack
 from pathlib import Path
-from time import perf_counter
-from unittest.mock import patch
 
 import datasets
 import numpy as np
 from judge import Judge
+from stages import STAGES, floors, stage_seconds, timed
 
 from lowdim import PCA, TSNE
 from lowdim._blocks.cuda import cupy, require_gpu, wait_for_gpu
 from lowdim._tsne.cuda.forces import CudaForces
 from lowdim._tsne.forces.cpu import CpuForces
-from lowdim._tsne.settings import neighbor_count
 
 # Each map's data, dimensions, and the seconds that it aims for on an H100.
 MAPS = [("mnist-70k", 2, 1), ("mnist-70k", 3, 3), ("mnist-1m", 2, 15)]
 FORCES = {"cuda": CudaForces, "cpu": CpuForces}
-DESCENT = ["attract", "repel", "move", "divergence"]
 WARM_UP_ROWS = 20_000
 
 
-def timed(work, *arguments):
-    wait_for_gpu()
-    start = perf_counter()
-    result = work(*arguments)
-    wait_for_gpu()
-    return perf_counter() - start, result
-
-
 def best_of_three(work, *arguments):
-    return min(timed(work, *arguments)[0] for _ in range(3))
+    return min(timed(work, *arguments, wait=wait_for_gpu)[0] for _ in range(3))
 
 
 def gpu_rates(side=8192):
@@ -47,51 +34,6 @@ def gpu_rates(side=8192):
         16 * side**2 / best_of_three(double.copy),
         *(side**3 / best_of_three(square.__matmul__, square) for square in (single, double)),
     )
-
-
-def stage_seconds(X, dimensions, device):
-    """Whatever no stage claims is checking the input, finding copies and choosing the start."""
-    seconds, began = Counter(), {}
-
-    def note_start(stage, share):
-        wait_for_gpu()
-        began.setdefault(stage, perf_counter())
-
-    def clocked(name, method):
-        def call(*arguments, **options):
-            note_start("descent", None)
-            elapsed, result = timed(lambda: method(*arguments, **options))
-            seconds[name] += elapsed
-            return result
-
-        return call
-
-    with ExitStack() as patches:
-        for name in DESCENT:
-            method = clocked(name, getattr(FORCES[device], name))
-            patches.enter_context(patch.object(FORCES[device], name, method))
-        model = TSNE(dimensions, random_state=0, callback=note_start, device=device)
-        total, _ = timed(model.fit, X)
-    seconds["neighbours"] = began["affinities"] - began["neighbours"]
-    seconds["affinities"] = began["descent"] - began["affinities"]
-    seconds["the rest"] = total - seconds.total()
-    return seconds
-
-
-def floors(X, model, rates):
-    """Repulsion's floor counts no interaction, as their number depends on the map: it is loose."""
-    (n_rows, width), (bandwidth, arithmetic, _) = X.shape, rates
-    edges, steps = n_rows * neighbor_count(model.perplexity_, n_rows), model.n_iter_
-    return {
-        # A subtraction and a multiply-add for each column of each pair.
-        "neighbours": 2 * n_rows**2 * width / arithmetic,
-        # An edge is eight bytes, and a point or a force sixteen.
-        "affinities": 2 * 8 * edges / bandwidth,
-        "attract": steps * 8 * edges / bandwidth,
-        "repel": steps * 2 * 16 * n_rows / bandwidth,
-        "move": steps * 6 * 16 * n_rows / bandwidth,
-        "divergence": 2 * 8 * edges / bandwidth,
-    }
 
 
 def print_row(name, *figures):
@@ -108,11 +50,11 @@ def compare_maps(X, dimensions, rates):
     for device in FORCES:
         model = TSNE(dimensions, random_state=0, device=device)
         model.fit(X[:WARM_UP_ROWS])
-        totals.append(timed(model.fit, X)[0])
+        totals.append(timed(model.fit, X, wait=wait_for_gpu)[0])
         models.append(model)
-        stages.append(stage_seconds(X, dimensions, device))
-    least = floors(X, models[0], rates)
-    for stage in ["neighbours", "affinities", *DESCENT, "the rest"]:
+        stages.append(stage_seconds(model, X, FORCES[device], wait=wait_for_gpu))
+    least = floors(X, models[0], len(X), *rates[:2])
+    for stage in STAGES:
         print_row(f"{stage}, s", *(seconds[stage] for seconds in stages), least.get(stage))
     print_row("total, s", *totals, sum(least.values()))
 
