@@ -222,3 +222,17 @@ def test_held_out_rows_raise_few_alarms(X, batch):
 def test_task_follows_the_target(values, expected):
     column = pl.DataFrame({"y": np.resize(list(values), 60)})
     assert choose_task(Table(WINE[:60], [], column, target_name="y"), None)[0] == expected
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax"])
+def test_a_column_that_varies_by_rounding_alone_is_constant(scale):
+    total = (WINE / WINE.sum(axis=1, keepdims=True)).sum(axis=1)
+    assert np.ptp(total) > 0
+    X = np.column_stack([WINE, total])
+    assert "constant-columns" in codes(fit(X, scale=scale).notes)
+    assert np.abs(prepare(X, scale=scale)[:, -1]).max() < 1e-12
+
+
+def test_a_table_of_missing_cells_is_refused():
+    with pytest.raises(InputError, match="no numbers"):
+        fit(np.full((20, 3), np.nan))

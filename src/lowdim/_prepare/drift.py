@@ -10,7 +10,7 @@ from scipy import sparse
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
-from lowdim._prepare.statistics import ColumnStats
+from lowdim._prepare.statistics import ColumnStats, exceeds
 
 # Fewer rows than this may all be extreme by chance, so they must leave the training range too.
 _BATCH = 10
@@ -77,5 +77,5 @@ class Profile:
         reach = np.maximum(np.abs(new.minimum), np.abs(new.maximum))
         shrunk = (reach > 0) & (reach * 4 < np.where(batch, self.magnitude, self.minimum))
         # A column that was constant has no spread to judge by, and a rare flag may well be set.
-        moved = (new.minimum > self.maximum) | (new.maximum < self.minimum)
+        moved = exceeds(new.minimum, self.maximum) | exceeds(self.minimum, new.maximum)
         return np.where(self.spread > 0, shifted | stretched | shrunk, moved) & (new.count > 0)

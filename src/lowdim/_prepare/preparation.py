@@ -69,9 +69,9 @@ class Preparation:
         if options.encode:
             encoder = Encoder.fit(table)
             notes += encoder.fit_notes(table)
-        if not table.features and not encoder.names:
+        if not stats.count.any() and not encoder.names:
             raise InputError(
-                f"{table.source} has no numeric column to reduce. See how it is read with "
+                f"{table.source} has no numbers to reduce. See how it is read with "
                 "`lowdim inspect`, or bring category columns in with --encode."
             )
         one_unit = scale in ("none", "counts") or sparse.issparse(sample)

@@ -35,7 +35,7 @@ class Scaler:
             offset, divisor = np.nan_to_num(stats.minimum), stats.maximum - stats.minimum
         if keep_sparse:
             offset = np.zeros_like(offset)
-        return cls(kind, offset, np.where(divisor > 0, divisor, 1.0))
+        return cls(kind, offset, np.where(stats.varies & (divisor > 0), divisor, 1.0))
 
     @property
     def is_affine(self) -> bool:

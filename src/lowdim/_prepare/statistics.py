@@ -12,6 +12,13 @@ from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array, Matrix
 
 _CELLS_PER_BLOCK = 1 << 18
+_ROUNDING = 16 * np.finfo(np.float64).eps
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def exceeds(larger: Array, smaller: Array) -> Array:
+    """Greater by more than rounding, which scaling would blow up: shares sum to 1 ± 2e-16."""
+    return np.greater(larger - smaller, _ROUNDING * np.abs(smaller))
 
 
 def cell_blocks(X: Matrix) -> list[slice]:
@@ -63,7 +70,7 @@ class ColumnStats:
 
     @property
     def varies(self) -> Array:
-        return np.greater(self.maximum, self.minimum)
+        return exceeds(self.maximum, self.minimum)
 
     @property
     def deviation(self) -> Array:
