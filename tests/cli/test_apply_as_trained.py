@@ -57,3 +57,11 @@ def test_the_training_dialect_settles_a_doubt_but_is_not_forced(cli, table):
     model = lowdim.load("out/model.lowdim")
     for file in ("t.tsv", "next.csv"):
         np.testing.assert_allclose(model.transform(file), model.transform(table))
+
+
+def test_an_empty_column_is_a_warning_only_if_the_model_reads_it(cli, table):
+    table.assign(remark=np.nan).to_csv("t.csv", index=False)
+    table.assign(b=np.nan).to_csv("next.csv", index=False)
+    cli("reduce t.csv -o out --no-report")
+    assert not cli("apply out/model.lowdim t.csv -o same.csv -q").err
+    assert "value in b" in cli("apply out/model.lowdim next.csv -o other.csv -q").err

@@ -53,7 +53,7 @@ class Profile:
             f"No new row has a value in {listed([names[i] for i in empty])}, so every cell there "
             "was filled. Check the table before you trust the result."
         )
-        return [Note("empty-columns", message)]
+        return [Note("wholly-filled-columns", message)]
 
     def _unlike_notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
         unlike = np.flatnonzero(self._unlike(new))

@@ -24,7 +24,7 @@ from lowdim._workflow.stream.plan import pieces_to_apply
 WARNING_CODES = (
     "unlike-training",
     "unseen-categories",
-    "empty-columns",
+    "wholly-filled-columns",
     "mostly-filled-rows",
     "extra-unnamed-columns",
 )
