@@ -40,6 +40,11 @@ def pca(blobs):
 
 
 @pytest.fixture(scope="session")
+def kernel_map(blobs):
+    return lowdim.reduce(blobs, method="kpca", kernel="linear", id="id", scale="none")
+
+
+@pytest.fixture(scope="session")
 def selection(blobs):
     return lowdim.reduce(blobs.drop("kind"), method="corr", k=2, target="marker", id="id")
 

@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import lowdim
-from lowdim._report import neighbours
+from lowdim._report import cells, neighbours
 
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script><b>x</b>", "=1+1", "%{x} &amp; $y$"]
 
@@ -123,13 +123,23 @@ def test_names_that_look_like_markup_or_formulas_stay_text(open_report, blobs):
     assert page.locator("main img").count() == 0
 
 
-def test_pictures_show_on_hover_and_figures_download(open_report, pictures):
+@pytest.mark.parametrize("room", [cells.PACKED_BYTES, 2_000], ids=["cells", "thumbnails"])
+def test_pictures_show_on_hover(open_report, pictures, room, monkeypatch):
+    monkeypatch.setattr(cells, "PACKED_BYTES", room)
     page = open_report(pictures._record)
     page.mouse.move(*screen_places(page)[7])
     pixels = page.eval_on_selector(
         "#tooltip canvas", "canvas => [...canvas.getContext('2d').getImageData(0, 0, 8, 8).data]"
     )
     np.testing.assert_allclose(pixels[::4], pictures._record.table.X[7] * (255 / 16), atol=0.51)
+
+
+def test_a_map_without_a_target_opens_in_the_colours_of_its_driver(open_report, kernel_map):
+    assert open_report(kernel_map._record).inner_text("#legend h4") == "marker"
+
+
+def test_a_figure_downloads_in_high_resolution(open_report, pictures):
+    page = open_report(pictures._record)
     png = downloaded(page, ".card:has([data-chart=reconstructions]) [data-format=png]")
     assert Image.open(io.BytesIO(png)).width == 2880
 

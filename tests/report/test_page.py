@@ -37,6 +37,27 @@ def test_a_map_is_judged_against_noise(pca, real, words):
     assert "a sample of 100 rows" in page
 
 
+def test_a_few_rows_apart_are_not_called_a_map_of_groups(pca):
+    test = GroupTest(0.08, [0.0, 0.0], 2, True, rows=120)
+    assert "A few rows (8%)" in headline(replace(pca._record, noise_test=test))[1]
+
+
+def test_the_headline_names_the_columns_that_a_map_follows(kernel_map):
+    assert (
+        headline(kernel_map._record)[1] == "The map follows marker, second and echo most closely."
+    )
+
+
+def test_a_blend_comes_with_the_smallest_selection_that_does_as_well(comparison):
+    record = comparison._record
+    selections = [
+        replace(record.recommended, method="corr", k=k, score=score)
+        for k, score in [(1, 0.7), (2, 1.0), (3, 1.0)]
+    ]
+    sentence = headline(replace(record, candidates=selections))[-1]
+    assert sentence.endswith("correlation selection of 2 scores 100.0%.")
+
+
 def test_only_sections_that_apply_appear(pca, selection, comparison):
     closing = ["data", "decisions"]
     assert sections(pca._record) == ["map-section", "real", "components", *closing]

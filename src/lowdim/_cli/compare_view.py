@@ -58,7 +58,7 @@ def _candidates(comparison: Comparison) -> Table:
 
 
 def _score(candidate: Candidate, comparison: Comparison) -> Text:
-    score = f"{candidate.score:.3f} ± {candidate.score_sd:.3f}"
+    score = f"{candidate.score:z.3f} ± {candidate.score_sd:z.3f}"
     return Text(f"* {score}", "bold green") if candidate is comparison.recommended else Text(score)
 
 
@@ -73,7 +73,7 @@ def _classes(test: Evaluation) -> Table:
     names = ["precision", "recall", "f1", "jaccard"]
     table = _table("Held-out rows by class", ["class", *map(_measure, names), "rows"])
     for label, scores in _first_lines(table, list(test.per_class.items())):
-        cells = [f"{scores[name]:.3f}" for name in names]
+        cells = [f"{scores[name]:z.3f}" for name in names]
         table.add_row(_text(label), *cells, f"{scores['support']:,}")
     return table
 

@@ -14,6 +14,7 @@ from lowdim._report.cells import Cells, choose_cells
 from lowdim._report.neighbours import neighbour_data
 from lowdim._report.packing import Packer
 from lowdim.plot._columns import Column, Record, map_axes, side_column, target_column
+from lowdim.plot._drivers import followed_columns
 from lowdim.plot._images import picture, pixel_range
 from lowdim.plot._points import (
     axis_titles,
@@ -50,6 +51,7 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
         "pointSize": point_size(len(rows)),
         "id": table.id_name,
         "target": table.target_name,
+        "leadingFeature": next(iter(followed_columns(record)), None),
         "sideColumns": side_columns,
         "features": [table.features[column] for column in cells.columns],
         "cells": packer.array(cells.values),

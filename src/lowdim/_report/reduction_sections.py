@@ -9,7 +9,7 @@ from lowdim._core.reduction import Reduction
 from lowdim._core.wording import listed, plural
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
 from lowdim._report.verdict import noise_verdict
-from lowdim.plot import _components, _images, _selection
+from lowdim.plot import _components, _drivers, _images, _selection
 from lowdim.plot._columns import row_names, target_column
 from lowdim.plot._text import capitalised, number, percent
 
@@ -30,6 +30,12 @@ _MEASURES = {
 
 
 def reduction_sections(record: Reduction) -> Iterator[Section]:
+    if shares := _drivers.followed_columns(record):
+        caption = (
+            "At 100%, a row's place on the map would tell you its value. Colour by one to see."
+        )
+        chart = Chart("drivers", _drivers.drivers(shares), caption)
+        yield Section("drivers", "What drives it", [], [chart])
     yield _reality(record)
     if record.components:
         yield _axes(record, record.components)

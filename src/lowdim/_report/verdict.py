@@ -1,14 +1,18 @@
 """The answer, in a few plain sentences."""
 
-from lowdim._core.comparison import Comparison, Equation
+from lowdim._core.comparison import Candidate, Comparison, Equation
 from lowdim._core.findings import GroupTest, ParallelAnalysis
 from lowdim._core.reduction import Reduction
 from lowdim._core.wording import listed, plural
+from lowdim._workflow.methods import SELECTORS
 from lowdim.plot._comparison import featured, score_text
+from lowdim.plot._drivers import followed_columns
 from lowdim.plot._text import capitalised, number, percent, proper_name, shorten
 
 # Below this share of neighbours kept, nearness on the map is a weak guide.
 _WEAK_RECALL = 0.25
+# Below this share of rows apart from the largest group, a map is mostly one cloud.
+_FEW_APART = 0.2
 
 
 def headline(record: Reduction | Comparison) -> list[str]:
@@ -19,6 +23,7 @@ def headline(record: Reduction | Comparison) -> list[str]:
     sentences = [
         _outcome(record),
         _strongest_tie(record),
+        _drivers(record),
         noise,
         _neighbours(record),
         _unusual_rows(record),
@@ -28,6 +33,9 @@ def headline(record: Reduction | Comparison) -> list[str]:
 
 def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
     if isinstance(test, GroupTest):
+        if test.real and test.separation < _FEW_APART:
+            few = percent(test.separation)
+            return f"A few rows ({few}) form real groups of their own; the rest are one cloud."
         if test.real:
             return (
                 "The groups in the map are real: the gaps between them are clearer than in noise."
@@ -74,6 +82,11 @@ def _strongest_tie(record: Reduction) -> str | None:
     return f"{names} most closely ({selection.measure} {number(best.score, 3)})."
 
 
+def _drivers(record: Reduction) -> str | None:
+    names = [shorten(name, 40) for name in followed_columns(record)][:3]
+    return f"The map follows {listed(names)} most closely." if names else None
+
+
 def _neighbours(record: Reduction) -> str:
     recall, count = record.quality.scores["knn_recall"], record.quality.n_neighbors
     kept = f"a row keeps {percent(recall)} of its {plural(count, 'nearest neighbour')}"
@@ -98,7 +111,7 @@ def _recommendation(record: Comparison) -> str:
         return f"Nothing predicts {target} better than chance."
     if choice.method == "all":
         return f"Keep all {plural(columns, 'column')}: every reduction predicts {target} worse."
-    unit = "column" if choice.picked else "dimension"
+    unit = "column" if choice.method in SELECTORS else "dimension"
     verb = "is" if choice.k == 1 else "are"
     return f"{choice.k:,} of {plural(columns, unit)} {verb} enough to predict {target}."
 
@@ -119,4 +132,19 @@ def _standing(record: Comparison) -> list[str]:
     return [
         f"Use {proper_name(choice.method)}, followed by {proper_name(choice.model)}.",
         f"{capitalised(metric)} is {own}, against {whole} with all columns and {chance} by chance.",
+        *_own_columns(record, choice),
     ]
+
+
+def _own_columns(record: Comparison, choice: Candidate) -> list[str]:
+    """Beside a choice that blends columns, the smallest selection as good, or else the best."""
+    selections = [one for one in record.candidates if one.method in SELECTORS]
+    if choice.method in SELECTORS or not selections:
+        return []
+    enough = choice.score - choice.score_sd / record.folds**0.5
+    enough = min(enough, max(one.score for one in selections))
+    best = min(
+        (one for one in selections if one.score >= enough), key=lambda one: (one.k, -one.score)
+    )
+    how = f"{proper_name(best.method).lower()} of {best.k:,}"
+    return [f"To keep your own columns unblended, {how} scores {score_text(record, best.score)}."]

@@ -7,6 +7,7 @@ import numpy as np
 from lowdim._core.comparison import Candidate, Comparison, SearchCurve
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
+from lowdim._workflow.methods import SELECTORS
 from lowdim.plot._style import (
     BLUE,
     INK,
@@ -37,12 +38,12 @@ def featured(comparison: Comparison) -> Candidate:
 def describe(candidate: Candidate) -> str:
     if candidate.method == "all":
         return f"all columns and {proper_name(candidate.model)}"
-    size = plural(candidate.k, "column" if candidate.method in ("corr", "chi2") else "dimension")
+    size = plural(candidate.k, "column" if candidate.method in SELECTORS else "dimension")
     return f"{proper_name(candidate.method)} to {size} and {proper_name(candidate.model)}"
 
 
 def score_text(comparison: Comparison, score: float) -> str:
-    return percent(score, 1) if comparison.task == "classify" else f"{score:.2f}".replace("-", "−")
+    return percent(score, 1) if comparison.task == "classify" else f"{score:z.2f}".replace("-", "−")
 
 
 def scores(comparison: Comparison) -> Spec:
@@ -167,7 +168,7 @@ def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
 
 
 def _level(name: str, score: float, ends: list[float], line: Spec) -> Spec:
-    place = {"x": ends, "y": [score, score], **hover(f"{name}: {score:.3f}")}
+    place = {"x": ends, "y": [score, score], **hover(f"{name}: {score:z.3f}")}
     return {"mode": "lines", "name": name, **place, "line": {**line, "width": 1.2}}
 
 

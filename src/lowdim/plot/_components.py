@@ -224,6 +224,7 @@ def _group_test(test: GroupTest) -> Spec:
         colours=[BLUE, *[FAINT] * len(noise)],
         unit="Rows in groups apart from the largest",
     )
+    spec["data"][0] |= {"textposition": "outside", "cliponaxis": False}
     spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
     return spec
 

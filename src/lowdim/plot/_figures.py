@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lowdim._core.comparison import Candidate
 from lowdim.plot import _arguments as take
-from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
+from lowdim.plot import _comparison, _components, _data, _drivers, _images, _points, _selection
 from lowdim.plot._columns import leading_features, named_column, table_of, target_column
 from lowdim.plot._style import TEMPLATE, Spec
 
@@ -24,6 +24,13 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
     record = take.any_record(result)
     colouring = target_column(record) if color is None else named_column(record, color)
     return _finish(_points.embedding(record, colouring, dimensions))
+
+
+def drivers(result: Any) -> Figure:
+    """The columns that a map follows most: those that a row's neighbours on it predict best."""
+    shares = _drivers.followed_columns(take.reduction(result))
+    what = "a t-SNE, Isomap, kernel PCA or LDA map that follows some column, and not of pictures"
+    return _finish(_drivers.drivers(take.needed(shares or None, what)))
 
 
 def noise_test(result: Any) -> Figure:

@@ -58,6 +58,8 @@ class Explorer {
     const options = document.createDocumentFragment();
     for (const [name] of choices) options.append(element("option", {}, shorten(name, 80)));
     byId("colour").append(options);
+    const leading = rows.features.indexOf(rows.data.leadingFeature);
+    if (!rows.target && leading >= 0) byId("colour").selectedIndex = choices.length - rows.features.length + leading;
   }
 
   async recolour() {
