@@ -91,3 +91,10 @@ def test_identical_rows_give_zeros(shape):
 def test_impossible_requests_are_explained(y, options, cause):
     with pytest.raises(InputError, match=cause):
         LDA(**options).fit(np.random.default_rng(0).normal(size=(12, 3)), y)
+
+
+def test_a_column_whose_squares_underflow_gives_a_finite_result():
+    random = np.random.default_rng(0)
+    y = np.arange(60) % 3
+    X = (random.normal(size=(60, 3)) + y[:, None]) * [1, 1, 1e-200]
+    assert np.isfinite(LDA().fit_transform(X, y)).all()

@@ -82,7 +82,7 @@ def test_pure_noise_neither_collapses_nor_flies_apart():
     assert 10 < np.ptp(Y) < 200
 
 
-@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (np.inf, "infinity")])
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN. Fill"), (np.inf, "infinity")])
 def test_values_that_are_not_finite_are_refused(value, message):
     with pytest.raises(InputError, match=message):
         TSNE().fit(np.vstack([X, np.full(10, value)]))

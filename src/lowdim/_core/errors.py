@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+CONTAINS_NAN = "Input X contains NaN. Fill the missing cells, as lowdim.reduce does."
+
 
 class InputError(ValueError):
     """Bad input or usage. The message names the cause and the cure."""
@@ -22,7 +24,9 @@ def input_errors() -> Iterator[None]:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(str(error)) from error
+        # For NaN, scikit-learn goes on to recommend estimators that have nothing to do with ours.
+        has_nan = str(error).startswith("Input X contains NaN")
+        raise InputError(CONTAINS_NAN if has_nan else str(error)) from error
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -43,7 +43,7 @@ def within_from_moments(moments: ClassMoments, tol: float, *, standardise: bool)
     """Directions whose deviation is at most `tol` count as not varying."""
     covariance = moments.within / moments.counts.sum()
     scale = _scale(covariance.diagonal(), moments.means, standardise)
-    variances, basis = np.linalg.eigh(covariance / np.outer(scale, scale))
+    variances, basis = np.linalg.eigh(covariance / scale / scale[:, None])
     kept = _varying(variances, tol)
     return WithinClasses(moments.counts, moments.means, scale, variances[kept], basis[:, kept])
 

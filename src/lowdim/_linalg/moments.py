@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
-from lowdim._core.errors import InputError
+from lowdim._core.errors import CONTAINS_NAN, InputError
 from lowdim._core.types import Array, Matrix
 
 _BLOCK_CELLS = 1 << 21
@@ -138,7 +138,7 @@ def refuse_non_finite(X: Matrix) -> NoReturn:
     """Say why sums over X came out as NaN or infinity."""
     values = X.data if sparse.issparse(X) else X
     if np.isnan(values).any():
-        raise InputError("Input X contains NaN. Fill the missing cells, as lowdim.reduce does.")
+        raise InputError(CONTAINS_NAN)
     if np.isinf(values).any():
         raise InputError("Input X contains infinity. Replace or remove those values.")
     raise InputError("Input X contains values too large to multiply. Rescale its columns.")

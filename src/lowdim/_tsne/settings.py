@@ -26,7 +26,7 @@ def usable_perplexity(perplexity: float, n_rows: int) -> tuple[float, list[Note]
         return float(perplexity), []
     message = (
         f"Lowered the perplexity from {perplexity:g} to {largest:.3g}, "
-        f"the most that {n_rows:,} rows allow."
+        f"the most that the {n_rows:,} rows in the fit allow."
     )
     return largest, [Note("perplexity-lowered", message, "--perplexity")]
 
