@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim._core.errors import input_errors
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators._targets import plain_target
 
 # Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
 UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
@@ -38,6 +39,7 @@ def training_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
 def training_pairs(estimator: Any, X: Any, y: Any, **checks: Any) -> tuple[Matrix, Array]:
     """`training_rows` and a target of the same length."""
     with input_errors():
+        y = None if y is None else plain_target(y)
         X, y = validate_data(estimator, X, y, **{"accept_sparse": "csr", **checks})
     return _as_matrix(X), y
 

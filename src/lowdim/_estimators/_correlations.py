@@ -131,7 +131,7 @@ def class_means(X: Matrix, codes: Array) -> tuple[Array, Array]:
 def correlation_ratios(counts: Array, means: Array, squares: Array) -> Array:
     """The root of the share of each column's variance that lies between the classes."""
     between = counts @ (means - np.average(means, axis=0, weights=counts)) ** 2
-    return np.sqrt(np.minimum(between / np.where(squares > 0, squares, np.inf), 1))
+    return np.asarray(np.sqrt(np.minimum(between / np.where(squares > 0, squares, np.inf), 1)))
 
 
 def _sparse_ranks(X: Matrix) -> Matrix:

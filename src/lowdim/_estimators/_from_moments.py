@@ -12,7 +12,7 @@ from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import UNSCANNED, precision_of, training_rows
-from lowdim._estimators._targets import holds_classes, read_target
+from lowdim._estimators._targets import check_known, holds_classes, read_target
 from lowdim._linalg.classes import ClassMoments
 from lowdim._linalg.moments import Moments
 
@@ -71,10 +71,6 @@ def _summarise_block(block: Any, targets: Any = None, *, by_class: bool) -> Summ
     y = np.asarray(targets).ravel()
     if len(y) != rows.shape[0]:
         raise InputError("X and y are cut into different blocks. Take both from one collection.")
-    if y.dtype.kind in "fO" and not all(map(_is_known, set(y.tolist()))):
-        raise InputError("The target has missing values. Leave those rows out.")
+    if y.dtype.kind in "fO":
+        check_known(set(y.tolist()))
     return summarise(rows, y, by_class=by_class)
-
-
-def _is_known(target: object) -> bool:
-    return isinstance(target, str | int | float) and target == target

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import input_errors
+from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import check_parameters, training_pairs, training_rows
 from lowdim._estimators._targets import read_target
@@ -25,6 +26,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     task: str
     support_: Array
+    notes_: list[Note]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Choose the columns of `X` to keep. `y` holds amounts, or classes of any type."""

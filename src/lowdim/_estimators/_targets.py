@@ -1,5 +1,9 @@
 """Whether a target holds classes or amounts."""
 
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
 import numpy as np
 
 from lowdim._core.errors import InputError
@@ -21,7 +25,7 @@ def guess_task(values: Array, n_rows: int, name: str) -> tuple[bool, Note]:
 
 def read_target(y: Array, task: str) -> tuple[Array, list[Note]]:
     """Classes as integer codes from 0, or amounts as floats, with a note if that was a guess."""
-    y = _numbers_or_text(y)
+    y = plain_target(y)
     values, codes = np.unique(y, return_inverse=True)
     if len(values) < 2:
         raise InputError(
@@ -29,7 +33,7 @@ def read_target(y: Array, task: str) -> tuple[Array, list[Note]]:
             "anything about it. Give a target that varies."
         )
     if task == "classify" or (task == "auto" and y.dtype.kind not in "iuf"):
-        return codes, []
+        return _class_codes(codes), []
     if y.dtype.kind not in "iufb":
         raise InputError('task="regress" needs numbers, and the target holds text.')
     if task == "regress":
@@ -43,9 +47,29 @@ def holds_classes(target: Array) -> bool:
     return target.dtype.kind != "f"
 
 
-def _numbers_or_text(y: Array) -> Array:
-    if y.dtype != object:
-        return y
-    if any(value is None for value in y):
-        raise InputError("The target has missing values. Leave those rows out.")
-    return np.array(y.tolist())
+def plain_target(y: Any) -> Array:
+    """`y` as an array of one plain type. As text, a missing value would pass for a class."""
+    values = np.asarray(y)
+    if values.dtype.kind not in "OU":
+        return values
+    cells = np.asarray(y, dtype=object).ravel()
+    check_known(cells)
+    plain = [float(cell) if isinstance(cell, Decimal) else cell for cell in cells]
+    return np.array(plain).reshape(values.shape)
+
+
+def check_known(cells: Iterable[Any]) -> None:
+    """Refuse None, NaN, NaT and pandas' NA, whose comparison with itself is no truth value."""
+    for cell in cells:
+        same = cell == cell
+        if cell is None or not isinstance(same, bool | np.bool_) or not same:
+            raise InputError("The target has missing values. Leave those rows out.")
+
+
+def _class_codes(codes: Array) -> Array:
+    if len(codes) > 2 and codes.max() + 1 == len(codes):
+        raise InputError(
+            "Every row has a class of its own, so all features would score the same. "
+            "Give a target whose values repeat, or amounts as numbers."
+        )
+    return codes

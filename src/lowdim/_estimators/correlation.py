@@ -9,7 +9,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import row_blocks, threads
-from lowdim._core.errors import InputError
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
@@ -210,7 +210,8 @@ def _relevance(
 
 def _limits(threshold: Any) -> tuple[float, float]:
     """The negative and the positive limit."""
-    limits = np.sort(np.asarray(threshold, dtype=float).ravel())
+    with input_errors():
+        limits = np.sort(np.asarray(threshold, dtype=float).ravel())
     if len(limits) == 1:
         limits = np.array([-limits[0], limits[0]])
     if len(limits) != 2 or not -1 <= limits[0] <= 0 <= limits[1] <= 1:
