@@ -160,6 +160,15 @@ def test_a_hyperplane_in_the_users_units_gives_the_svms_decisions(frame, signal,
 def test_no_equation_claims_units_or_a_line_that_it_does_not_have(frame, amounts):
     X, y = amounts
     data = frame(np.abs(X), y=y)
-    result = lowdim.compare(data, target="y", methods=["kpca"], k=2, scale="log")
+    result = lowdim.compare(data, target="y", methods=["kpca"], k=2, scale="counts")
     assert result.candidates[0].equations == []
     assert next(iter(result.baseline.equations[0].coefficients)) == "scaled(f0)"
+
+
+def test_an_equation_spells_out_its_logarithms(frame):
+    X = np.random.default_rng(0).lognormal(size=(40, 2))
+    data = frame(X, y=5 + np.log1p(X) @ [2, -3])
+    result = lowdim.compare(data, target="y", methods=["pca"], k=1, scale="log")
+    (equation,) = result.baseline.equations
+    assert equation.intercept == pytest.approx(5)
+    assert equation.coefficients == pytest.approx({"ln(1 + f0)": 2, "ln(1 + f1)": -3})

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from io import StringIO
 
 import numpy as np
@@ -212,3 +213,23 @@ def test_what_cannot_be_compared_is_refused_with_the_cause(frame, signal, target
     data = frame(signal()[0], y=target, half=np.arange(60) // 30)
     with pytest.raises(lowdim.InputError, match=message):
         lowdim.compare(data, **{"target": "y", **options})
+
+
+@pytest.mark.parametrize("run", [lowdim.reduce, partial(lowdim.compare, **QUICK)])
+def test_an_encoded_column_is_not_said_to_be_left_out(frame, signal, run):
+    X, y = signal()
+    data = frame(X, y=y, colour=["red", "green", "blue"] * 20)
+    assert "colour" in note(run(data, target="y"), "text-columns")
+    encoded = run(data, target="y", encode=True)
+    assert "colour" in note(encoded, "encoded-categories")
+    assert "text-columns" not in {note.code for note in encoded.notes}
+
+
+@pytest.mark.parametrize(
+    ("group", "message"), [("site", "One group holds all but 2 rows"), (3, "no column 3")]
+)
+def test_an_unusable_group_is_named_as_the_cause(frame, signal, group, message):
+    X, _ = signal()
+    data = frame(X[:, 1:], y=X[:, 0], site=["a", "b", *["c"] * 58])
+    with pytest.raises(ValueError, match=message):
+        lowdim.compare(data, target="y", group=group, **QUICK)

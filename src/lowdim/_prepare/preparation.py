@@ -83,6 +83,11 @@ class Preparation:
         """The prepared columns: the features, then the indicators of any categories."""
         return self.features + self.encoder.names
 
+    def reading_notes(self, table: Table) -> list[Note]:
+        """The reader's notes that still hold: an encoder says itself which text it left out."""
+        superseded = "text-columns" if self.encoder.levels else None
+        return [note for note in table.notes if note.code != superseded]
+
     def transform(self, table: Table) -> Matrix:
         """The table filled, scaled and encoded."""
         return self.encoder.append(self.scaler.scale(self.filler.fill(table.X)), table)

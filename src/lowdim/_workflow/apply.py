@@ -51,7 +51,7 @@ def apply_source(
 
             rows, streamed_notes = apply_stream(model, table, options, rows_file, run)
             return Applied(rows, notes + _unnamed_extras(table.head) + streamed_notes)
-        notes += table.notes + review(model, table)
+        notes += model.preparation.reading_notes(table) + review(model, table)
         with run.stage("reduce"):
             frame = applied_frame(model, table, reconstruct=options.reconstruct)
         with run.stage("write"):

@@ -47,7 +47,8 @@ def assess(
         components = describe_components(reducer.estimator, prepared, names)
     if reducer.method in SELECTORS:
         selection = _selection(table, prepared, model, supervision)
-    notes = [*table.notes, *model.preparation.notes, *supervision.notes, *reducer.notes]
+    notes = model.preparation.reading_notes(table)
+    notes += [*model.preparation.notes, *supervision.notes, *reducer.notes]
     return Reduction(
         table=table,
         total_rows=table.X.shape[0],

@@ -74,7 +74,9 @@ def equations(whole: WholeTable, reduced: Matrix, axes: Matrix, seed: int) -> li
         intercepts = intercepts - coefficients @ offset
     else:
         features = set(problem.table.features)
-        names = [f"scaled({name})" if name in features else name for name in names]
+        plain_log = whole.preparation.scaler.kind == "log" and whole.X.min() >= 0
+        term = "ln(1 + {})" if plain_log else "scaled({})"
+        names = [term.format(name) if name in features else name for name in names]
     return [
         Equation(outcome, float(intercept), {names[i]: float(line[i]) for i in line.nonzero()[0]})
         for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True)

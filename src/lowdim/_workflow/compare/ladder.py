@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._core.wording import listed
+from lowdim._core.wording import listed, plural
 from lowdim._prepare.options import check_choice
 from lowdim._workflow.compare.options import CompareOptions
 from lowdim._workflow.compare.problem import Problem
@@ -46,6 +46,11 @@ def plan_ladders(
         raise InputError(
             "There are fewer than two features, so there is nothing to reduce. "
             "`lowdim inspect` shows how the file was read; --encode brings in text columns."
+        )
+    if rows < 3:
+        raise InputError(
+            f"One group holds all but {plural(rows, 'row')}, too few to learn from while it is "
+            "held out. Give --group a column with more even groups."
         )
     asked_sizes = _checked_sizes(options.sizes)
     methods = _suited(problem) if options.methods is None else _named(options.methods)

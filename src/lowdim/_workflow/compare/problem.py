@@ -73,7 +73,7 @@ def _split_off_groups(table: Table, wanted: str | None) -> tuple[Table, Array | 
     if wanted is None:
         return table, None
     names = [*table.other_columns.columns, *table.features]
-    matches = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    matches = [name for name in names if name.strip().casefold() == str(wanted).strip().casefold()]
     if not matches:
         raise InputError(f"--group: there is no column {wanted!r}. `lowdim inspect` lists them.")
     name = wanted if wanted in matches else matches[0]

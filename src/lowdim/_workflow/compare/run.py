@@ -69,7 +69,7 @@ def compare_table(
         candidates = add_details(whole, entries, [baseline, choice or best(entries)], seed)
         preview, preview_names = _preview(whole, seed)
 
-    notes = [*table.notes, *problem.notes, *preparation.notes, *method_notes]
+    notes = [*preparation.reading_notes(table), *problem.notes, *preparation.notes, *method_notes]
     return Comparison(
         source=table,
         table=problem.table,

@@ -26,7 +26,7 @@ def apply_stream(
         with run.stage("read"):
             survey = survey_of(passes, draw)
             sample, rows = survey.sample.named_table(), survey.stats.rows
-            notes = sample.notes + preparation.review(sample, survey.stats)
+            notes = preparation.reading_notes(sample) + preparation.review(sample, survey.stats)
         with run.stage("write"):
             passes = passes.counted(survey.piece_rows)
             write_rows(passes, model, rows_file, reconstruct=options.reconstruct)
