@@ -18,7 +18,7 @@ _ROUNDING = 16 * np.finfo(np.float64).eps
 @np.errstate(invalid="ignore", over="ignore")
 def exceeds(larger: Array, smaller: Array) -> Array:
     """Greater by more than rounding, which scaling would blow up: shares sum to 1 ± 2e-16."""
-    return np.greater(larger - smaller, _ROUNDING * np.abs(smaller))
+    return np.asarray(larger - smaller > _ROUNDING * np.abs(smaller))
 
 
 def cell_blocks(X: Matrix) -> list[slice]:
