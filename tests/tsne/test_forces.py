@@ -54,7 +54,7 @@ def test_exact_repulsion(n_rows, dimensions):
 
 
 @pytest.mark.parametrize("dimensions", DIMENSIONS)
-@pytest.mark.parametrize("scale", [1e-5, 0.02, 1, 4])
+@pytest.mark.parametrize("scale", [1e-5, 0.02, 0.1, 1, 4])
 @pytest.mark.parametrize(("opening", "tolerance"), [(0.2, 0.015), (0.5, 0.08)])
 def test_tree_repulsion(scale, dimensions, opening, tolerance):
     Y = clustered_map(1500, dimensions, scale)
@@ -65,6 +65,9 @@ def test_a_tree_stays_right_when_points_move_between_builds():
     tree = TreeRepulsion(0.3)
     errors(tree, clustered_map(1500, 2, seed=0))
     assert max(errors(tree, clustered_map(1500, 2, seed=1))) < 0.02
+    built = tree._tree
+    assert max(errors(tree, 1.5 * clustered_map(1500, 2, seed=1) + 3)) < 0.02
+    assert tree._tree is built
 
 
 @pytest.mark.parametrize("scale", [0.02, 0.2, 1])

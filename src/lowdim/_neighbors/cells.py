@@ -14,6 +14,8 @@ from lowdim._neighbors.shortlist import NO_ROW
 _TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE, _VERY_LARGE = 0.98, 0.95, 200_000
 # Past a few seconds' work in all, a query's candidates are capped, to keep the search linear.
 _FREE_TERMS, _MOST_CANDIDATES = 200_000_000_000, 12_000
+# Smaller cells would be largely the padding of their last panel.
+_FEWEST_ROWS_PER_CELL = 100
 _TRIAL_ROWS = 400
 _KMEANS_ROUNDS = 4
 _KMEANS_ROWS_PER_CELL = 24
@@ -25,7 +27,8 @@ class CellIndex:
 
     def __init__(self, points: Array, *, manhattan: bool, seed: int) -> None:
         random = np.random.default_rng(seed)
-        centres = _kmeans(points, int(np.ceil(2.5 * np.sqrt(len(points)))), manhattan, random)
+        n_cells = np.ceil(min(2.5 * np.sqrt(len(points)), len(points) / _FEWEST_ROWS_PER_CELL))
+        centres = _kmeans(points, int(n_cells), manhattan, random)
         used, self.cells = np.unique(_assign(points, centres, manhattan), return_inverse=True)
         self._centres = pack(centres[used], manhattan=manhattan)
         self._panels = pack(points, manhattan=manhattan, cells=self.cells)

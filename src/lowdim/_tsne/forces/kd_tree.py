@@ -10,6 +10,8 @@ from lowdim._core.types import Array
 from lowdim._neighbors.shortlist import select
 
 LEAF = 2 * LANES
+# The square of the reach of a map that is about five units across.
+_SMALL_MAP = 10
 
 
 class Tree(NamedTuple):
@@ -123,12 +125,14 @@ def gather_sources(tree: Tree, box: Array, opening: float, sources: Array) -> in
     """List the masses that act on points inside `box`, and count them.
 
     The kernel 1 / (1 + d²) is smooth even at d = 0, so a cell is taken whole when its reach is
-    under `opening` times √(¼ + d²), and not only when it is small against d.
+    under `opening` times √(1 + d²), and not only when it is small against d. The 1 fades in a
+    small map, whose forces are so weak that a few whole cells would give them too roughly.
     """
     count, node = 0, 0
     limit = np.float32(opening * opening)
+    softening = tree.cells[0, 4] / (tree.cells[0, 4] + np.float32(_SMALL_MAP))
     while node < len(tree.cells):
-        softened = np.float32(0.25)
+        softened = softening
         for axis in range(3):
             below, above = (
                 box[0, axis] - tree.cells[node, axis],

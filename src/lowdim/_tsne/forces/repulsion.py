@@ -39,7 +39,6 @@ class Repulsion:
             if grid := self._affordable_grid(extent):
                 if self._mesh is None or self._mesh.grid != grid:
                     self._mesh = MeshRepulsion(grid)
-                self._tree.forget()
                 return self._mesh(positions, low, push)
         return self._tree(positions, push)
 

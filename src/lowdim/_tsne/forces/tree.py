@@ -8,7 +8,7 @@ from lowdim._core.lanes import LANES, load, splat, store
 from lowdim._core.types import Array
 from lowdim._tsne.forces.kd_tree import LEAF, Tree, build_tree, empty_sources, gather_sources, refit
 
-_CALLS_PER_BUILD = 8
+_LOOSEST = 1.15
 _NODES_PER_BLOCK = 64
 
 
@@ -17,19 +17,11 @@ class TreeRepulsion:
 
     def __init__(self, opening: float) -> None:
         self._opening = opening
-        self.forget()
-
-    def forget(self) -> None:
-        """Build a new tree at the next call."""
-        self._calls = 0
+        self._tree: Tree | None = None
+        self._spread_when_built = 0.0
 
     def __call__(self, positions: Array, push: Array) -> float:
-        if self._calls % _CALLS_PER_BUILD == 0:
-            self._tree = build_tree(positions)
-        else:
-            refit(positions, self._tree)
-        self._calls += 1
-        tree = self._tree
+        tree = self._tree_for(positions)
 
         def repel_block(nodes: slice) -> float:
             sums = np.empty((4, LANES), np.float32)
@@ -38,6 +30,22 @@ class TreeRepulsion:
             )
 
         return sum(map_blocks(repel_block, row_blocks(len(tree.spans), _NODES_PER_BLOCK)))
+
+    def _tree_for(self, positions: Array) -> Tree:
+        """The last tree, refitted, unless its cells have come to overlap too much."""
+        if self._tree is not None:
+            refit(positions, self._tree)
+            if _spread(self._tree) <= _LOOSEST * self._spread_when_built:
+                return self._tree
+        self._tree = build_tree(positions)
+        self._spread_when_built = _spread(self._tree)
+        return self._tree
+
+
+def _spread(tree: Tree) -> float:
+    """The cells' mean reach, as a share of the whole map's."""
+    reaches = np.sqrt(tree.cells[:, 4])
+    return float(reaches.mean() / (reaches[0] or 1))
 
 
 @kernel
