@@ -1,5 +1,7 @@
 """The command line: arguments, progress, messages and exit status."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -11,6 +13,9 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Searching the libraries' objects for cycles, as they load and at exit, took most of a second.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         watch_for_interrupt()
         from lowdim._cli.app import run
