@@ -39,7 +39,7 @@ def test_a_map_is_judged_against_noise(pca, real, words):
 
 def test_a_few_rows_apart_are_not_called_a_map_of_groups(pca):
     test = GroupTest(0.08, [0.0, 0.0], 2, True, rows=120)
-    assert "A few rows (8%)" in headline(replace(pca._record, noise_test=test))[1]
+    assert "Some groups are real" in headline(replace(pca._record, noise_test=test))[1]
 
 
 def test_the_headline_names_the_columns_that_a_map_follows(kernel_map):

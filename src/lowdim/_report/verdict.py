@@ -34,8 +34,11 @@ def headline(record: Reduction | Comparison) -> list[str]:
 def noise_verdict(test: ParallelAnalysis | GroupTest) -> str:
     if isinstance(test, GroupTest):
         if test.real and test.separation < _FEW_APART:
-            few = percent(test.separation)
-            return f"A few rows ({few}) form real groups of their own; the rest are one cloud."
+            # A sample hides narrow gaps, so this says nothing against the other groups.
+            return (
+                "Some groups are real, with clearer gaps than in noise; "
+                "others lie too close together for the test to tell."
+            )
         if test.real:
             return (
                 "The groups in the map are real: the gaps between them are clearer than in noise."
