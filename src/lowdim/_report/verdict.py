@@ -11,7 +11,7 @@ from lowdim.plot._text import capitalised, number, percent, proper_name, shorten
 
 # Below this share of neighbours kept, nearness on the map is a weak guide.
 _WEAK_RECALL = 0.25
-# Below this share of rows apart from the largest group, a map is mostly one cloud.
+# Below this share of rows apart from the largest group, only some groups have been shown real.
 _FEW_APART = 0.2
 
 
