@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from neighbor_search import nearest_neighbors
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_swiss_roll
 
-from lowdim._neighbors.search import NeighborIndex, nearest_neighbors
+from lowdim._neighbors.search import NeighborIndex
 
 RANDOM = np.random.default_rng(0)
 DENSE = RANDOM.normal(size=(333, 7))

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import tsne_reference as reference
+from neighbor_search import nearest_neighbors
 from scipy import sparse
 
 import lowdim
-from lowdim._neighbors.search import nearest_neighbors
 from lowdim._tsne.affinities import conditional_affinities, joint_affinities
 from lowdim._tsne.calibration import calibrate
 

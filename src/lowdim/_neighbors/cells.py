@@ -11,7 +11,8 @@ from lowdim._core.types import Array, Progress
 from lowdim._neighbors.panels import pack, scan
 from lowdim._neighbors.shortlist import NO_ROW
 
-_TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE, _VERY_LARGE = 0.98, 0.95, 200_000
+VERY_LARGE_ROWS = 200_000
+_TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE = 0.98, 0.95
 # Past a few seconds' work in all, a query's candidates are capped, to keep the search linear.
 _FREE_TERMS, _MOST_CANDIDATES = 200_000_000_000, 12_000
 # Smaller cells would be largely the padding of their last panel.
@@ -44,7 +45,7 @@ class CellIndex:
             by_distance, _ = scan(self._centres, self._trial, self._n_cells)
             ranks = np.take_along_axis(np.argsort(by_distance), self.cells[truth], axis=1)
             n_rows = len(self.cells)
-            target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > _VERY_LARGE else _TARGET_RECALL
+            target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > VERY_LARGE_ROWS else _TARGET_RECALL
             wanted = int(np.quantile(ranks, target)) + 1
             candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // self._panels.values.size)
             affordable = candidates * self._n_cells // n_rows

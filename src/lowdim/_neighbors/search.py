@@ -85,7 +85,7 @@ class PointIndex:
 
 
 class NeighborIndex:
-    """Search among a user's rows, with float64 distances in the user's units."""
+    """Search among a user's rows, with float64 distances in their units. Sparse ones are exact."""
 
     def __init__(
         self, X: Matrix, *, metric: str = "euclidean", exact: bool | None = None, seed: int = 0
@@ -107,10 +107,3 @@ class NeighborIndex:
 
     def _in_users_units(self, found: Neighbors) -> Neighbors:
         return replace(found, distances=found.distances * np.float64(self._space.unit))
-
-
-def nearest_neighbors(
-    X: Matrix, k: int, *, metric: str = "euclidean", exact: bool | None = None, seed: int = 0
-) -> Neighbors:
-    """Each row's k nearest other rows. Sparse rows are always searched exactly."""
-    return NeighborIndex(X, metric=metric, exact=exact, seed=seed).among_themselves(k)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from lowdim._core.notes import Note
+from lowdim._neighbors.cells import VERY_LARGE_ROWS
 from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.schedule import Schedule
 
 _NEIGHBORS_PER_PERPLEXITY = 3
-_VERY_LARGE = 200_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def usable_perplexity(perplexity: float, n_rows: int) -> tuple[float, list[Note]
 
 def neighbor_count(perplexity: float, n_rows: int) -> int:
     """A very large map does without the farthest third, which carry almost none of the weight."""
-    multiple = 2 if n_rows > _VERY_LARGE else _NEIGHBORS_PER_PERPLEXITY
+    multiple = 2 if n_rows > VERY_LARGE_ROWS else _NEIGHBORS_PER_PERPLEXITY
     return min(n_rows - 1, int(multiple * perplexity + 1))
 
 
