@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lowdim import InputError
-from lowdim._tables import spans
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.partitions import open_partitions
+from lowdim._tables.pieces import spans
+from lowdim._tables.pieces.partitions import open_partitions
 from lowdim._tables.read import read_table
 from lowdim._tables.rows import stack
 

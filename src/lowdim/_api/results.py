@@ -16,7 +16,6 @@ from lowdim._core.notes import Note
 from lowdim._core.reduction import Reduction
 from lowdim._report.verdict import headline
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.rows import sampled_positions
 from lowdim._workflow.assess import with_noise_test
 from lowdim._workflow.options import Format
 from lowdim._workflow.stages import Run
@@ -167,6 +166,4 @@ def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:
     if read.transpose:
         ids = record.table.ids
         return pd.RangeIndex(record.total_rows) if ids is None else pd.Index(ids)
-    if read.sample is None:
-        return data.index
-    return data.index[sampled_positions(len(data), read.sample, read.seed)]
+    return data.index[record.table.places]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 
@@ -29,6 +31,8 @@ class Table:
     image_shape: tuple[int, ...] | None = None
     """Height, width and, for colour, channels, when each row is a picture."""
     source: str = "data"
+    positions: Array | None = None
+    """Where each row stands in the input, counted from 0; None if these are all its rows."""
 
     @property
     def ids(self) -> Array | None:
@@ -40,10 +44,21 @@ class Table:
         """Each row's target, or None."""
         return self._values(self.target_name)
 
+    @property
+    def places(self) -> Array:
+        """`positions`, spelled out."""
+        return np.arange(self.X.shape[0]) if self.positions is None else self.positions
+
     def take(self, rows: Array) -> Table:
         """The table of the rows at these positions."""
         others = self.other_columns[rows] if self.other_columns.width else self.other_columns
-        return replace(self, X=self.X[rows], other_columns=others)
+        return replace(self, X=self.X[rows], other_columns=others, positions=self.places[rows])
+
+    def row_names(self, rows: Array) -> list[str]:
+        """What these rows are called: their ids, or their numbers from 1 in the input."""
+        if (ids := self.ids) is None:
+            return [f"row {place + 1}" for place in self.places[rows]]
+        return [str(name) for name in ids[rows]]
 
     def _values(self, name: str | None) -> Array | None:
         return None if name is None else self.other_columns[name].to_numpy()

@@ -9,8 +9,8 @@ from sklearn.metrics import pairwise_distances
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 
 # A sparse graph takes a length of zero for no link, so identical rows are this far apart.

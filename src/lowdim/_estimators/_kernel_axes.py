@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse.linalg import eigsh
 
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
 from lowdim._linalg.moments import sum_blocks
 from lowdim._linalg.project import project

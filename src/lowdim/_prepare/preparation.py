@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
+from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural

@@ -10,7 +10,7 @@ from lowdim._tables.gaps import blank_gaps, missing_code_notes
 from lowdim._tables.labels import add_labels
 from lowdim._tables.matrices import assign_roles, transpose_matrix
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.partitions import estimate_bytes, open_partitions
+from lowdim._tables.pieces.partitions import estimate_bytes, open_partitions
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.plan import table_from_cells
 from lowdim._tables.roles import Expected

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lowdim._core.notes import Note
+from lowdim._core.sampling import lowest, sampling_keys
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
@@ -53,32 +54,27 @@ def stack(tables: Sequence[Table]) -> Table:
         return tables[0]
     others = pl.concat([table.other_columns for table in tables], how="vertical_relaxed")
     if isinstance(tables[0].X, np.ndarray):
-        return replace(tables[0], X=np.vstack([table.X for table in tables]), other_columns=others)
-    from scipy.sparse import vstack
+        X = np.vstack([table.X for table in tables])
+    else:
+        from scipy.sparse import vstack
 
-    X = vstack([table.X for table in tables], format="csr")
-    return replace(tables[0], X=X, other_columns=others)
-
-
-def sampled_positions(n_rows: int, count: int, seed: int) -> Array:
-    """Where in a table of `n_rows` the rows that `sample_tables` keeps stood."""
-    positions = Table(np.arange(n_rows)[:, None], ["position"], pl.DataFrame())
-    return np.ravel(sample_tables([positions], count, seed).X)
+        X = vstack([table.X for table in tables], format="csr")
+    placed = tables[0].positions is not None
+    positions = np.concatenate([table.places for table in tables]) if placed else None
+    return replace(tables[0], X=X, other_columns=others, positions=positions)
 
 
 def sample_tables(tables: Iterable[Table], count: int, seed: int) -> Table:
     """`count` random rows in their order. They do not depend on how the rows are cut."""
-    random = np.random.default_rng(seed)
     kept: list[Table] = []
     keys, total = np.empty(0), 0
     for table in tables:
-        total += table.X.shape[0]
-        keys = np.concatenate([keys, random.random(table.X.shape[0])])
-        kept = [stack([*kept, table])]
-        if len(keys) > count:
-            rows = np.sort(np.argpartition(keys, count)[:count])
-            kept, keys = [kept[0].take(rows)], keys[rows]
+        n_rows = table.X.shape[0]
+        keys = np.concatenate([keys, sampling_keys(total, n_rows, seed)])
+        kept = [stack([*kept, replace(table, positions=total + np.arange(n_rows))])]
+        rows, total = lowest(keys, count), total + n_rows
+        kept, keys = [kept[0].take(rows)], keys[rows]
     if total <= count:
-        return kept[0]
+        return replace(kept[0], positions=None)
     note = Note("sampled-rows", f"Took a random {count:,} of the {total:,} rows.", "--sample")
     return replace(kept[0], notes=[*kept[0].notes, note])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import sample_rows
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.principal import principal_axes
 from lowdim._linalg.project import project

@@ -10,7 +10,7 @@ from lowdim._core.table import Table
 from lowdim._core.wording import listed
 from lowdim._tables.names import default_names
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.partitions import Partitions
+from lowdim._tables.pieces.partitions import Partitions
 from lowdim._tables.read import read_like
 from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._tables.write import write_frame

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from lowdim._core.findings import Components, Selection
-from lowdim._core.matrices import sample_rows
 from lowdim._core.notes import Note
 from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._prepare.statistics import ColumnStats

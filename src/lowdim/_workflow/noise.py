@@ -7,7 +7,8 @@ from sklearn.base import clone
 
 from lowdim._blocks.threads import map_blocks, threads
 from lowdim._core.findings import GroupTest, ParallelAnalysis
-from lowdim._core.matrices import dense, sample_rows
+from lowdim._core.matrices import dense
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.moments import column_scatter
 from lowdim.quality._groups import separation

@@ -7,7 +7,7 @@ import numpy as np
 
 from lowdim._blocks.threads import threads
 from lowdim._core.findings import FeatureVerdict, Selection
-from lowdim._core.matrices import sample_rows
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._correlations import correlations_of, values_for
 from lowdim._estimators._targets import holds_classes, read_target

@@ -8,8 +8,9 @@ import polars as pl
 
 from lowdim._core.comparison import Comparison
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import dense, sample_rows
+from lowdim._core.matrices import dense
 from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed

@@ -4,7 +4,7 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.findings import Quality
-from lowdim._core.matrices import sample_rows
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim.quality._ranks import survey
 from lowdim.quality._space import Space, space_of

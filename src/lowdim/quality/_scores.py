@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import Any
 
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import sample_rows
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim.quality._measure import (
     affordable_rows,

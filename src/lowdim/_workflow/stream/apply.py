@@ -2,7 +2,7 @@
 
 from lowdim._blocks.cluster import open_runner
 from lowdim._core.notes import Note
-from lowdim._tables.partitions import Partitions
+from lowdim._tables.pieces.partitions import Partitions
 from lowdim._workflow.model import FittedModel
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.stages import Run

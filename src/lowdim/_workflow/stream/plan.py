@@ -5,7 +5,7 @@ from typing import Any
 from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.partitions import Partitions, estimate_bytes, open_partitions
+from lowdim._tables.pieces.partitions import Partitions, estimate_bytes, open_partitions
 from lowdim._tables.roles import Expected
 from lowdim._workflow.options import ApplyOptions, MethodOptions, ReduceOptions
 

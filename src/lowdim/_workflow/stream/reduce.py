@@ -7,7 +7,7 @@ from lowdim._core.notes import Note
 from lowdim._core.reduction import Reduction
 from lowdim._core.table import Table
 from lowdim._prepare.encoding import text_columns
-from lowdim._tables.partitions import Partitions
+from lowdim._tables.pieces.partitions import Partitions
 from lowdim._workflow.assess import assess
 from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer
 from lowdim._workflow.layout import Layout

@@ -22,10 +22,10 @@ from lowdim._tables.labels import load_labels
 from lowdim._tables.matrices import assign_roles, with_column
 from lowdim._tables.numbers import read_text_columns
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.pieces.spans import Cut, Span, cut_file
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.plan import Plan, build_table, make_plan
 from lowdim._tables.roles import Expected
-from lowdim._tables.spans import Cut, Span, cut_file
 
 _PROBES = 8
 _USUAL_PACKING = 5
@@ -47,13 +47,15 @@ class Piece:
     source: str
     image_shape: tuple[int, ...] | None = None
     labels: tuple[pl.Series, str] | None = None
+    first_row: int = 0
 
     def read(self) -> Table:
         with sources.naming(str(self.span.path)):
             table = self.table_of(self.span.load())
         if self.labels is not None:
             table = with_column(table, *self.labels)
-        return replace(table, image_shape=self.image_shape)
+        positions = self.first_row + np.arange(table.X.shape[0])
+        return replace(table, image_shape=self.image_shape, positions=positions)
 
     def table_of(self, content: Cells | Table) -> Table:
         if isinstance(content, Table):

@@ -1,0 +1,26 @@
+"""The one way in which rows are sampled: those with the lowest random keys.
+
+A row's key depends on the seed and its position alone. So a sample does not depend on how the rows
+are cut into pieces, and holds every smaller sample of the same seed.
+"""
+
+import numpy as np
+
+from lowdim._core.types import Array
+
+
+def sampling_keys(start: int, count: int, seed: int) -> Array:
+    """The keys, uniform from 0 to 1, of `count` rows from position `start` on."""
+    return np.random.Generator(np.random.PCG64(seed).advance(int(start))).random(count)
+
+
+def lowest(keys: Array, size: int) -> Array:
+    """The positions of the `size` lowest keys in order, or of all if there are no more."""
+    if size >= len(keys):
+        return np.arange(len(keys))
+    return np.sort(np.argpartition(keys, size)[:size])
+
+
+def sample_rows(n_rows: int, size: int, seed: int) -> Array:
+    """The positions of `size` random rows in order, or of all rows if there are no more."""
+    return lowest(sampling_keys(0, n_rows, seed), size)
