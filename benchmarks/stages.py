@@ -18,7 +18,7 @@ from sklearn.base import clone
 
 from lowdim import TSNE
 from lowdim._blocks.threads import map_blocks
-from lowdim._neighbors.cells import CellIndex
+from lowdim._neighbors.inverted_file import InvertedFile
 from lowdim._tsne.forces.cpu import CpuForces
 from lowdim._tsne.settings import neighbor_count
 
@@ -96,7 +96,7 @@ def main():
     X = datasets.load("mnist-70k", parser.parse_args().data)
     model = TSNE(random_state=0).fit(X)
     seconds, rates = stage_seconds(model, X, CpuForces), cpu_rates()
-    index = CellIndex(X, manhattan=False, seed=0)
+    index = InvertedFile(X, manhattan=False, seed=0)
     n_probes, _ = index.plan(neighbor_count(model.perplexity_, len(X)))
     candidates = n_probes * len(X) / (index.cells.max() + 1)
     # A quarter of the edges are summed at every step, and the others at every fourth.

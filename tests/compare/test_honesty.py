@@ -8,13 +8,13 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 import lowdim
+from lowdim._compare.chance import beats_chance
+from lowdim._compare.folds import make_folds, sampling_order
+from lowdim._compare.options import CompareOptions
+from lowdim._compare.problem import pose_problem
 from lowdim._prepare.preparation import Preparation
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_table
-from lowdim._workflow.compare.chance import beats_chance
-from lowdim._workflow.compare.folds import make_folds, sampling_order
-from lowdim._workflow.compare.options import CompareOptions
-from lowdim._workflow.compare.problem import pose_problem
 
 
 def codes(result):
@@ -85,9 +85,9 @@ def test_every_row_is_held_out_once_from_preparation_and_reduction(signal, monke
     X[:, -1] = np.arange(len(X)) ** 0.5
     prepared, fit = [], Preparation.fit
 
-    def watched_fit(table, options, *, seed):
-        prepared.append(set(table.X[:, -1]))
-        return fit(table, options, seed=seed)
+    def watched_fit(survey, options):
+        prepared.append(set(survey.sample.X[:, -1]))
+        return fit(survey, options)
 
     monkeypatch.setattr(Preparation, "fit", watched_fit)
     monkeypatch.setattr(Spy, "seen", [])

@@ -15,10 +15,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
 import lowdim
-from lowdim._workflow.compare.folds import make_folds
-from lowdim._workflow.compare.metrics import evaluate_classes, evaluate_numbers
-from lowdim._workflow.compare.models import KNN, SVM
-from lowdim._workflow.compare.svm import predict_svm
+from lowdim._compare.folds import make_folds
+from lowdim._compare.judges import KNN, SVM
+from lowdim._compare.metrics import evaluate_classes, evaluate_numbers
+from lowdim._compare.svm import predict_svm
 
 
 def solve(equation, X):

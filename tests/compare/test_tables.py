@@ -17,7 +17,7 @@ from sklearn.random_projection import GaussianRandomProjection
 
 import lowdim
 from lowdim._cli.compare_view import show_comparison
-from lowdim._workflow.compare import problem, views
+from lowdim._compare import problem, reductions
 
 QUICK = {"methods": ["corr"], "k": 1}
 
@@ -170,14 +170,14 @@ def test_a_size_that_a_method_cannot_give_is_skipped_with_a_note(signal):
 
 def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeypatch):
     X, _ = signal()
-    fit_ladder = views.fit_ladder
+    fit_sweep = reductions.fit_sweep
 
-    def failing(ladder, *arguments):
-        if ladder.method == "isomap":
+    def failing(sweep, *arguments):
+        if sweep.method == "isomap":
             raise ValueError("The graph is empty.")
-        return fit_ladder(ladder, *arguments)
+        return fit_sweep(sweep, *arguments)
 
-    monkeypatch.setattr(views, "fit_ladder", failing)
+    monkeypatch.setattr(reductions, "fit_sweep", failing)
     result = lowdim.compare(X, labels=X[:, 0], k=2)
     assert tried(result) == {("corr", 2), ("pca", 2), ("kpca", 2)}
     assert note(result, "method-skipped") == "Left out isomap: The graph is empty."

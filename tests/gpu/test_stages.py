@@ -43,7 +43,7 @@ def tree_errors(cp, tree, Y):
 def both_forces(cp, P, Y):
     weights = sparse.csr_array((len(P) * P).astype(np.float32))
     arrays = weights.indptr.astype(np.int64), weights.indices, weights.data
-    edges = affinities.Edges(*map(cp.asarray, arrays))
+    edges = affinities.DeviceEdges(*map(cp.asarray, arrays))
     return CudaForces(edges, Y, 0.0), CpuForces(Affinities([weights], None, 10), Y, 0.0)
 
 

@@ -6,8 +6,8 @@ from sklearn.preprocessing import scale
 
 from lowdim import TSNE, Isomap, KernelPCA
 from lowdim._blocks.threads import threads
-from lowdim._workflow.noise import group_test, parallel_analysis
-from lowdim.quality._groups import separation
+from lowdim._findings.noise import group_test, parallel_analysis
+from lowdim._findings.separation import separation
 
 REDUCERS = [TSNE(random_state=0), Isomap(), KernelPCA(2, kernel="rbf")]
 

@@ -4,11 +4,16 @@ from scipy import sparse
 from sklearn.datasets import load_diabetes, load_digits
 
 from lowdim import Chi2Selector, CorrelationSelector
-from lowdim._workflow.selection import describe_selection
+from lowdim._core.target import Target
+from lowdim._core.types import silent
+from lowdim._findings.selection import describe_selection
 
 
 def describe(selector, X, y, names):
-    return describe_selection(selector._fit_named(X, y, names), X, y, names, "outcome")
+    selector._fit_rows(X, y, names, silent)
+    task = "regress" if y is not None and y.dtype == float else "classify"
+    target = None if y is None else Target("outcome", task, [])
+    return describe_selection(selector, X, y, names, target)
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman", "kendall"])

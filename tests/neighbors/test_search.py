@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_swiss_roll
 
-from lowdim._neighbors.search import NeighborIndex
+from lowdim._neighbors.graph import NeighborIndex, Points
 
 RANDOM = np.random.default_rng(0)
 DENSE = RANDOM.normal(size=(333, 7))
@@ -81,7 +81,7 @@ def test_a_row_of_zeros_is_at_right_angles_to_all(X):
 
 
 def test_sparse_and_dense_queries_agree():
-    index = NeighborIndex(SPARSE)
+    index = NeighborIndex(Points.of(SPARSE))
     found = index.query(SPARSE[:50].toarray(), 5)
     assert np.array_equal(found.indices, index.query(SPARSE[:50], 5).indices)
     assert np.array_equal(found.indices[:, 0], np.arange(50))

@@ -6,11 +6,13 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+import lowdim
 from lowdim import InputError
 from lowdim._core.table import Table
+from lowdim._core.target import Target
 from lowdim._prepare.preparation import Preparation, PrepareOptions
 from lowdim._prepare.statistics import ColumnStats
-from lowdim._prepare.task import choose_task
+from lowdim._prepare.survey import Survey
 
 WINE = load_wine().data
 CANCER = load_breast_cancer().data
@@ -22,7 +24,7 @@ def table_of(X, names=None):
 
 
 def fit(X, names=None, **options):
-    return Preparation.fit(table_of(X, names), PrepareOptions(**options), seed=0)
+    return Preparation.fit(Survey.of(table_of(X, names)), PrepareOptions(**options))
 
 
 def prepare(X, **options):
@@ -96,17 +98,17 @@ def test_merged_statistics_equal_those_of_the_whole(layout):
 )
 def test_auto_scale_judges_unnamed_columns_by_their_values(X, expected):
     preparation = fit(X)
-    assert preparation.scaler.kind == expected
+    assert preparation.scale == expected
     assert f"scale-{expected}" in codes(preparation.notes)
 
 
 def test_auto_scale_heeds_names():
     measurements = [first + second for first in "abcdefgh" for second in "stuvwxyz"]
-    assert fit(embedding(), measurements).scaler.kind == "standard"
-    assert fit(CANCER, [f"{900 + 2 * i} nm" for i in range(30)]).scaler.kind == "none"
-    assert fit(CANCER, [str(i) for i in range(30)]).scaler.kind == "standard"
+    assert fit(embedding(), measurements).scale == "standard"
+    assert fit(CANCER, [f"{900 + 2 * i} nm" for i in range(30)]).scale == "none"
+    assert fit(CANCER, [str(i) for i in range(30)]).scale == "standard"
     genes = [f"{name}{i}" for name in ("ACT", "CD") for i in range(100)]
-    assert fit(counts(), genes).scaler.kind == "counts"
+    assert fit(counts(), genes).scale == "counts"
 
 
 @pytest.mark.parametrize(
@@ -171,7 +173,7 @@ def test_constant_fills(layout, impute, value):
 
 def test_auto_takes_the_median_where_a_search_would_be_slow():
     X = with_gaps(np.random.default_rng(0).normal(size=(40_000, 10)))
-    assert fit(X).filler.method == "median"
+    assert fit(X).impute == "median"
 
 
 def test_empty_rows_and_columns_are_filled_and_the_rows_flagged():
@@ -192,13 +194,13 @@ def test_infinity_names_its_column():
 def test_a_change_of_units_is_noticed(factor):
     new = CANCER[400:440].copy()
     new[:, 3] *= factor
-    (note,) = fit(CANCER[:400]).review(table_of(new))
+    (note,) = fit(CANCER[:400]).review(Survey.of(table_of(new)))
     assert note.code == "unlike-training"
     assert "in col4:" in note.message
 
 
 def test_pixels_divided_by_their_maximum_are_noticed():
-    assert codes(fit(DIGITS).review(table_of(DIGITS[:50] / 16))) == {"unlike-training"}
+    assert codes(fit(DIGITS).review(Survey.of(table_of(DIGITS[:50] / 16)))) == {"unlike-training"}
 
 
 @pytest.mark.parametrize("X", [CANCER, DIGITS, counts()])
@@ -206,7 +208,9 @@ def test_pixels_divided_by_their_maximum_are_noticed():
 def test_held_out_rows_raise_few_alarms(X, batch):
     X = X[np.random.default_rng(0).permutation(len(X))]
     preparation = fit(X[100:])
-    alarms = [preparation.review(table_of(X[i : i + batch])) for i in range(0, 100, batch)]
+    alarms = [
+        preparation.review(Survey.of(table_of(X[i : i + batch]))) for i in range(0, 100, batch)
+    ]
     assert sum(map(bool, alarms)) <= (3 if batch == 1 else 0)
 
 
@@ -221,7 +225,7 @@ def test_held_out_rows_raise_few_alarms(X, batch):
 )
 def test_task_follows_the_target(values, expected):
     column = pl.DataFrame({"y": np.resize(list(values), 60)})
-    assert choose_task(Table(WINE[:60], [], column, target_name="y"), None)[0] == expected
+    assert Target.of(Table(WINE[:60], [], column, target_name="y")).task == expected
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax"])
@@ -236,3 +240,17 @@ def test_a_column_that_varies_by_rounding_alone_is_constant(scale):
 def test_a_table_of_missing_cells_is_refused():
     with pytest.raises(InputError, match="no numbers"):
         fit(np.full((20, 3), np.nan))
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "log", "counts", "none"])
+def test_the_steps_say_truly_whether_they_are_affine(scale):
+    frame = pl.from_numpy(with_gaps(counts()[:, :6])).with_columns(kind=np.resize(["a", "b"], 300))
+    table = lowdim.read(frame)
+    preparation = Preparation.fit(Survey.of(table), PrepareOptions(scale, encode=True))
+    affine, prepared = preparation.affine(), preparation.transform(table)
+    assert (affine is None) == (scale in ("log", "counts"))
+    if affine:
+        expected = (preparation.unscaled(table) - affine.offset) / affine.divisor
+        np.testing.assert_allclose(prepared, expected, atol=1e-12)
+    undone = preparation.inverse(prepared, table)
+    np.testing.assert_allclose(undone, preparation.unscaled(table)[:, :6], atol=1e-9)

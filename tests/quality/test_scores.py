@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from lowdim import InputError, quality
 from lowdim._blocks.threads import threads
-from lowdim.quality._measure import measure
+from lowdim._findings.faithfulness import measure
 
 FUNCTIONS = [getattr(quality, name) for name in quality.__all__]
 

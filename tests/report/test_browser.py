@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 
 import lowdim
-from lowdim._report import cells, neighbours
+from lowdim._report import excerpt, neighbours
 
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script><b>x</b>", "=1+1", "%{x} &amp; $y$"]
 
@@ -123,9 +123,9 @@ def test_names_that_look_like_markup_or_formulas_stay_text(open_report, blobs):
     assert page.locator("main img").count() == 0
 
 
-@pytest.mark.parametrize("room", [cells.PACKED_BYTES, 2_000], ids=["cells", "thumbnails"])
+@pytest.mark.parametrize("room", [excerpt.PACKED_BYTES, 2_000], ids=["cells", "thumbnails"])
 def test_pictures_show_on_hover(open_report, pictures, room, monkeypatch):
-    monkeypatch.setattr(cells, "PACKED_BYTES", room)
+    monkeypatch.setattr(excerpt, "PACKED_BYTES", room)
     page = open_report(pictures._record)
     page.mouse.move(*screen_places(page)[7])
     pixels = page.eval_on_selector(

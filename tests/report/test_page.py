@@ -8,11 +8,11 @@ import pytest
 from scipy import sparse
 
 import lowdim
-from lowdim._core.findings import GroupTest
-from lowdim._report import cells
+from lowdim._core.sampling import affordable_rows
+from lowdim._core.wording import percent
+from lowdim._findings.noise import GroupTest
+from lowdim._report import excerpt
 from lowdim._report.page import render
-from lowdim._report.verdict import headline
-from lowdim.plot._text import percent
 
 
 def sections(record):
@@ -21,17 +21,17 @@ def sections(record):
 
 def test_the_headline_gives_the_answer_first(selection, comparison):
     cancer = lowdim.reduce("sample:cancer")._record
-    assert headline(cancer)[0] == "7 of 30 dimensions keep 91% of the variance."
-    assert headline(selection._record)[0] == "2 of 3 columns are kept: echo and second."
-    assert headline(comparison._record)[0] == "2 of 4 dimensions are enough to predict kind."
+    assert cancer.headline()[0] == "7 of 30 dimensions keep 91% of the variance."
+    assert selection._record.headline()[0] == "2 of 3 columns are kept: echo and second."
+    assert comparison._record.headline()[0] == "2 of 4 dimensions are enough to predict kind."
     hopeless = replace(comparison._record, recommended=None)
-    assert headline(hopeless)[0] == "Nothing predicts kind better than chance."
+    assert hopeless.headline()[0] == "Nothing predicts kind better than chance."
 
 
 @pytest.mark.parametrize(("real", "words"), [(True, "are real"), (False, "Do not trust")])
-def test_a_map_is_judged_against_noise(pca, real, words):
+def test_a_map_is_judged_against_noise(blobs, real, words):
     test = GroupTest(0.5, [0.4, 0.3], 3, real, rows=100)
-    page = render(replace(pca._record, method="tsne", components=None, noise_test=test))
+    page = render(replace(lowdim.reduce(blobs, method="tsne")._record, noise_test=test))
     assert words in page
     assert "gaps between them mean little" in page
     assert "a sample of 100 rows" in page
@@ -39,22 +39,22 @@ def test_a_map_is_judged_against_noise(pca, real, words):
 
 def test_a_few_rows_apart_are_not_called_a_map_of_groups(pca):
     test = GroupTest(0.08, [0.0, 0.0], 2, True, rows=120)
-    assert "Some groups are real" in headline(replace(pca._record, noise_test=test))[1]
+    assert "Some groups are real" in replace(pca._record, noise_test=test).headline()[1]
 
 
 def test_the_headline_names_the_columns_that_a_map_follows(kernel_map):
     assert (
-        headline(kernel_map._record)[1] == "The map follows marker, second and echo most closely."
+        kernel_map._record.headline()[1] == "The map follows marker, second and echo most closely."
     )
 
 
 def test_a_blend_comes_with_the_smallest_selection_that_does_as_well(comparison):
     record = comparison._record
     selections = [
-        replace(record.recommended, method="corr", k=k, score=score)
+        replace(record.recommended, title="Correlation selection", selects=True, k=k, score=score)
         for k, score in [(1, 0.7), (2, 1.0), (3, 1.0)]
     ]
-    sentence = headline(replace(record, candidates=selections))[-1]
+    sentence = replace(record, candidates=selections).headline()[-1]
     assert sentence.endswith("correlation selection of 2 scores 100.0%.")
 
 
@@ -75,12 +75,12 @@ def test_sparse_rows_in_one_dimension_get_a_report(method):
 def test_a_notebook_gets_the_report_in_a_frame(pca):
     frame = pca._repr_html_()
     assert frame.count("<") == 2
-    assert headline(pca._record)[0] in frame
+    assert pca._record.headline()[0] in frame
 
 
 def test_a_large_table_is_sampled_and_the_page_says_so(pca, monkeypatch):
-    monkeypatch.setattr(cells, "MAP_ROWS", 50)
-    monkeypatch.setattr(cells, "PACKED_BYTES", 1000)
+    monkeypatch.setattr(excerpt, "MAP_ROWS", 50)
+    monkeypatch.setattr(excerpt, "PACKED_BYTES", 1000)
     page = render(pca._record)
     assert "a sample of 50 of the 120 rows" in page
     assert "holds 4 of the 6 columns" in page
@@ -89,8 +89,8 @@ def test_a_large_table_is_sampled_and_the_page_says_so(pca, monkeypatch):
 @pytest.mark.parametrize(("odd_cell", "stored"), [(1.0, np.uint8), (0.123, np.float32)])
 def test_pixels_are_packed_as_bytes_only_if_every_one_fits(pca, odd_cell, stored):
     X = np.random.default_rng(0).integers(256, size=(9000, 64)) / 255
-    X[np.setdiff1d(np.arange(9000), cells.affordable_rows(X))[0], 0] = odd_cell
-    packed = cells.choose_cells(replace(pca._record, table=lowdim.read(X)))
+    X[np.setdiff1d(np.arange(9000), affordable_rows(X))[0], 0] = odd_cell
+    packed = excerpt.choose_excerpt(replace(pca._record, table=lowdim.read(X)))
     assert packed.values.dtype == stored
     np.testing.assert_allclose(packed.values * packed.step, X, atol=1e-7)
 

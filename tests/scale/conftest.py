@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from lowdim._cli.app import run
-from lowdim._workflow.stream import plan
+from lowdim._workflow import plan
 
 ROWS = 3000
 
@@ -43,7 +43,7 @@ def save_parts(tmp_path):
 
 @pytest.fixture
 def large(monkeypatch):
-    """Call this to have any input count as large, and a few hundred rows as its sample."""
+    """Call this to have any input count as large, and its sample be the smallest allowed."""
 
     def shrink_limits():
         monkeypatch.setattr(plan, "_LARGE_CELLS", 0)

@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 from lowdim._blocks import cluster as cluster_module
 from lowdim._cli.app import run
-from lowdim._workflow.stream import passes
+from lowdim._tables.pieces import passes
 
 
 class Cluster:

@@ -7,7 +7,8 @@ from polars.testing import assert_frame_equal
 
 import lowdim
 from lowdim._cli.app import run
-from lowdim._workflow.stream import passes, plan
+from lowdim._tables.pieces import passes
+from lowdim._workflow import plan
 
 
 def assert_same_rows(ours, expected):
@@ -67,7 +68,7 @@ def test_missing_cells_and_targets_are_handled_as_in_memory(
 def test_a_median_is_exact_even_where_the_sample_misses_it(
     frame, save_parts, reduce, large, monkeypatch
 ):
-    monkeypatch.setattr("lowdim._workflow.stream.filling._REACH", 0)
+    monkeypatch.setattr("lowdim._workflow.medians._REACH", 0)
     source = save_parts(with_gaps(with_gaps(frame, ["height", "speed"], 0.3), ["depth"], 0.998))
     expected, _ = reduce("memory", source, "--impute", "median", "-k", "7")
     large()

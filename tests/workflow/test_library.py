@@ -1,7 +1,6 @@
 import json
 import pickle
 import warnings
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 import lowdim
-from lowdim._workflow.options import Method
+from lowdim._methods import METHODS
 
 
 @pytest.fixture
@@ -37,7 +36,7 @@ def test_pca_equals_scikit_learn_on_standardised_columns(wine):
     assert result.quality["variance_kept"] == pytest.approx(peer.explained_variance_ratio_.sum())
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("method", METHODS)
 def test_the_model_reproduces_the_result_from_columns_in_any_order(method, wine, tmp_path):
     wine.loc[::9, "hue"] = np.nan
     wine["cellar"] = np.resize(["north", "south"], len(wine))

@@ -1,7 +1,9 @@
 import io
 import json
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import get_args
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -11,16 +13,17 @@ from scipy import sparse
 from sklearn.datasets import load_wine
 
 import lowdim
-from lowdim._workflow.methods import estimator_class
-from lowdim._workflow.options import Method
+from lowdim._methods import METHODS
+from lowdim._model.migrations import FORMAT_VERSION
 
 MODELS = Path(__file__).parent / "models"
+FIXTURES = sorted(MODELS.glob("format*/*.lowdim"))
 PCA_MODEL = MODELS / "format1" / "pca.lowdim"
 X, y = load_wine(return_X_y=True)
 
 
-def repacked(tmp_path, change):
-    with ZipFile(PCA_MODEL) as archive:
+def repacked(tmp_path, change, model=PCA_MODEL):
+    with ZipFile(model) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     change(members)
     with ZipFile(tmp_path / "changed.lowdim", "w", ZIP_DEFLATED) as archive:
@@ -43,19 +46,74 @@ def edit_document(old, new):
     return change
 
 
-@pytest.mark.parametrize("method", get_args(Method))
-@pytest.mark.parametrize("folder", sorted(MODELS.glob("format*")), ids=lambda path: path.name)
-def test_saved_models_still_open_and_give_what_they_gave(folder, method):
-    expected = json.loads((folder / f"{method}.json").read_text())
-    reduced = lowdim.load(folder / f"{method}.lowdim").transform(folder / "new_rows.csv")
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_saved_models_still_open_and_give_what_they_gave(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    reduced = lowdim.load(path).transform(path.with_name("new_rows.csv"))
     # t-SNE places new rows by optimising, which magnifies a processor's own rounding.
-    np.testing.assert_allclose(reduced, expected, atol=0.05 if method == "tsne" else 1e-5)
+    np.testing.assert_allclose(reduced, expected, atol=0.05 if path.stem == "tsne" else 1e-5)
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+def test_every_format_and_method_has_a_fixture():
+    assert {path.parent.name for path in FIXTURES} == {
+        f"format{version + 1}" for version in range(FORMAT_VERSION)
+    }
+    assert {path.stem for path in FIXTURES} >= set(METHODS)
+
+
+def test_a_renamed_attribute_is_still_filled_from_an_old_file(monkeypatch):
+    path = MODELS / "format1" / "tsne.lowdim"
+    points = lowdim.load(path)._fitted.reducer.estimator._points
+    renamed = replace(lowdim.TSNE._state["_points"], attribute="_rows")
+    monkeypatch.setattr(lowdim.TSNE, "_state", lowdim.TSNE._state | {"_points": renamed})
+    monkeypatch.setattr(lowdim.TSNE, "_points", property(lambda self: self._rows), raising=False)
+    np.testing.assert_array_equal(
+        vars(lowdim.load(path)._fitted.reducer.estimator)["_rows"], points
+    )
+    test_saved_models_still_open_and_give_what_they_gave(path)
+
+
+def array_nodes(node):
+    if isinstance(node, dict) and node.get("type") == "array":
+        yield node
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from array_nodes(child)
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_an_array_that_disagrees_with_the_rest_is_refused_or_unused(path, tmp_path):
+    """Each array in turn is cut or put out of range, with the document changed to match."""
+    new_rows = path.with_name("new_rows.csv")
+    expected = lowdim.load(path).transform(new_rows)
+    with ZipFile(path) as archive:
+        count = len(list(array_nodes(json.loads(archive.read("model.json")))))
+
+    def tamper(position, change, members):
+        document = json.loads(members["model.json"])
+        node = list(array_nodes(document))[position]
+        array = change(np.load(io.BytesIO(members[node["file"]])))
+        node["shape"] = list(array.shape)
+        members.update({"model.json": json.dumps(document), node["file"]: npy(array)})
+
+    def out_of_range(array):
+        return array + 10**6 if array.dtype.kind == "i" else array[:, None]
+
+    refused = 0
+    for position, change in product(range(count), [lambda array: array[..., :-1], out_of_range]):
+        try:
+            model = lowdim.load(repacked(tmp_path, partial(tamper, position, change), path))
+        except lowdim.InputError:
+            refused += 1
+        else:
+            np.testing.assert_array_equal(model.transform(new_rows), expected)
+    assert refused > count
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_an_estimator_comes_back_whole(method, tmp_path):
     frame = pd.DataFrame(X / X.std(axis=0)).add_prefix("x")
-    estimator = estimator_class(method)().fit(frame[::2], y[::2].astype(str))
+    estimator = METHODS[method].estimator_class()().fit(frame[::2], y[::2].astype(str))
     lowdim.save(estimator, tmp_path / "e.lowdim")
     loaded = lowdim.load(tmp_path / "e.lowdim")
     assert type(loaded) is type(estimator)
@@ -89,7 +147,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(thing, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (edit_document(b'"format_version": 1', b'"format_version": 2'), "Upgrade lowdim"),
+        (edit_document(b'"format_version": 1', b'"format_version": 99'), "Upgrade lowdim"),
         (edit_document(b'"method": "pca"', b'"method": "collections.Counter"'), "damaged"),
         (edit_document(b'"height", ', b""), "number of columns"),
         (lambda members: members.pop("arrays/0.npy"), "damaged"),

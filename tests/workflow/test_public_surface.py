@@ -10,16 +10,16 @@ from lowdim._api.results import ComparisonResult, Result
 
 READING = (
     "target=None id=None drop=() labels=None transpose=False sheet=None na=() sample=None "
-    "header=None sep=None decimal=None encoding=None"
+    "header=None sep=None decimal=None encoding=None seed=42"
 )
-PREPARING = "scale='auto' impute='auto' encode=False task=None"
+PREPARING = "scale='auto' impute='auto' encode=False task=None jobs=None"
 OWN = (
     "whiten=None perplexity=None max_iter=None exaggeration=None pca_dims=None metric=None "
     "search=None "
     "neighbors=None threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
     "gamma=None degree=None landmarks=None"
 )
-RUNNING = "seed=42 jobs=None device='cpu' scheduler=None"
+RUNNING = "device='cpu' scheduler=None"
 
 
 def signature(function):
@@ -41,11 +41,11 @@ def test_names():
 @pytest.mark.parametrize(
     ("function", "expected"),
     [
-        (lowdim.read, f"data * {READING} seed=42"),
+        (lowdim.read, f"data * {READING}"),
         (lowdim.reduce, f"data * method='pca' k=None {READING} {PREPARING} {OWN} {RUNNING}"),
         (
             lowdim.compare,
-            f"data * methods=None k=None group=None {READING} {PREPARING} seed=42 jobs=None",
+            f"data * methods=None k=None group=None {READING} {PREPARING}",
         ),
         (lowdim.save, "model path"),
         (lowdim.load, "path"),

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from lowdim import InputError
-from lowdim._workflow.staging import staged
+from lowdim._api.staging import staged
 
 
 def contents(folder):
@@ -31,7 +31,7 @@ def test_a_failure_while_publishing_restores_the_earlier_result(tmp_path, monkey
     rename = Path.rename
 
     def fail_on_the_last(origin, place):
-        if origin.parts[-2:] == ("new", "b"):
+        if place == tmp_path / "b" and origin.read_text() == "new":
             raise OSError("disk full")
         return rename(origin, place)
 

@@ -9,18 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-import polars as pl
-
-from lowdim._core.comparison import Comparison
-from lowdim._core.reduction import Reduction
-from lowdim._prepare.options import check_choice
-from lowdim._tables.write import write_frame
-from lowdim._workflow.model import FittedModel, label_names, labelled_frame
-from lowdim._workflow.model_file import write_model
+from lowdim._api.staging import staged
+from lowdim._compare.record import Comparison
+from lowdim._core.options import check_choice
+from lowdim._core.stages import Run
+from lowdim._findings.record import Reduction
+from lowdim._findings.summary import strict_json, summarise
+from lowdim._model.file import write_model
 from lowdim._workflow.options import Format
-from lowdim._workflow.stages import Run
-from lowdim._workflow.staging import RowsFile, staged
-from lowdim._workflow.summary import strict_json, summarise
+from lowdim._workflow.write import RowsFile
 
 MODEL = "model.lowdim"
 SUMMARY = "summary.json"
@@ -34,26 +31,22 @@ class ResultFolder:
     staging: Path
     names: list[str]
     format: Format
+    earlier_files: list[str]
+    """What an earlier result wrote here and this one leaves, for a later one to replace."""
 
     @property
     def rows_file(self) -> RowsFile:
         return RowsFile(self.staging / f"reduced.{self.format}", self.format)
 
-    def write_rows(self, frame: pl.DataFrame, value_names: list[str]) -> None:
-        write_frame(frame, self.rows_file.path, self.format, labels=label_names(frame, value_names))
-
-    def write_reduction(self, record: Reduction, model: FittedModel, run: Run) -> None:
-        """Write the rows, unless they are there already, then the model, report and summary."""
+    def write_reduction(self, record: Reduction, run: Run) -> None:
+        """Write the model, the report and the summary. The rows are there already."""
         with run.stage("write"):
-            if not self.rows_file.path.exists():
-                frame = labelled_frame(record.table, record.reduced, record.reduced_names)
-                self.write_rows(frame, record.reduced_names)
-            write_model(model, self.staging / MODEL)
+            write_model(record.model, self.staging / MODEL)
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
     def write_comparison(self, record: Comparison, run: Run) -> None:
-        from lowdim._workflow.compare import summary
+        from lowdim._compare import summary
 
         self._write_report(record, run)
         self._write_summary(summary.summarise(record), run)
@@ -67,6 +60,7 @@ class ResultFolder:
 
     def _write_summary(self, summary: dict[str, Any], run: Run) -> None:
         summary = summary | {"seconds": summary["seconds"] | run.seconds, "files": self.names}
+        summary |= {"earlier_files": self.earlier_files} if self.earlier_files else {}
         text = json.dumps(strict_json(summary), indent=2, allow_nan=False)
         (self.staging / SUMMARY).write_text(text + "\n", encoding="utf-8")
 
@@ -78,18 +72,20 @@ def result_folder(
     """Stage a reduction's files or, without a `format`, a comparison's."""
     names, replaced = [REPORT, SUMMARY] if report else [SUMMARY], [REPORT]
     if format is not None:
-        check_choice(format, Format, "--format")
+        check_choice(format, get_args(Format), "--format")
         names = [f"reduced.{format}", MODEL, *names]
         replaced += [f"reduced.{other}" for other in get_args(Format)]
     earlier = _earlier_files(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
+    kept = [name for name in earlier if name not in (*names, *leftovers)]
     with staged(folder, leftovers + names, force=force, inputs=inputs) as staging:
-        yield ResultFolder(staging, names, format or "csv")
+        yield ResultFolder(staging, names, format or "csv", kept)
 
 
 def _earlier_files(folder: Path) -> list[str]:
     """What the result now in `folder` lists as its own. Any other file is the user's."""
     try:
-        return list(json.loads((folder / SUMMARY).read_bytes())["files"])
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        return [*summary["files"], *summary.get("earlier_files", [])]
     except (OSError, ValueError, LookupError, TypeError):
         return []

@@ -2,50 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from lowdim._prepare.options import Impute, Scale, Task
+from lowdim._api.keywords import FitKeywords, ReadKeywords, ReduceKeywords, checked_call, takes
+from lowdim._api.staging import staged
+from lowdim._core.options import pick
+from lowdim._core.stages import Run
 from lowdim._tables.options import ReadOptions
-from lowdim._workflow.options import (
-    DEFAULT_SEED,
-    CorrMethod,
-    Device,
-    Kernel,
-    Method,
-    Metric,
-    ReduceOptions,
-    Search,
-    pick,
-)
-from lowdim._workflow.stages import Run
-from lowdim._workflow.staging import RowsFile, staged
+from lowdim._workflow.options import ReduceOptions
 
 if TYPE_CHECKING:
     from lowdim._api.results import ComparisonResult, Result
     from lowdim._core.table import Table
 
 
-def read(
-    data: Any,
-    *,
-    target: str | None = None,
-    id: str | None = None,
-    drop: str | Sequence[str] = (),
-    labels: Any = None,
-    transpose: bool = False,
-    sheet: str | int | None = None,
-    na: str | float | Sequence[str | float] = (),
-    sample: int | None = None,
-    header: bool | int | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    seed: int = DEFAULT_SEED,
-) -> Table:
+@takes(ReadKeywords)
+def read(data: Any, **options: Unpack[ReadKeywords]) -> Table:
     """Read a table as every command does, and say in its `notes` what was decided.
 
     Args:
@@ -63,53 +38,15 @@ def read(
     Returns:
         A table with `X`, `features`, `ids`, `target` and `notes`.
     """
-    options = pick(ReadOptions, locals())
+    checked_call(read, data, options)
     from lowdim._tables.read import read_table
 
-    return read_table(data, options)
+    return read_table(data, pick(ReadOptions, options))
 
 
+@takes(ReduceKeywords)
 def reduce(
-    data: Any,
-    *,
-    method: Method = "pca",
-    k: float | None = None,
-    target: str | None = None,
-    id: str | None = None,
-    drop: str | Sequence[str] = (),
-    labels: Any = None,
-    transpose: bool = False,
-    sheet: str | int | None = None,
-    na: str | float | Sequence[str | float] = (),
-    sample: int | None = None,
-    header: bool | int | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    scale: Scale = "auto",
-    impute: Impute = "auto",
-    encode: bool = False,
-    task: Task | None = None,
-    whiten: bool | None = None,
-    perplexity: float | None = None,
-    max_iter: int | None = None,
-    exaggeration: float | None = None,
-    pca_dims: int | None = None,
-    metric: Metric | None = None,
-    search: Search | None = None,
-    neighbors: int | None = None,
-    threshold: float | tuple[float, float] | None = None,
-    corr_method: CorrMethod | None = None,
-    max_collinearity: float | None = None,
-    bins: int | None = None,
-    kernel: Kernel | None = None,
-    gamma: float | None = None,
-    degree: int | None = None,
-    landmarks: int | None = None,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
-    device: Device = "cpu",
-    scheduler: str | None = None,
+    data: Any, *, method: str = "pca", k: float | None = None, **options: Unpack[ReduceKeywords]
 ) -> Result:
     """Read a table, prepare it, reduce it and measure what was kept.
 
@@ -137,50 +74,27 @@ def reduce(
     Returns:
         A result with `reduced`, `model`, `quality`, `notes` and `write`.
     """
-    arguments = dict(locals())
-    options = ReduceOptions.of(arguments)
+    arguments = {"method": method, "k": k, **options}
+    run, chosen = Run(checked_call(reduce, data, arguments)), ReduceOptions.of(arguments)
     import polars as pl
 
-    from lowdim._api.model import Model
     from lowdim._api.results import Result, pandas_index
-    from lowdim._workflow.model import labelled_frame
     from lowdim._workflow.reduce import reduce_source
 
-    with TemporaryDirectory(prefix="lowdim-") as scratch:
-        streamed = RowsFile(Path(scratch, "reduced.parquet"), "parquet", allows_parts=False)
-        record, fitted = reduce_source(data, options, streamed, Run(_call(reduce, arguments)))
-        if streamed.path.exists():
-            frame = pl.read_parquet(streamed.path, glob=False)
-        else:
-            frame = labelled_frame(record.table, record.reduced, record.reduced_names)
-    index = pandas_index(data, options.read, record)
-    return Result(record, Model(fitted), frame, index, _files(data, labels))
+    frames: list[pl.DataFrame] = []
+    record = reduce_source(data, chosen, frames, run)
+    index = pandas_index(data, chosen.read, record)
+    return Result(record, pl.concat(frames), index, _files(data, options), chosen.jobs)
 
 
+@takes(FitKeywords)
 def compare(
     data: Any,
     *,
     methods: Sequence[Any] | Mapping[str, Any] | None = None,
     k: int | Sequence[int] | None = None,
     group: str | None = None,
-    target: str | None = None,
-    id: str | None = None,
-    drop: str | Sequence[str] = (),
-    labels: Any = None,
-    transpose: bool = False,
-    sheet: str | int | None = None,
-    na: str | float | Sequence[str | float] = (),
-    sample: int | None = None,
-    header: bool | int | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    scale: Scale = "auto",
-    impute: Impute = "auto",
-    encode: bool = False,
-    task: Task | None = None,
-    seed: int = DEFAULT_SEED,
-    jobs: int | None = None,
+    **options: Unpack[FitKeywords],
 ) -> ComparisonResult:
     """Find which method, at how few dimensions, keeps what predicts `target`.
 
@@ -190,19 +104,19 @@ def compare(
     Args:
         methods: Method names and scikit-learn transformers, or a mapping that names each. By
             default, the methods that suit the data.
-        k: The size or sizes to try. By default, a ladder.
+        k: The size or sizes to try. By default, a range that suits each method.
         group: A column whose equal values mark rows that must share a fold.
 
     Returns:
         A result with `recommended`, `candidates`, `baseline`, `chance`, `metric`, `notes` and
         `write`.
     """
-    arguments = dict(locals())
+    arguments = {"methods": methods, "k": k, "group": group, **options}
+    run = Run(checked_call(compare, data, arguments))
     from lowdim._api.results import ComparisonResult
-    from lowdim._workflow.compare_source import compare_source
+    from lowdim._workflow.compare import compare_source
 
-    record = compare_source(data, arguments, Run(_call(compare, arguments)))
-    return ComparisonResult(record, _files(data, labels))
+    return ComparisonResult(compare_source(data, arguments, run), _files(data, options))
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
@@ -211,7 +125,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     A file already at `path` is replaced, but only once the new one is whole.
     """
     from lowdim._api.model import Model
-    from lowdim._workflow.model_file import write_model
+    from lowdim._model.file import write_model
 
     place = Path(path).expanduser()
     with staged(place.parent, [place.name], force=True) as staging:
@@ -221,28 +135,12 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 def load(path: str | PathLike[str]) -> Any:
     """Read the model or the estimator that `save` or `lowdim reduce` wrote. No code is run."""
     from lowdim._api.model import Model
-    from lowdim._workflow.model import FittedModel
-    from lowdim._workflow.model_file import read_model
+    from lowdim._model.file import read_model
+    from lowdim._model.model import FittedModel
 
     content = read_model(Path(path).expanduser())
     return Model(content) if isinstance(content, FittedModel) else content
 
 
-def _files(*sources: Any) -> list[Any]:
-    return [source for source in sources if isinstance(source, str | PathLike)]
-
-
-def _call(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
-    """The call that repeats a run. An array or an object stands under its argument's name."""
-    defaults = function.__kwdefaults__ or {}
-    texts = {name: _as_source(name, value) for name, value in arguments.items()}
-    given = [f"{name}={texts[name]}" for name in defaults if texts[name] != repr(defaults[name])]
-    return f"lowdim.{function.__name__}({', '.join([texts['data'], *given])})"
-
-
-def _as_source(name: str, value: Any) -> str:
-    if isinstance(value, PathLike):
-        return repr(str(value))
-    items = value if isinstance(value, list | tuple) else [value]
-    plain = len(items) <= 50 and all(isinstance(item, str | int | float | None) for item in items)
-    return repr(value) if plain else name
+def _files(data: Any, options: ReadKeywords) -> list[Any]:
+    return [one for one in (data, options.get("labels")) if isinstance(one, str | PathLike)]

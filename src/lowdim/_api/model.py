@@ -6,17 +6,20 @@ import warnings
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.matrices import dense
+from lowdim._core.stages import Run
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
+from lowdim._model.model import FittedModel
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
 from lowdim._tables.roles import Expected
-from lowdim._workflow.apply import WARNING_CODES, read_for, review
-from lowdim._workflow.model import FittedModel
+from lowdim._workflow.apply import WARNING_CODES, apply_source
+from lowdim._workflow.options import ApplyOptions
 
 
 class Model:
@@ -28,7 +31,7 @@ class Model:
     @property
     def method(self) -> str:
         """The method's name, as in `lowdim.reduce`."""
-        return self._fitted.reducer.method
+        return self._fitted.reducer.method.name
 
     @property
     def features(self) -> list[str]:
@@ -41,12 +44,13 @@ class Model:
         Columns are matched by name, or by position in an array; others are ignored. Rows that are
         unlike the training rows give a `LowdimWarning`.
         """
-        with threads():
-            table = read_for(self._fitted, data)
-            for note in review(self._fitted, table):
-                if note.code in WARNING_CODES:
-                    warnings.warn(note.message, LowdimWarning, stacklevel=2)
-            return self._fitted.reduce(table)
+        frames: list[pl.DataFrame] = []
+        options = ApplyOptions(self._fitted.reading.read_options(data, {}))
+        applied = apply_source(self._fitted, data, options, frames, Run())
+        for note in applied.notes:
+            if note.code in WARNING_CODES:
+                warnings.warn(note.message, LowdimWarning, stacklevel=2)
+        return pl.concat(frames)[applied.names].to_numpy(order="c", writable=True)
 
     def inverse_transform(self, reduced: Any) -> Array:
         """Rebuild `features`, in their own units, from reduced rows. For pca and svd.

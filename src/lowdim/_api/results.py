@@ -11,14 +11,13 @@ import polars as pl
 
 from lowdim._api.folder import result_folder
 from lowdim._api.model import Model
-from lowdim._core.comparison import Candidate, Comparison
+from lowdim._compare.record import Candidate, Comparison
 from lowdim._core.notes import Note
-from lowdim._core.reduction import Reduction
-from lowdim._report.verdict import headline
+from lowdim._core.stages import Run
+from lowdim._findings.record import Reduction
 from lowdim._tables.options import ReadOptions
 from lowdim._workflow.assess import with_noise_test
 from lowdim._workflow.options import Format
-from lowdim._workflow.stages import Run
 
 
 class _Shown:
@@ -36,7 +35,10 @@ class _Shown:
         return self._record
 
     def __repr__(self) -> str:
-        return "\n".join(headline(self._record))
+        return "\n".join(self._record.headline())
+
+    def __str__(self) -> str:
+        return "\n".join(self._tested_record.headline())
 
     def _repr_html_(self) -> str:
         from lowdim._report.page import notebook_html
@@ -50,13 +52,19 @@ class Result(_Shown):
     _record: Reduction
 
     def __init__(
-        self, record: Reduction, model: Model, frame: pl.DataFrame, index: Any, inputs: list[Any]
+        self,
+        record: Reduction,
+        frame: pl.DataFrame,
+        index: Any,
+        inputs: list[Any],
+        jobs: int | None,
     ) -> None:
         self._record = record
-        self._model = model
+        self._model = Model(record.model)
         self._frame = frame
         self._pandas_index = index
         self._inputs = inputs
+        self._jobs = jobs
 
     @cached_property
     def reduced(self) -> Any:
@@ -97,12 +105,13 @@ class Result(_Shown):
             place, format, report=report, force=force, inputs=self._inputs
         ) as folder:
             record = self._tested_record if report else self._record
-            folder.write_rows(self._frame, record.reduced_names)
-            folder.write_reduction(record, self._model._fitted, Run())
+            folder.rows_file.write(iter([self._frame]), record.reduced_names)
+            folder.write_reduction(record, Run())
 
     @cached_property
     def _tested_record(self) -> Reduction:
-        return with_noise_test(self._record, self._model._fitted.reducer)
+        self._record = with_noise_test(self._record, self._jobs)
+        return self._record
 
 
 class ComparisonResult(_Shown):

@@ -48,66 +48,66 @@ class _Command(click.Command):
                 )
 
 
-_COMMANDS = [
-    _Command(
-        "reduce",
-        "commands",
-        "Reduce a table to fewer columns. Writes reduced.csv, model.lowdim, summary.json and "
-        "report.html.",
-        [a.INPUT],
-        {
-            "Method": [a.METHOD, a.K],
-            "Columns": [*a.ROLES, a.DROP],
-            "Reading": [a.TRANSPOSE, *a.READING],
-            "Preparing": a.PREPARING,
-            "The method's own": a.OWN,
-            "Running": [a.SEED, a.JOBS, a.DEVICE, a.SCHEDULER],
-            "Writing": [a.FOLDER, a.FORMAT, a.NO_REPORT, a.FORCE, a.QUIET],
-        },
-    ),
-    _Command(
-        "apply",
-        "commands",
-        "Reduce new rows with a saved model. Columns are matched by name, in any order.",
-        [a.MODEL, a.INPUT],
-        {
-            "Writing": [a.FILE, a.RECONSTRUCT, a.FILE_FORMAT, a.FORCE, a.QUIET],
-            "Columns": a.ROLES,
-            "Reading": [a.TRANSPOSE_AGAIN, *a.READING],
-            "Running": [a.SEED, a.JOBS, a.SCHEDULER],
-        },
-    ),
-    _Command(
-        "compare",
-        "commands",
-        "Find which method to use, and how few dimensions. Scores each on how well it predicts "
-        "--target in held-out rows, and writes summary.json and report.html.",
-        [a.INPUT],
-        {
-            "Candidates": [a.METHODS, a.SIZES],
-            "Columns": [*a.ROLES, a.DROP, a.GROUP],
-            "Reading": [a.TRANSPOSE, *a.READING],
-            "Preparing": a.PREPARING,
-            "Running": [a.SEED, a.JOBS],
-            "Writing": [a.FOLDER, a.NO_REPORT, a.FORCE, a.QUIET],
-        },
-    ),
-    _Command(
-        "inspect",
-        "inspect_view",
-        "Show how a file is read, column by column.",
-        [a.INPUT],
-        {
-            "Showing": [a.JSON, a.QUIET],
-            "Columns": [*a.ROLES, a.DROP],
-            "Reading": [a.TRANSPOSE, *a.READING, a.SEED],
-        },
-    ),
-]
+def _commands() -> list[click.Command]:
+    return [
+        _Command(
+            "reduce",
+            "commands",
+            "Reduce a table to fewer columns. Writes reduced.csv, model.lowdim, summary.json and "
+            "report.html.",
+            [a.INPUT],
+            {
+                "Method": [a.method(), a.K],
+                "Columns": [*a.ROLES, a.DROP],
+                "Reading": [a.TRANSPOSE, *a.READING],
+                "Preparing": a.PREPARING,
+                "The method's own": a.own_options(),
+                "Running": [a.SEED, a.JOBS, a.DEVICE, a.SCHEDULER],
+                "Writing": [a.FOLDER, a.FORMAT, a.NO_REPORT, a.FORCE, a.QUIET],
+            },
+        ),
+        _Command(
+            "apply",
+            "commands",
+            "Reduce new rows with a saved model. Columns are matched by name, in any order.",
+            [a.MODEL, a.INPUT],
+            {
+                "Writing": [a.FILE, a.RECONSTRUCT, a.FILE_FORMAT, a.FORCE, a.QUIET],
+                "Columns": a.ROLES,
+                "Reading": [a.TRANSPOSE_AGAIN, *a.READING],
+                "Running": [a.SEED, a.JOBS, a.SCHEDULER],
+            },
+        ),
+        _Command(
+            "compare",
+            "commands",
+            "Find which method to use, and how few dimensions. Scores each on how well it predicts "
+            "--target in held-out rows, and writes summary.json and report.html.",
+            [a.INPUT],
+            {
+                "Candidates": [a.COMPARED, a.SIZES],
+                "Columns": [*a.ROLES, a.DROP, a.GROUP],
+                "Reading": [a.TRANSPOSE, *a.READING],
+                "Preparing": a.PREPARING,
+                "Running": [a.SEED, a.JOBS],
+                "Writing": [a.FOLDER, a.NO_REPORT, a.FORCE, a.QUIET],
+            },
+        ),
+        _Command(
+            "inspect",
+            "inspect_view",
+            "Show how a file is read, column by column.",
+            [a.INPUT],
+            {
+                "Showing": [a.JSON, a.QUIET],
+                "Columns": [*a.ROLES, a.DROP],
+                "Reading": [a.TRANSPOSE, *a.READING, a.SEED],
+            },
+        ),
+    ]
 
 
 @click.group(
-    commands=_COMMANDS,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -124,6 +124,7 @@ def _lowdim(context: click.Context) -> None:
 
 def run(argv: list[str]) -> int:
     """Run one command line, and return its exit status."""
+    _lowdim.commands = {str(command.name): command for command in _commands()}
     try:
         with warnings.catch_warnings(action="ignore"):  # What the user should know is a note.
             _lowdim.main(argv, "lowdim", standalone_mode=False, obj=shlex.join(["lowdim", *argv]))

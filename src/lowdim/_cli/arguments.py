@@ -5,17 +5,13 @@ from typing import Any, get_args
 
 import click
 
-from lowdim._prepare.options import Impute, Scale, Task
-from lowdim._workflow.options import (
-    DEFAULT_SEED,
-    CorrMethod,
-    Device,
-    Format,
-    Kernel,
-    Method,
-    Metric,
-    Search,
-)
+from lowdim._core.options import DEFAULT_SEED, Task
+from lowdim._core.wording import listed
+from lowdim._methods import METHODS, MethodChoice, method_options, methods_where
+from lowdim._methods.choice import DEVICES
+from lowdim._methods.declaration import Option
+from lowdim._prepare.options import Impute, Scale
+from lowdim._workflow.options import Format
 
 _YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 
@@ -25,7 +21,9 @@ def _value(flags: str, metavar: str, help: str, type: Any = str, **more: Any) ->
 
 
 def _choice(flags: str, metavar: str, help: str, choices: Any) -> click.Option:
-    return _value(flags, metavar, help, click.Choice(get_args(choices), case_sensitive=False))
+    return _value(
+        flags, metavar, help, click.Choice(get_args(choices) or choices, case_sensitive=False)
+    )
 
 
 def _flag(flags: str, help: str) -> click.Option:
@@ -38,18 +36,6 @@ def _header(text: str) -> bool | int:
     if not text.isdecimal() or not int(text):
         raise click.BadParameter(f"{text!r} is not yes, no or the number of a line from 1.")
     return int(text)
-
-
-def _threshold(text: str) -> float | tuple[float, float]:
-    try:
-        if "," not in text:
-            return float(text)
-        negative, positive = text.split(",")
-        return float(negative), float(positive)
-    except ValueError:
-        raise click.BadParameter(
-            f"{text!r} is not a number like 0.5, or two like -0.4,0.6."
-        ) from None
 
 
 def _names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -66,16 +52,32 @@ def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, .
 INPUT = click.Argument(["source"], metavar="INPUT")
 MODEL = click.Argument(["model"], metavar="MODEL", type=Path)
 
-METHOD = _choice(
-    "-m --method", "METHOD", "pca (default), tsne, corr, chi2, lda, isomap, kpca or svd.", Method
-)
+
+def method() -> click.Option:
+    default = MethodChoice().method.name
+    others = ", ".join(name for name in METHODS if name != default)
+    return _choice("-m --method", "METHOD", f"{default} (default), {others}.", list(METHODS))
+
+
+def own_options() -> list[click.Option]:
+    return [_own(option) for option in method_options().values()]
+
+
+def _own(option: Option) -> click.Option:
+    help = f"{', '.join(methods_where(lambda method: option in method.options))}: {option.help}"
+    if option.type is bool:
+        return _flag(option.flag, help)
+    make = _choice if isinstance(option.type, tuple) else _value
+    return make(option.flag, option.metavar, help, option.type)
+
+
 K = _value(
     "-k",
     "N|SHARE",
     "Dimensions to keep; 2 for a map. For pca, below 1 is a share of the variance (0.9).",
     float,
 )
-METHODS = _value(
+COMPARED = _value(
     "-m --method methods",
     "METHODS",
     "Methods to try, as in pca,corr. By default, those that suit the data.",
@@ -85,7 +87,7 @@ METHODS = _value(
 SIZES = _value(
     "-k",
     "SIZES",
-    "Sizes to try, as in 2,5,10. By default, a ladder.",
+    "Sizes to try, as in 2,5,10. By default, a range for each method.",
     multiple=True,
     callback=_sizes,
 )
@@ -121,28 +123,14 @@ PREPARING = [
     _choice("--task", "KIND", "classify or regress, for a numeric target.", Task),
 ]
 
-OWN = [
-    _flag("--whiten", "pca: give every component variance 1."),
-    _value("--perplexity", "X", "tsne: about how many neighbours each row heeds (30).", float),
-    _value("--max-iter", "N", "tsne: the number of steps.", int),
-    _value("--exaggeration", "X", "tsne: late attraction; above 1 draws groups tighter.", float),
-    _value("--pca-dims", "N", "tsne: columns that PCA leaves first (50); 0 for no PCA.", int),
-    _choice("--search", "HOW", "tsne: auto (default), exact or approximate neighbours.", Search),
-    _choice("--metric", "NAME", "tsne, isomap: euclidean (default), cosine or manhattan.", Metric),
-    _value("--neighbors", "N", "isomap: neighbours joined to each row.", int),
-    _value("--landmarks", "N", "isomap, kpca: rows that stand for a large table.", int),
-    _choice("--kernel", "NAME", "kpca: rbf (default), poly, sigmoid, cosine or linear.", Kernel),
-    _value("--gamma", "X", "kpca: the kernel's coefficient.", float),
-    _value("--degree", "N", "kpca: the poly kernel's degree (3).", int),
-    _value("--threshold", "R", "corr: least correlation to keep: 0.5, or -0.4,0.6.", _threshold),
-    _choice("--corr-method", "NAME", "corr: pearson (default), spearman or kendall.", CorrMethod),
-    _value("--max-collinearity", "R", "corr: of a pair beyond this, keep one (0.9).", float),
-    _value("--bins", "N", "chi2: bins for each measurement.", int),
-]
-
 SEED = _value("--seed", "N", f"Fixes every random choice ({DEFAULT_SEED}).", int)
 JOBS = _value("--jobs", "N", "Threads; by default one for each core.", int)
-DEVICE = _choice("--device", "cpu|cuda", "For tsne and pca. cuda is not yet run on a GPU.", Device)
+DEVICE = _choice(
+    "--device",
+    "cpu|cuda",
+    f"For {listed(methods_where(lambda one: one.runs_on_gpu))}. cuda is not yet run on a GPU.",
+    DEVICES,
+)
 SCHEDULER = _value("--scheduler", "ADDRESS", "A Dask scheduler's address, or local to start one.")
 
 FOLDER = _value("-o --output", "DIR", "Where to write (lowdim-out).", Path, default="lowdim-out")

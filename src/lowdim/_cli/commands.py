@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from lowdim._api.folder import MODEL, REPORT, SUMMARY, ResultFolder, result_folder
-from lowdim._blocks.threads import threads
+from lowdim._api.staging import staged
 from lowdim._cli.terminal import Terminal
 from lowdim._core.errors import InputError
+from lowdim._core.options import pick
+from lowdim._core.stages import Run
 from lowdim._core.wording import plural
-from lowdim._report.verdict import headline
+from lowdim._model.file import read_model
+from lowdim._model.model import FittedModel
 from lowdim._workflow.apply import WARNING_CODES, apply_source
 from lowdim._workflow.assess import with_noise_test
-from lowdim._workflow.model import FittedModel
-from lowdim._workflow.model_file import read_model
-from lowdim._workflow.options import ApplyOptions, Format, ReduceOptions, pick
+from lowdim._workflow.options import ApplyOptions, Format, ReduceOptions
 from lowdim._workflow.reduce import reduce_source
-from lowdim._workflow.stages import Run
-from lowdim._workflow.staging import RowsFile, staged
+from lowdim._workflow.write import RowsFile
 
 _FILE_LABELS = {MODEL: "Model", SUMMARY: "Summary", REPORT: "Report"}
 
@@ -28,13 +28,13 @@ def run_reduce(given: dict[str, Any]) -> None:
     run = Run(given["command"], terminal.progress)
     format: Format = given["format"] or ("parquet" if options.scheduler else "csv")
     with _claim_folder(given, format) as folder, terminal.working():
-        record, model = reduce_source(given["source"], options, folder.rows_file, run)
+        record = reduce_source(given["source"], options, folder.rows_file, run)
         terminal.notes(record.notes)
         if REPORT in folder.names:
-            with run.stage("noise_test"), threads(options.jobs):
-                record = with_noise_test(record, model.reducer)
-        folder.write_reduction(record, model, run)
-    terminal.headline(headline(record))
+            with run.stage("noise_test"):
+                record = with_noise_test(record, options.jobs)
+        folder.write_reduction(record, run)
+    terminal.headline(record.headline())
     _show_files(terminal, given["output"], folder)
 
 
@@ -46,16 +46,13 @@ def run_apply(given: dict[str, Any]) -> None:
     claim = staged(output.parent, [output.name], force=given["force"], inputs=inputs)
     with claim as staging, terminal.working():
         model = _load_model(given["model"])
-        read = model.layout.read_options(given["source"], given)
+        read = model.reading.read_options(given["source"], given)
         options = pick(ApplyOptions, given | {"read": read})
-        if options.reconstruct:
-            model.check_invertible()
         rows_file = RowsFile(staging / output.name, format)
         run = Run(progress=terminal.progress)
         applied = apply_source(model, given["source"], options, rows_file, run)
     terminal.notes(applied.notes, warn_of=WARNING_CODES)
-    names = model.output_names(reconstruct=options.reconstruct)
-    size = f"{plural(applied.rows, 'row')} in {plural(len(names), 'column')}"
+    size = f"{plural(applied.rows, 'row')} in {plural(len(applied.names), 'column')}"
     terminal.facts({f"{'Rebuilt' if options.reconstruct else 'Reduced'} {size}:": output})
 
 
@@ -64,14 +61,14 @@ def run_compare(given: dict[str, Any]) -> None:
     run = Run(given["command"], terminal.progress)
     with _claim_folder(given, None) as folder, terminal.working():
         from lowdim._cli.compare_view import show_comparison
-        from lowdim._workflow.compare_source import compare_source
+        from lowdim._workflow.compare import compare_source
 
         record = compare_source(given["source"], given, run)
         terminal.notes(record.notes)
         folder.write_comparison(record, run)
     terminal.gap()
     show_comparison(record, terminal.results)
-    terminal.headline(headline(record))
+    terminal.headline(record.headline())
     _show_files(terminal, given["output"], folder)
 
 

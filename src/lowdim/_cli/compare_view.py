@@ -9,8 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from lowdim._cli.text import printable
-from lowdim._core.comparison import Candidate, Comparison, Evaluation
-from lowdim._report.verdict import equation_text
+from lowdim._compare.record import Candidate, Comparison, Evaluation
 
 Item = TypeVar("Item")
 
@@ -38,7 +37,7 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
         title = "Equation" if comparison.task == "regress" else "Hyperplane of the linear kernel"
         console.print(Text(f"{title}, fitted on all rows", "bold"))
         for equation in choice.equations:
-            console.print(_text(f"  {equation_text(equation, _MOST_LINES)}"), soft_wrap=True)
+            console.print(_text(f"  {equation.text(_MOST_LINES)}"), soft_wrap=True)
 
 
 def _candidates(comparison: Comparison) -> Table:

@@ -9,12 +9,12 @@ from rich.text import Text
 
 from lowdim._cli.terminal import Terminal
 from lowdim._cli.text import printable
+from lowdim._core.options import pick
 from lowdim._core.table import Table
 from lowdim._core.wording import plural
 from lowdim._tables.describe import ColumnSummary, column_summaries, describe
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_table
-from lowdim._workflow.options import pick
 
 _MOST_FEATURES = 100
 _STATISTICS = ("mean", "sd", "min", "median", "max")

@@ -35,7 +35,7 @@ def stop_now() -> NoReturn:
     """End the process without waiting for its threads."""
     try:
         # Not at the top: Ctrl-C must be handled from the first moment, before any slow import.
-        from lowdim._workflow.staging import abandon_unfinished
+        from lowdim._api.staging import abandon_unfinished
 
         abandon_unfinished()
         os.write(2, (_SHOW_CURSOR if sys.stderr.isatty() else b"") + b"Stopped.\n")

@@ -6,7 +6,9 @@ are cut into pieces, and holds every smaller sample of the same seed.
 
 import numpy as np
 
-from lowdim._core.types import Array
+from lowdim._core.types import Array, Matrix
+
+_SAMPLE_CELLS = 4_000_000
 
 
 def sampling_keys(start: int, count: int, seed: int) -> Array:
@@ -21,6 +23,11 @@ def lowest(keys: Array, size: int) -> Array:
     return np.sort(np.argpartition(keys, size)[:size])
 
 
-def sample_rows(n_rows: int, size: int, seed: int) -> Array:
+def sample_rows(n_rows: int, size: int, seed: int = 0) -> Array:
     """The positions of `size` random rows in order, or of all rows if there are no more."""
     return lowest(sampling_keys(0, n_rows, seed), size)
+
+
+def affordable_rows(X: Matrix) -> Array:
+    """A sample of rows that is cheap to make dense, however wide the matrix."""
+    return sample_rows(X.shape[0], int(np.clip(_SAMPLE_CELLS // max(X.shape[1], 1), 20, 2000)))

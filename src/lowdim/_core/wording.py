@@ -1,4 +1,4 @@
-"""Counts and lists as they read in a sentence."""
+"""Counts, numbers and lists as they read in a sentence."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,37 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """`a`, `a and b`, `a, b, c, d, e and 7 more`."""
-    shown = (
-        list(names) if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    )
+def listed(names: Sequence[str], most: int = 5, total: int | None = None) -> str:
+    """`a`, `a and b`, `a, b, c, d, e and 7 more`. The `names` may be the first of a `total`."""
+    total = total or len(names)
+    shown = list(names) if total <= most + 1 else [*names[:most], f"{total - most:,} more"]
     return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def shorten(text: str, width: int) -> str:
+    """One line of at most `width` characters. Long names often differ at the end, so it stays."""
+    line = " ".join(text.split())
+    if len(line) <= width:
+        return line
+    tail = width // 3
+    return f"{line[: width - tail - 1]}…{line[-tail:]}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share as a percentage, with a further decimal rather than a false 0% or 100%."""
+    if 0.9995 <= share < 1 - 1e-9:
+        return ">99.9%"
+    if 1e-9 < share < 0.0005:
+        return "<0.1%"
+    misleads = 1e-9 < share < 1 - 1e-9 and round(100 * share) in (0, 100)
+    return f"{share:.{1 if misleads else decimals}%}"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """So many significant digits, or the whole part of a larger number."""
+    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    return text.replace("-", "−")

@@ -1,7 +1,8 @@
-"""What every estimator shares: input checks, and the mixins of a transformer."""
+"""What every estimator shares: input checks, and what the layers above may ask of it."""
 
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,15 +11,69 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim._core.errors import input_errors
-from lowdim._core.types import Array, Matrix
+from lowdim._core.matrices import dense
+from lowdim._core.notes import Note
+from lowdim._core.state import Saved, SavedAs, State, check_state
+from lowdim._core.types import Array, Matrix, Progress
 from lowdim._estimators._targets import plain_target
 
 # Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
 UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
 
 
-class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """A transformer that makes new columns. Subclasses supply `_n_features_out`."""
+class Estimator(BaseEstimator):
+    """What lowdim asks of a method, beside scikit-learn's contract.
+
+    These names have an underscore only to stay out of the public estimators' promised surface.
+    """
+
+    _state: ClassVar[State]
+    """What a model file holds of the fit. The size `columns` is `n_features_in_`."""
+    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    notes_: Sequence[Note] = ()
+    n_features_in_: int
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Matrix:
+        """Fit to prepared rows whose columns bear these `names`, and return the rows reduced."""
+        return dense(self.fit(X, y).transform(X))
+
+    def _fit_moments(self, moments: Any, precision: Any, names: Sequence[str] = ()) -> Self:
+        """Fit to rows that are known only by their moments, if the method is declared to."""
+        raise NotImplementedError
+
+    def _own_scores(self) -> dict[str, float]:
+        """The method's own measures of its fit."""
+        return {}
+
+    def _settled_parameters(self) -> dict[str, Any]:
+        """The parameters, with what the fit settled on in place of what was asked."""
+        plumbing = ("callback", "n_jobs", "verbose", "copy", "copy_X")
+        return {name: value for name, value in self.get_params().items() if name not in plumbing}
+
+    def _linear_axes(self) -> Matrix | None:
+        """Columns by dimensions, if `transform(X)` is `X @ axes` plus a constant."""
+        return None
+
+    @classmethod
+    def _whole_state(cls) -> State:
+        return {
+            "n_features_in_": Saved(kinds="iu", least=1),
+            "feature_names_in_": Saved("columns", "OU", optional=True),
+            "notes_": SavedAs(list | tuple),
+            "_sklearn_output_config": SavedAs(dict, optional=True),
+            **cls._state,
+        }
+
+    def _check_state(self) -> None:
+        """Raise ValueError if what was loaded could not have come of a fit."""
+        self._validate_params()
+        check_state(self, self._whole_state(), {"columns": self.n_features_in_})
+
+
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """An estimator that makes new columns. Subclasses supply `_n_features_out`."""
 
 
 def check_parameters(estimator: Any) -> None:

@@ -1,6 +1,5 @@
 """Summarise blocks of rows by their moments, and fit an estimator to the merged summary."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -30,15 +29,6 @@ def merge_summaries(first: Any, second: Any) -> Any:
     return first.merge(second)
 
 
-def fit_selector(selector: Any, summary: Summary, width: int, names: Sequence[str] | None) -> None:
-    """Fit a correlation selector to whichever summary its target of `width` features led to."""
-    if isinstance(summary, ClassMoments):
-        classes = summary.counts, summary.means
-        selector._fit_moments(summary.pooled(), names=names, classes=classes)
-    else:
-        selector._fit_moments(summary, names=names, numeric_target=len(summary.mean) > width)
-
-
 def dask_summary(
     estimator: Any, X: Any, y: Any = None, *, by_class: bool = False
 ) -> tuple[Any, Any]:
@@ -52,9 +42,8 @@ def fit_selector_to_dask(selector: Any, X: Any, y: Any) -> None:
     """Only the target comes to the client, where it is judged as any other is."""
     target, notes = (None, []) if y is None else read_target(np.asarray(y), selector.task)
     by_class = target is not None and holds_classes(target)
-    summary, _ = dask_summary(selector, X, y, by_class=by_class)
-    names = getattr(selector, "feature_names_in_", None)
-    fit_selector(selector, summary, selector.n_features_in_, names)
+    summary = dask_summary(selector, X, y, by_class=by_class)
+    selector._fit_moments(*summary, getattr(selector, "feature_names_in_", ()))
     selector.notes_ = notes + selector.notes_
 
 

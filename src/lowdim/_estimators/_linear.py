@@ -1,7 +1,7 @@
 """What PCA, the truncated SVD and LDA share: a projection, of arrays and of Dask collections."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_array
@@ -9,19 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import empty_row, is_dask, map_rows
 from lowdim._core.errors import InputError, input_errors
-from lowdim._core.types import Array
-from lowdim._estimators._base import (
-    UNSCANNED,
-    Reducer,
-    new_rows,
-    seed_of,
-)
+from lowdim._core.state import Saved, State
+from lowdim._core.types import Array, Matrix
+from lowdim._estimators._base import UNSCANNED, Embedder, new_rows, seed_of
 from lowdim._estimators._from_moments import block_rows
 from lowdim._linalg.project import project
 
 
-class LinearReducer(Reducer):
-    """A reducer whose `transform` is `(X - origin) @ axes.T`."""
+class Projection(Embedder):
+    """An estimator whose `transform` is `(X - origin) @ axes.T`."""
 
     def _projection(self) -> tuple[Array | None, Array]:
         """The origin, and the axes one to a row."""
@@ -34,6 +30,9 @@ class LinearReducer(Reducer):
         if is_dask(X):
             return map_rows(partial(_project_block, origin, axes), X, len(axes), axes.dtype)
         return project(rows, origin, axes)
+
+    def _linear_axes(self) -> Array:
+        return self._projection()[1].T
 
     def _scores(self, X: Any) -> Array:
         """Reduced rows handed to `inverse_transform`, checked."""
@@ -52,6 +51,28 @@ class LinearReducer(Reducer):
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class PrincipalProjection(Projection):
+    """A projection on axes of falling variance, which the findings describe as components."""
+
+    _state: ClassVar[State] = {
+        "components_": Saved("dims columns"),
+        "singular_values_": Saved("dims", least=0),
+        "explained_variance_": Saved("dims", least=0),
+        "explained_variance_ratio_": Saved("dims", least=0),
+    }
+
+    def _own_scores(self) -> dict[str, float]:
+        return {"variance_kept": min(1.0, float(self.explained_variance_ratio_.sum()))}
+
+    def _variance_shares(self, X: Matrix) -> Array:
+        """Each component's share of the variance of the training rows `X`."""
+        return np.asarray(self.explained_variance_ratio_, dtype=float)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
 
 
 def solver_seed(estimator: Any) -> int:

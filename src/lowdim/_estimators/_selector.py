@@ -1,11 +1,10 @@
 """What the estimators that keep some of the columns share."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -13,19 +12,28 @@ from sklearn.utils.validation import check_is_fitted
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import input_errors
 from lowdim._core.notes import Note
-from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import check_parameters, training_pairs, training_rows
+from lowdim._core.state import Saved, State
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators._base import Estimator, check_parameters, training_pairs, training_rows
 from lowdim._estimators._targets import read_target
 
 # Scores that agree to this many decimals tie: what lies beyond depends on the column order.
 DECIMALS = 11
 
 
-class Selector(SelectorMixin, BaseEstimator):
-    """Subclasses supply `_select`, which sets `support_` and `_order`, the best column first."""
+class Selector(SelectorMixin, Estimator):
+    """Subclasses supply `_select`, which sets the state, and say why in `_reasons`."""
 
+    _state: ClassVar[State] = {
+        "support_": Saved("columns", "b"),
+        "scores_": Saved("columns", finite=False, optional=True),
+        "_varies": Saved("columns", "b"),
+        "_order": Saved("columns", "iu", indexes="columns"),
+    }
     task: str
     support_: Array
+    _order: Array
+    """The columns, the best first."""
     notes_: list[Note]
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -53,6 +61,32 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _select(self, X: Matrix, target: Array | None, columns: "Columns") -> None:
         raise NotImplementedError
+
+    def _reasons(self, names: Sequence[str]) -> list[str]:
+        """Why each column that varies was kept or dropped."""
+        raise NotImplementedError
+
+    @property
+    def _measure(self) -> str:
+        """What `scores_` are."""
+        return "score"
+
+    @property
+    def _correlation(self) -> str:
+        """How to correlate the columns when describing them."""
+        return "pearson"
+
+    def _rivals(self) -> dict[str, str]:
+        """Each column that was dropped for repeating a kept one, and that one."""
+        return {}
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Matrix:
+        return self._fit_named(X, y, names).transform(X)
+
+    def _linear_axes(self) -> Matrix:
+        return sparse.eye_array(len(self.support_), format="csr")[:, np.flatnonzero(self.support_)]
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

@@ -1,4 +1,4 @@
-"""Whether a target holds classes or amounts."""
+"""An estimator's `y` as class codes or as amounts."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -8,19 +8,8 @@ import numpy as np
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.target import guess_task
 from lowdim._core.types import Array
-
-_MOST_CLASSES = 20
-
-
-def guess_task(values: Array, n_rows: int, name: str) -> tuple[bool, Note]:
-    """Whether a numeric target with these distinct values holds classes, and the note of it."""
-    few = len(values) <= 2 or len(values) <= min(_MOST_CLASSES, n_rows // 3)
-    if few and not (values % 1).any():
-        message = f"Took {name} for classes, as it holds {len(values)} whole numbers."
-        return True, Note("task-classify", message, "--task regress")
-    message = f"Took {name} for an amount, as it holds {len(values):,} different numbers."
-    return False, Note("task-regress", message, "--task classify")
 
 
 def read_target(y: Array, task: str) -> tuple[Array, list[Note]]:
@@ -38,8 +27,8 @@ def read_target(y: Array, task: str) -> tuple[Array, list[Note]]:
         raise InputError('task="regress" needs numbers, and the target holds text.')
     if task == "regress":
         return y.astype(float), []
-    classes, note = guess_task(values, len(y), "the target")
-    return codes if classes else y.astype(float), [note]
+    guess, note = guess_task(values, len(y), "the target")
+    return codes if guess == "classify" else y.astype(float), [note]
 
 
 def holds_classes(target: Array) -> bool:

@@ -1,6 +1,6 @@
 """Keep the features on which the target depends most surely, by Pearson's chi-squared test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._selector import Columns, Selector
 from lowdim._estimators._targets import holds_classes
@@ -49,6 +50,7 @@ class Chi2Selector(Selector):
         "bins": [Interval(Integral, 2, None, closed="left"), None],
         "task": [StrOptions({"auto", "classify", "regress"})],
     }
+    _state: ClassVar[State] = {**Selector._state, "pvalues_": Saved("columns")}
 
     def __init__(self, k: int | str = 10, *, bins: int | None = None, task: str = "auto") -> None:
         self.k = k
@@ -67,6 +69,18 @@ class Chi2Selector(Selector):
         evidence = np.log1p(_surprise(self.scores_, freedom, self.pvalues_))
         self._order = columns.ranked(np.where(self._varies, evidence, -np.inf))
         self.support_ = np.isin(np.arange(X.shape[1]), self._order[: self._kept_count()])
+
+    @property
+    def _measure(self) -> str:
+        return "chi-squared"
+
+    def _reasons(self, names: Sequence[str]) -> list[str]:
+        count = self.support_.sum()
+        return [
+            f"{'Among' if kept else 'Not among'} the {count:,} most surely tied to the target "
+            f"({f'p = {pvalue:.2g}' if pvalue > 1e-300 else 'p < 1e-300'})."
+            for kept, pvalue in zip(self.support_, self.pvalues_, strict=True)
+        ]
 
     def _bin_target(self, amounts: Array) -> Array:
         bins = self.bins or _bin_count(np.sqrt(len(amounts) / _ROWS_PER_CELL))

@@ -11,6 +11,7 @@ from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import row_blocks, threads
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
+from lowdim._core.state import SavedAs, State
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
 from lowdim._estimators._base import check_parameters, new_rows
@@ -22,10 +23,10 @@ from lowdim._estimators._correlations import (
     correlations_of,
     values_for,
 )
-from lowdim._estimators._from_moments import fit_selector_to_dask
+from lowdim._estimators._from_moments import Summary, fit_selector_to_dask
 from lowdim._estimators._selector import DECIMALS, Columns, Selector
 from lowdim._estimators._targets import holds_classes
-from lowdim._linalg.moments import Moments
+from lowdim._linalg.classes import ClassMoments
 
 _NEAR_MISS = 0.02
 _ROUNDING = 10.0**-DECIMALS
@@ -63,6 +64,12 @@ class CorrelationSelector(Selector):
         "max_collinearity": [Interval(Real, 0, 1, closed="both"), None],
         "method": [StrOptions({"pearson", "spearman", "kendall"})],
         "task": [StrOptions({"auto", "classify", "regress"})],
+    }
+    _state: ClassVar[State] = {
+        **Selector._state,
+        "dropped_for_": SavedAs(dict),
+        "_collinearity": SavedAs(dict),
+        "_against_classes": SavedAs(bool),
     }
 
     def __init__(
@@ -106,29 +113,24 @@ class CorrelationSelector(Selector):
             values, classes = values_for(self.method, X, target), None
         self._choose(correlations_of(values, self.method), columns, classes)
 
-    def _fit_moments(
-        self,
-        moments: Moments,
-        *,
-        names: Sequence[str] | None = None,
-        numeric_target: bool = False,
-        classes: tuple[Array, Array] | None = None,
-    ) -> Self:
-        """Fit by Pearson's r to rows that are known only by their moments.
-
-        A numeric target is their last column. `classes` holds each class's row count and means.
-        """
+    def _fit_moments(self, moments: Summary, precision: Any, names: Sequence[str] = ()) -> Self:
+        """Fit by Pearson's r. A numeric target is the moments' last column."""
         check_parameters(self)
         if self.method != "pearson":
             raise InputError(
                 f"The {self.method} correlation needs all the rows at once. "
                 "Use pearson, or work on a sample."
             )
-        width = self.n_features_in_ = len(moments.mean) - numeric_target
+        classes = None
+        if isinstance(moments, ClassMoments):
+            classes, moments = (moments.counts, moments.means), moments.pooled()
+        width = self.n_features_in_ = len(names) or self.n_features_in_
         self.notes_ = []
         summary = np.array([moments.mean, moments.scatter.diagonal()])[:, :width]
         with threads():
-            self._choose(FromMoments(moments), Columns(width, names, summary), classes)
+            self._choose(
+                FromMoments(moments), Columns(width, list(names) or None, summary), classes
+            )
         return self
 
     def _choose(
@@ -173,6 +175,39 @@ class CorrelationSelector(Selector):
         negative, positive = _limits(self.threshold)
         gaps = np.where(self.scores_ < 0, self.scores_ - negative, positive - self.scores_)
         return np.where(gaps > _ROUNDING, gaps, 0)
+
+    def _reasons(self, names: Sequence[str]) -> list[str]:
+        shortfalls = self._shortfalls()
+        merit = "least redundant" if self.scores_ is None else "most relevant"
+        leaders = f"the {self.support_.sum():,} {merit}."
+
+        def reason(column: int, name: str) -> str:
+            if name in self.dropped_for_:
+                r = self._collinearity[name]
+                return f"Repeats {self.dropped_for_[name]}: they correlate at {r:.3f}."
+            if shortfalls[column]:
+                return f"Misses the threshold of {self.threshold} by {shortfalls[column]:.2g}."
+            if not self.support_[column]:
+                return f"Not among {leaders}"
+            if self.k is not None:
+                return f"Among {leaders}"
+            if self.threshold is not None:
+                return f"Reaches the threshold of {self.threshold}."
+            return "No other kept feature repeats it."
+
+        return [reason(column, name) for column, name in enumerate(names)]
+
+    def _rivals(self) -> dict[str, str]:
+        return self.dropped_for_
+
+    @property
+    def _measure(self) -> str:
+        own = f"{self.method.capitalize()} correlation"
+        return "correlation ratio" if self._against_classes else own
+
+    @property
+    def _correlation(self) -> str:
+        return self.method
 
     def _with_score(self, column: int, names: list[str]) -> str:
         assert self.scores_ is not None

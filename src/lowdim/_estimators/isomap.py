@@ -17,26 +17,20 @@ from sklearn.utils.validation import check_is_fitted
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import (
-    Reducer,
-    check_parameters,
-    new_rows,
-    seed_of,
-    training_rows,
-)
-from lowdim._estimators._graph import connected_graph, geodesics, links_to, through_neighbors
+from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
+from lowdim._estimators._geodesics import connected_graph, geodesics, through_neighbors
 from lowdim._estimators._kernel_axes import choose_landmarks, empty_axes_note, fit_axes, place
 from lowdim._estimators.kernel_pca import KernelPCA
-from lowdim._neighbors.search import NeighborIndex
+from lowdim._neighbors.graph import NeighborIndex, Points, as_links, search_notes
 
 _LANDMARKS = (50, 500)
 _MOST_GEODESICS = 10**8
 _FLOATS = [np.float64, np.float32]
-_OWN_METRICS = ("euclidean", "cosine", "manhattan")
 
 
-class Isomap(Reducer):
+class Isomap(Embedder):
     """Isomap: exact up to 3,000 rows, and by landmarks beyond.
 
     The parameters and fitted attributes are those of `sklearn.manifold.Isomap`. Paths are found by
@@ -62,6 +56,17 @@ class Isomap(Reducer):
         "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
         "random_state": ["random_state"],
     }
+    _state: ClassVar[State] = {
+        "_rows": Saved("rows columns", may_be_sparse=True),
+        "_graph": Saved("rows rows", least=0, may_be_sparse=True),
+        "_k": Saved(kinds="iu", least=1, indexes="rows", optional=True),
+        "_seed": Saved(kinds="iu", least=0),
+        "embedding_": Saved("rows dims"),
+        "_landmarks": Saved("landmarks", "iu", indexes="rows"),
+        "_offset": Saved("landmarks"),
+        "_weights": Saved("dims landmarks"),
+    }
+    notes_: list[Note]
 
     def __init__(
         self,
@@ -184,14 +189,11 @@ class Isomap(Reducer):
         """A graph from the rows of `X`, or the training rows themselves, to their neighbours."""
         if self._k is None:
             return self._radius_links(X)
-        if self._cache_index is None:
-            return sparse.csr_array(self.nbrs_.kneighbors_graph(X, self._k, mode="distance"))
         index = self._cache_index
-        found = index.among_themselves(self._k) if X is None else index.query(X, self._k)
-        if X is None and not found.exact:
-            message = f"Searched for neighbours approximately, finding {found.recall:.0%} of them."
-            self.notes_.append(Note("approximate-neighbors", message))
-        return links_to(found.indices, found.distances, self._rows.shape[0])
+        found = index.graph(self._k) if X is None else index.query(X, self._k)
+        if X is None:
+            self.notes_ += search_notes(found.recall, "approximate-neighbors")
+        return as_links(found, self._rows.shape[0])
 
     def _radius_links(self, X: Matrix | None) -> Matrix:
         links = sparse.csr_array(self.nbrs_.radius_neighbors_graph(X, mode="distance"))
@@ -218,12 +220,10 @@ class Isomap(Reducer):
         ).fit(self._rows)
 
     @cached_property
-    def _cache_index(self) -> NeighborIndex | None:
-        """lowdim's own search, where it knows the metric and no other search was asked for."""
-        metric = self.nbrs_.effective_metric_
-        if metric not in _OWN_METRICS or self.metric_params or self.neighbors_algorithm != "auto":
-            return None
-        return NeighborIndex(self._rows, metric=metric, seed=self._seed)
+    def _cache_index(self) -> NeighborIndex:
+        search, exact = self.nbrs_, self.neighbors_algorithm != "auto" or None
+        points = Points.of(self._rows, search.effective_metric_, search.effective_metric_params_)
+        return NeighborIndex(points, exact=exact, seed=self._seed)
 
     @cached_property
     def _cache_geodesics(self) -> Array:

@@ -1,6 +1,6 @@
 """PCA in the feature space of a kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -16,14 +16,9 @@ from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
-from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import (
-    Reducer,
-    check_parameters,
-    new_rows,
-    seed_of,
-    training_rows,
-)
+from lowdim._core.state import Saved, State
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
 from lowdim._estimators._kernel_axes import (
     KernelAxes,
     KernelRows,
@@ -33,13 +28,14 @@ from lowdim._estimators._kernel_axes import (
     is_indefinite,
     place,
 )
+from lowdim._linalg.moments import column_scatter
 
 _LANDMARKS = 1500
 _MOST_LANDMARK_COMPONENTS = 256
 _FLOATS = [np.float64, np.float32]
 
 
-class KernelPCA(Reducer):
+class KernelPCA(Embedder):
     """Kernel PCA: exact up to 3,000 rows, and by the Nyström method beyond.
 
     The parameters and fitted attributes are those of `sklearn.decomposition.KernelPCA`. The
@@ -65,6 +61,19 @@ class KernelPCA(Reducer):
         **decomposition.KernelPCA._parameter_constraints,
         "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
     }
+    _state: ClassVar[State] = {
+        "gamma_": Saved(kinds="iuf", least=0),
+        "X_fit_": Saved("landmarks columns", may_be_sparse=True),
+        "eigenvalues_": Saved("dims"),
+        "eigenvectors_": Saved("rows dims"),
+        "_landmarks": Saved("landmarks", "iu", indexes="rows"),
+        "_offset": Saved("landmarks"),
+        "_weights": Saved("dims landmarks"),
+        "dual_coef_": Saved("landmarks columns", optional=True),
+        "X_transformed_fit_": Saved("landmarks dims", optional=True),
+    }
+
+    notes_: list[Note]
 
     def __init__(
         self,
@@ -128,6 +137,24 @@ class KernelPCA(Reducer):
         with input_errors(), threads(self.n_jobs):
             kernel = self._kernel(check_array(X), self.X_transformed_fit_)
             return np.asarray(kernel @ self.dual_coef_)
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Array:
+        """Also sets a `gamma` that was left open: the default suits columns of variance 1 only."""
+        notes = []
+        if self.gamma is None and self.kernel not in ("linear", "cosine"):
+            mean, squares = column_scatter(X)
+            # The rbf kernel sees differences between rows; the others see the rows' products.
+            size = squares.sum() / X.shape[0] + (0 if self.kernel == "rbf" else mean @ mean)
+            if size and not np.isclose(size, X.shape[1]):
+                self.gamma = gamma = float(1 / size)
+                message = (
+                    f"Set the kernel's gamma to {gamma:.3g}, to suit the scale of the columns."
+                )
+                notes.append(Note("kernel-gamma", message, "--gamma"))
+        self.fit(X).notes_ += notes
+        return self.transform(X)
 
     def _fit(self, X: Any) -> Array:
         check_parameters(self)

@@ -1,5 +1,6 @@
 """Linear discriminant analysis."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
 from lowdim._core.types import Array
 from lowdim._estimators._base import (
     UNSCANNED,
@@ -22,10 +24,7 @@ from lowdim._estimators._base import (
     training_pairs,
 )
 from lowdim._estimators._from_moments import dask_summary
-from lowdim._estimators._linear import (
-    LinearReducer,
-    shares_of,
-)
+from lowdim._estimators._linear import Projection, shares_of
 from lowdim._linalg.classes import ClassMoments
 from lowdim._linalg.discriminant import (
     WithinClasses,
@@ -37,7 +36,7 @@ from lowdim._linalg.discriminant import (
 from lowdim._linalg.project import project
 
 
-class LDA(ClassifierMixin, LinearReducer):
+class LDA(ClassifierMixin, Projection):
     """The axes that best separate classes, and the linear classifier that goes with them.
 
     Parameters
@@ -71,6 +70,18 @@ class LDA(ClassifierMixin, LinearReducer):
         name: constraint
         for name, constraint in LinearDiscriminantAnalysis._parameter_constraints.items()
         if name != "covariance_estimator"
+    }
+    _state: ClassVar[State] = {
+        "classes_": Saved("classes", "biufOUSMm", finite=False),
+        "priors_": Saved("classes", least=0),
+        "means_": Saved("classes columns"),
+        "xbar_": Saved("columns"),
+        "scalings_": Saved("columns axes"),
+        "explained_variance_ratio_": Saved("dims"),
+        "coef_": Saved("scores columns"),
+        "intercept_": Saved("scores"),
+        "_centre_scores": Saved("scores"),
+        "covariance_": Saved("columns columns", optional=True),
     }
 
     def __init__(
@@ -129,8 +140,9 @@ class LDA(ClassifierMixin, LinearReducer):
             scores = np.column_stack([np.zeros_like(scores), scores])
         return np.asarray(log_softmax(scores, axis=1))
 
-    def _fit_moments(self, moments: ClassMoments, precision: Any) -> Self:
-        """Fit on rows that are known only by their moments."""
+    def _fit_moments(
+        self, moments: ClassMoments, precision: Any, names: Sequence[str] = ()
+    ) -> Self:
         self.n_features_in_ = len(moments.within)
         self._check_sizes(moments.counts, self.n_features_in_)
         if self.store_covariance:
@@ -183,6 +195,12 @@ class LDA(ClassifierMixin, LinearReducer):
         if weights.shape != counts.shape or (weights < 0).any() or not weights.sum() > 0:
             raise InputError(f"priors must be {len(counts)} non-negative numbers, one to a class.")
         return np.asarray(weights / weights.sum())
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        scores = 1 if len(self.classes_) == 2 else len(self.classes_)
+        if len(self.coef_) != scores or self._n_features_out > self.scalings_.shape[1]:
+            raise ValueError("the shapes of its axes and its classes disagree")
 
     def _projection(self) -> tuple[Array, Array]:
         return self.xbar_, self.scalings_.T[: self._n_features_out]

@@ -1,5 +1,6 @@
 """Principal component analysis."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -15,6 +16,7 @@ from lowdim._blocks.cuda import unsupported
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import (
     UNSCANNED,
@@ -24,19 +26,17 @@ from lowdim._estimators._base import (
     training_rows,
 )
 from lowdim._estimators._from_moments import dask_summary
-from lowdim._estimators._linear import (
-    LinearReducer,
-    check_count,
-    shares_of,
-    solver_seed,
-)
+from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of, solver_seed
 from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
 from lowdim._linalg.moments import Moments
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
 
+# Components past the kept ones are found only within these limits of work and of count.
+_SCREE_WORK, _SCREE_LENGTH = 1e10, 1500
 
-class PCA(LinearReducer):
+
+class PCA(PrincipalProjection):
     """Exact principal component analysis of dense, sparse and Dask input.
 
     Parameters
@@ -65,6 +65,14 @@ class PCA(LinearReducer):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **ScikitPCA._parameter_constraints,
         "device": [StrOptions({"cpu", "cuda"})],
+    }
+    _state: ClassVar[State] = {
+        **PrincipalProjection._state,
+        "mean_": Saved("columns"),
+        "noise_variance_": Saved(least=0),
+        "n_samples_": Saved(kinds="iu"),
+        "n_components_": Saved(kinds="iu", counts="dims"),
+        "_flat_count": Saved(kinds="iu", least=0),
     }
 
     def __init__(
@@ -155,8 +163,7 @@ class PCA(LinearReducer):
         solve = principal_axes_on_gpu if self.device == "cuda" else principal_axes
         return solve(X, keep, seed=solver_seed(self))
 
-    def _fit_moments(self, moments: Moments, precision: Any) -> Self:
-        """Fit on rows that are known only by their moments."""
+    def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
         if self.device == "cuda":
             raise unsupported("PCA of Dask collections or of tables that are read in pieces")
         if moments.count < 2:
@@ -197,6 +204,19 @@ class PCA(LinearReducer):
         self._cache_moments = found.moments
         return self
 
+    def _variance_shares(self, X: Matrix) -> Array:
+        """The kept components' shares, then all the others' where that is cheap."""
+        shares, (short, long) = super()._variance_shares(X), sorted(X.shape)
+        if not (shares.any() and len(shares) < short <= _SCREE_LENGTH):
+            return shares
+        if self._cache_moments is not None:
+            squares = np.maximum(np.linalg.eigvalsh(self._cache_moments.scatter)[::-1], 0)
+        elif long * short**2 <= _SCREE_WORK:
+            squares = principal_axes(X, short).squares
+        else:
+            return shares
+        return np.concatenate([shares, squares[len(shares) :] / squares.sum()])
+
     def _projection(self) -> tuple[Array, Array]:
         if not self.whiten:
             return self.mean_, self.components_
@@ -212,10 +232,6 @@ class PCA(LinearReducer):
     @property
     def _keeps_count(self) -> bool:
         return isinstance(self.n_components, Integral)
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
 
 
 def _flat_note(flat: int, kept: int) -> Note:

@@ -1,5 +1,6 @@
 """The truncated singular value decomposition."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,18 +12,13 @@ from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._estimators._base import UNSCANNED, check_parameters, precision_of, training_rows
 from lowdim._estimators._from_moments import dask_summary
-from lowdim._estimators._linear import (
-    LinearReducer,
-    check_count,
-    shares_of,
-    solver_seed,
-)
+from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of, solver_seed
 from lowdim._linalg.moments import Moments, column_scatter
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
 from lowdim._linalg.project import project
 
 
-class TruncatedSVD(LinearReducer):
+class TruncatedSVD(PrincipalProjection):
     """The best linear reduction that does not centre the columns, as in latent semantic analysis.
 
     Parameters
@@ -81,8 +77,7 @@ class TruncatedSVD(LinearReducer):
         with threads():
             return np.asarray(scores @ self.components_)
 
-    def _fit_moments(self, moments: Moments, precision: Any) -> Self:
-        """Fit on rows that are known only by their moments."""
+    def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
         self.n_features_in_ = len(moments.mean)
         check_count(self.n_components, moments.count, self.n_features_in_)
         found = axes_of_moments(
@@ -102,7 +97,3 @@ class TruncatedSVD(LinearReducer):
 
     def _projection(self) -> tuple[None, Array]:
         return None, self.components_
-
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)

@@ -1,6 +1,8 @@
 """t-SNE, with scikit-learn's arguments."""
 
 import warnings
+from collections.abc import Sequence
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -12,14 +14,14 @@ from lowdim._blocks.cuda import require_gpu, unsupported
 from lowdim._blocks.threads import row_blocks, threads
 from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.notes import Note
+from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
-from lowdim._estimators._base import Reducer, check_parameters, new_rows, seed_of, training_rows
-from lowdim._neighbors.any_metric import AnyMetricIndex
-from lowdim._neighbors.search import PointIndex
+from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
+from lowdim._neighbors.graph import NeighborIndex, Points, has_kernels, search_notes
 from lowdim._neighbors.space import METRICS, Space
 from lowdim._tsne.copies import copy_notes, first_copies, thin_copies
 from lowdim._tsne.cuda.fit import fit_map_on_gpu
-from lowdim._tsne.fit import FittedMap, Index, fit_map
+from lowdim._tsne.fit import FittedMap, fit_map
 from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.placement import ANCHORS, Placer
 from lowdim._tsne.schedule import default_steps, plan
@@ -29,7 +31,7 @@ from lowdim._tsne.start import given_start, pca_start, random_start
 _ROWS_PLACED_AT_ONCE = 65_536
 
 
-class TSNE(Reducer):
+class TSNE(Embedder):
     """A map in one, two or three dimensions that keeps each row beside its neighbours.
 
     It takes the arguments of `sklearn.manifold.TSNE`; docs/tsne.md lists what differs.
@@ -83,6 +85,16 @@ class TSNE(Reducer):
         "callback": [None, callable],
         "device": [StrOptions({"cpu", "cuda"})],
     }
+    _state: ClassVar[State] = {
+        "embedding_": Saved("rows dims"),
+        "sigmas_": Saved("rows", finite=False),
+        "_points": Saved("rows width", "biuf", may_be_sparse=True),
+        "_origin": Saved("columns", optional=True),
+        "_unit": Saved(least=POSITIVE),
+        "perplexity_": Saved(least=POSITIVE),
+        **dict.fromkeys(("learning_rate_", "n_iter_"), Saved(kinds="iuf")),
+        **dict.fromkeys(("kl_divergence_", "kl_divergence_exaggerated_"), Saved(finite=False)),
+    }
 
     def __init__(
         self,
@@ -134,16 +146,16 @@ class TSNE(Reducer):
         self.notes_: list[Note] = []
         with threads(self.n_jobs):
             points = self._remember(X)
-            kept, lines = self._without_surplus_copies(points)
+            kept, stand_ins = self._without_surplus_copies(points.values)
             if len(kept) < X.shape[0]:
-                points = points[kept][:, kept] if self.metric == "precomputed" else points[kept]
+                points = points.take(kept)
             settings = self._settings(len(kept))
-            start = self._start(points, kept, X.shape[0], seed)[lines[kept]]
-            if self.device == "cuda" and (space := self._space()):
-                fitted = fit_map_on_gpu(space, points, start, settings, self._report)
+            start = self._start(points.values, kept, X.shape[0], seed)[stand_ins[kept]]
+            if self.device == "cuda" and points.space:
+                fitted = fit_map_on_gpu(points.space, points.values, start, settings, self._report)
             else:
                 fitted = fit_map(self._index(points, seed), start, settings, self._report)
-        self._record(fitted, lines)
+        self._record(fitted, stand_ins)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
@@ -157,21 +169,45 @@ class TSNE(Reducer):
         precomputed distances, X holds each new row's distance to every training row.
         """
         X = new_rows(self, X)
-        # The first call builds the search and the tree; a model file holds neither.
-        cache = self.__dict__.setdefault("_cache", {})
+        k = min(ANCHORS, neighbor_count(self.perplexity_, len(self.embedding_)))
         with threads(self.n_jobs):
-            if not cache:
-                placer = Placer(self.embedding_, self.exaggeration)
-                cache.update(index=self._index(self._points, seed=0), placer=placer)
-            space, k = (
-                self._space(),
-                min(ANCHORS, neighbor_count(self.perplexity_, len(self.embedding_))),
-            )
-            blocks = (X[block] for block in row_blocks(X.shape[0], _ROWS_PLACED_AT_ONCE))
-            found = (
-                cache["index"].query(space.points(rows) if space else rows, k) for rows in blocks
-            )
-            return np.concatenate([cache["placer"].place(neighbors) for neighbors in found])
+            index, placer = self._cache_placing
+            blocks = row_blocks(X.shape[0], _ROWS_PLACED_AT_ONCE)
+            return np.concatenate([placer.place(index.query(X[block], k)) for block in blocks])
+
+    @cached_property
+    def _cache_placing(self) -> tuple[NeighborIndex, Placer]:
+        own = has_kernels(self.metric, self.metric_params)
+        space = Space(METRICS[self.metric], self._origin, self._unit) if own else None
+        points = Points(self._points, space, self.metric, self.metric_params)
+        return self._index(points, seed=0), Placer(self.embedding_, self.exaggeration)
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Array:
+        self.callback = progress
+        try:
+            return self.fit_transform(X)
+        finally:
+            self.callback = None
+
+    def _own_scores(self) -> dict[str, float]:
+        return {"kl_divergence": float(self.kl_divergence_)}
+
+    def _settled_parameters(self) -> dict[str, Any]:
+        return super()._settled_parameters() | {"perplexity": self.perplexity_}
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        (n_rows, dims), width = self.embedding_.shape, self.n_features_in_
+        if has_kernels(self.metric, self.metric_params):
+            width += METRICS[self.metric] == "cosine"
+            if self._points.dtype != np.float32 or sparse.issparse(self._points) != (
+                self._origin is None
+            ):
+                raise ValueError("its points are of the wrong type")
+        if n_rows < 2 or dims > 3 or self._points.shape[1] != width:
+            raise ValueError("the shapes of its map and its points disagree")
 
     def _checked(self, X: Any) -> Matrix:
         check_parameters(self)
@@ -181,7 +217,7 @@ class TSNE(Reducer):
                 "For more, use PCA or Isomap."
             )
         if self.device == "cuda":
-            if not self._has_kernels():
+            if not has_kernels(self.metric, self.metric_params):
                 raise unsupported("metrics other than plain euclidean, cosine and manhattan")
             require_gpu()
         X = training_rows(self, X, ensure_min_samples=2)
@@ -189,35 +225,21 @@ class TSNE(Reducer):
             raise InputError(f"Precomputed distances must be a square matrix, not {X.shape}.")
         return X
 
-    def _remember(self, X: Matrix) -> Matrix:
+    def _remember(self, X: Matrix) -> Points:
         """Keep what `transform` will need of the training rows, and return them as searched."""
-        self._cache: dict[str, Any] = {}
-        self._origin: Array | None = None
-        self._unit = 1.0
+        self.__dict__.pop("_cache_placing", None)
+        points = Points.of(X, self.metric, self.metric_params)
+        self._origin, self._unit = points.space.origin if points.space else None, points.unit
         if self.metric == "precomputed":
             # New rows bring their own distances, so only the shape matters.
             self._points = sparse.eye_array(X.shape[0], format="csr")
-            return X
-        if self._has_kernels():
-            space = Space.around(X, self.metric)
-            self._origin, self._unit, self._points = space.origin, space.unit, space.points(X)
         else:
-            self._points = X.copy()
-        return self._points
+            self._points = points.values if points.space else X.copy()
+        return points
 
-    def _has_kernels(self) -> bool:
-        return isinstance(self.metric, str) and self.metric in METRICS and not self.metric_params
-
-    def _space(self) -> Space | None:
-        return (
-            Space(METRICS[self.metric], self._origin, self._unit) if self._has_kernels() else None
-        )
-
-    def _index(self, points: Matrix, seed: int) -> Index:
-        if space := self._space():
-            exact = {"exact": True, "approximate": False}.get(self.search)
-            return PointIndex(space, points, exact=self.method == "exact" or exact, seed=seed)
-        return AnyMetricIndex(points, self.metric, self.metric_params)
+    def _index(self, points: Points, seed: int) -> NeighborIndex:
+        exact = self.method == "exact" or {"exact": True, "approximate": False}.get(self.search)
+        return NeighborIndex(points, exact=exact, seed=seed)
 
     def _without_surplus_copies(self, points: Matrix) -> tuple[Array, Array]:
         """The rows to map, and for every row the one among them whose place it takes."""
@@ -262,18 +284,14 @@ class TSNE(Reducer):
         if self.verbose and share in (None, 1.0):
             print(f"[t-SNE] {stage}{' done' if share else ''}")
 
-    def _record(self, fitted: FittedMap, lines: Array) -> None:
-        self.embedding_: Array = fitted.descent.positions[lines]
-        self.sigmas_ = fitted.sigmas[lines] * self._unit
+    def _record(self, fitted: FittedMap, stand_ins: Array) -> None:
+        self.embedding_: Array = fitted.descent.positions[stand_ins]
+        self.sigmas_ = fitted.sigmas[stand_ins] * self._unit
         self.kl_divergence_ = fitted.descent.divergence
         self.kl_divergence_exaggerated_ = fitted.descent.exaggerated_divergence
         self.n_iter_ = fitted.descent.n_steps
-        if fitted.neighbor_recall is not None:
-            message = (
-                "Searched for neighbours approximately, which is much faster at this size; in a "
-                f"trial that found {fitted.neighbor_recall:.0%} of the true ones."
-            )
-            self.notes_.append(Note("approximate-neighbours", message, "--search exact"))
+        recall = fitted.neighbor_recall
+        self.notes_ += search_notes(recall, "approximate-neighbours", "--search exact")
         if self.verbose:
             print(f"[t-SNE] KL divergence after {self.n_iter_} steps: {self.kl_divergence_:.6f}")
 

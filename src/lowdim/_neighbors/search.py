@@ -1,13 +1,13 @@
 """Nearest neighbours of dense or sparse rows: exact where that is quick, else approximate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array, Matrix, Progress, silent
-from lowdim._neighbors.cells import CellIndex
+from lowdim._neighbors.inverted_file import InvertedFile
 from lowdim._neighbors.panels import pack, scan
 from lowdim._neighbors.postings import Postings
 from lowdim._neighbors.space import Space
@@ -26,12 +26,22 @@ class Neighbors:
     recall: float | None = None
     """For an approximate search, the share of true neighbours that it found in a trial."""
     order: Array | None = None
-    """Where not None, line i belongs to row `order[i]`, and `indices` name lines, not rows."""
+    """Where not None, the rows are permuted: the i-th here, in `indices` too, is row `order[i]`."""
+    unit: float = 1.0
+    """What `distances` are multiples of."""
 
     @property
     def exact(self) -> bool:
         """Whether every row was considered."""
         return self.recall is None
+
+    def as_given(self) -> "Neighbors":
+        """In the order and the units of the user's rows."""
+        indices, distances = self.indices, self.distances * np.float64(self.unit)
+        if self.order is not None:
+            inverse = np.argsort(self.order)
+            indices, distances = self.order.astype(np.int32)[indices[inverse]], distances[inverse]
+        return Neighbors(indices, distances, self.recall)
 
 
 class PointIndex:
@@ -45,14 +55,14 @@ class PointIndex:
         if exact is None:
             n_rows, width = points.shape
             exact = n_rows <= _EXACT_ROWS or n_rows**2 * max(width, 32) <= _EXACT_TERMS
-        self._cells: CellIndex | None = None
+        self._cells: InvertedFile | None = None
         self._postings: Postings | None = None
         if sparse.issparse(points):
             self._postings = Postings(points, manhattan=manhattan)
         elif exact:
             self._panels = pack(points, manhattan=manhattan)
         else:
-            self._cells = CellIndex(points, manhattan=manhattan, seed=seed)
+            self._cells = InvertedFile(points, manhattan=manhattan, seed=seed)
 
     def query(self, points: Matrix, k: int, progress: Progress = silent) -> Neighbors:
         """The k nearest indexed points to each of `points`, whatever their batch."""
@@ -71,10 +81,10 @@ class PointIndex:
         n_rows = self._points.shape[0]
         order = np.argsort(self._cells.cells, kind="stable") if self._cells else np.arange(n_rows)
         found = self.query(self._points[order] if self._cells else self._points, k + 1, progress)
-        lines = np.argsort(order).astype(np.int32)
+        inverse = np.argsort(order).astype(np.int32)
 
         def drop_self(block: slice) -> None:
-            indices = np.take(lines, found.indices[block])
+            indices = np.take(inverse, found.indices[block])
             # A point is at distance zero, so the first place can go to whichever twin had it.
             is_self = indices == np.arange(block.start, block.stop, dtype=np.int32)[:, None]
             np.copyto(indices, indices[:, :1].copy(), where=is_self)
@@ -82,28 +92,3 @@ class PointIndex:
 
         map_blocks(drop_self, row_blocks(n_rows, 2048))
         return Neighbors(found.indices[:, 1:], found.distances[:, 1:], found.recall, order)
-
-
-class NeighborIndex:
-    """Search among a user's rows, with float64 distances in their units. Sparse ones are exact."""
-
-    def __init__(
-        self, X: Matrix, *, metric: str = "euclidean", exact: bool | None = None, seed: int = 0
-    ) -> None:
-        self._space = Space.around(X, metric)
-        self._index = PointIndex(self._space, self._space.points(X), exact=exact, seed=seed)
-
-    def query(self, rows: Matrix, k: int) -> Neighbors:
-        """The k nearest indexed rows to each of `rows`, whatever their batch."""
-        return self._in_users_units(self._index.query(self._space.points(rows), k))
-
-    def among_themselves(self, k: int) -> Neighbors:
-        """Each indexed row's k nearest others."""
-        found = self._index.among_themselves(k)
-        assert found.order is not None
-        lines = np.argsort(found.order)
-        indices = found.order.astype(np.int32)[found.indices[lines]]
-        return self._in_users_units(Neighbors(indices, found.distances[lines], found.recall))
-
-    def _in_users_units(self, found: Neighbors) -> Neighbors:
-        return replace(found, distances=found.distances * np.float64(self._space.unit))

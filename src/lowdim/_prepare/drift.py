@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
 from lowdim._prepare.statistics import ColumnStats, exceeds
@@ -28,6 +30,11 @@ class Profile:
     """How far past its range a column may go in a few rows."""
     magnitude: Array
     """The median absolute value: 0 for a column that is mostly 0."""
+
+    state: ClassVar[State] = dict.fromkeys(
+        ("mean", "spread", "minimum", "maximum", "slack", "magnitude"),
+        Saved("columns", finite=False),
+    )
 
     @classmethod
     def fit(cls, sample: Matrix, stats: ColumnStats, *, one_unit: bool) -> Profile:

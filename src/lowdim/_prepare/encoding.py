@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.state import SavedAs, State
 from lowdim._core.table import Table
-from lowdim._core.types import Matrix
+from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
+from lowdim._prepare.step import Affine, Step
+from lowdim._prepare.survey import Survey, text_columns
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,31 +24,30 @@ _MOST_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Encoder:
+class Encoder(Step):
     """One indicator for each level of each column. A missing or unseen level sets none."""
 
-    levels: dict[str, list[str]] = field(default_factory=dict)
+    levels: dict[str, list[str]]
+
+    state: ClassVar[State] = {"levels": SavedAs(dict)}
+    keeps_units = True
 
     @classmethod
     def fit(cls, table: Table) -> Encoder:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
         found = {name: _levels(_column(table, name)) for name in text_columns(table)}
         encoder = cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
-        if taken := sorted(set(encoder.names) & set(table.features)):
+        if taken := sorted(set(encoder.names([])) & set(table.features)):
             raise InputError(
                 f"--encode would make columns that the table has already: {listed(taken)}. "
                 "Rename those, or leave them out with --drop."
             )
         return encoder
 
-    @property
-    def names(self) -> list[str]:
-        return [f"{name}={level}" for name, levels in self.levels.items() for level in levels]
+    def names(self, before: list[str]) -> list[str]:
+        return before + [f"{name}={level}" for name, own in self.levels.items() for level in own]
 
-    def append(self, X: Matrix, table: Table) -> Matrix:
-        """`X` followed by the indicators of the table's rows."""
-        if not self.levels:
-            return X
+    def apply(self, X: Matrix, table: Table) -> Matrix:
         flags = [
             _column(table, name).eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
@@ -56,10 +58,19 @@ class Encoder:
             return sparse.hstack([X, sparse.csr_array(indicators)], format="csr")
         return np.hstack([X, indicators])
 
+    def undo(self, X: Array, before: Matrix | None) -> Array:
+        return X[:, : X.shape[1] - len(self.names([]))]
+
+    def affine(self, before: Affine) -> Affine:
+        added = (0, len(self.names([])))
+        return Affine(
+            np.pad(before.offset, added), np.pad(before.divisor, added, constant_values=1)
+        )
+
     def fit_notes(self, table: Table) -> list[Note]:
         notes = []
         if self.levels:
-            indicators = plural(len(self.names), "column")
+            indicators = plural(len(self.names([])), "column")
             message = f"Encoded {listed(list(self.levels))} as {indicators} of 0 and 1."
             notes.append(Note("encoded-categories", message, "--encode"))
         if skipped := [name for name in text_columns(table) if name not in self.levels]:
@@ -70,19 +81,17 @@ class Encoder:
             notes.append(Note("not-encoded", message, "--encode"))
         return notes
 
-    def unseen_notes(self, table: Table) -> list[Note]:
+    def review(self, survey: Survey) -> list[Note]:
         unseen = [
             f"{name}={level}"
             for name, levels in self.levels.items()
-            for level in _levels(_column(table, name))
+            for level in _column(survey.sample, name).drop_nulls().unique(maintain_order=True)
             if level not in levels
         ]
-        message = f"The training rows did not have {listed(unseen)}, so no category is set there."
+        # A survey of pieces keeps only the first values of a column, so the rest are not counted.
+        names = listed(unseen if len(unseen) <= 5 else [*unseen[:5], "others"])
+        message = f"The training rows did not have {names}, so no category is set there."
         return [Note("unseen-categories", message)] if unseen else []
-
-
-def text_columns(table: Table) -> list[str]:
-    return [name for name, reason in table.ignored.items() if reason == "text"]
 
 
 def _column(table: Table, name: str) -> pl.Series:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
-from lowdim._core.sampling import sample_rows
+from lowdim._core.state import Saved, SavedAs, State
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
 from lowdim._prepare.options import Impute
 from lowdim._prepare.statistics import ColumnStats
+from lowdim._prepare.step import Affine, Step
+from lowdim._prepare.survey import DECIDING_ROWS, Survey
+
+# From the positions of some columns to their medians over all the rows.
+Medians = Callable[[Array], list[float]]
 
 _NEIGHBORS = 5
-_DONORS = 2000
 # Donor cells compared in a few seconds. Sorting the donors costs as much as 40 more columns.
 _AFFORDABLE_COMPARISONS = 2e9
 _SORTING_COST = 40
@@ -32,29 +39,38 @@ _SOURCES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Filler:
+class Filler(Step):
     """Fills a row from the nearest `donors` if there are any, and otherwise with `values`."""
 
     method: str
     values: Array
     donors: Array | None = None
 
+    state: ClassVar[State] = {
+        "method": SavedAs(str),
+        "values": Saved("columns"),
+        "donors": Saved("donors columns", finite=False, optional=True),
+    }
+    keeps_units = True
+
     @classmethod
-    def fit(cls, X: Matrix, stats: ColumnStats, impute: Impute, seed: int) -> Filler:
-        if impute == "zero":
-            return cls(impute, np.zeros(X.shape[1]))
-        if impute == "mean":
-            return cls(impute, stats.mean)
+    def fit(cls, survey: Survey, impute: Impute, medians: Medians | None) -> Filler:
+        X, stats = survey.sample.X, survey.stats
+        if impute in ("zero", "mean"):
+            return cls(impute, stats.mean if impute == "mean" else np.zeros(X.shape[1]))
         if impute == "knn" and sparse.issparse(X):
             raise InputError("--impute knn needs a dense table. Use --impute median or zero.")
-        rows = donor_rows(X.shape[0], seed)
-        medians = _medians(X, stats, rows)
-        if impute == "knn" or (impute == "auto" and _worth_searching(X, stats)):
-            return cls("knn", medians, X[rows].astype(np.float64))
-        return cls("median", medians)
+        rows = X[survey.some_rows()]
+        # A column with no missing cell is filled in new rows alone, so a sample will do for it.
+        values = np.zeros(X.shape[1]) if sparse.issparse(X) else np.median(rows, axis=0)
+        values = np.where(stats.count > 0, values.astype(float), 0)
+        if len(columns := np.flatnonzero((stats.missing > 0) & (stats.count > 0))):
+            values[columns] = medians(columns) if medians else _medians(X, columns)
+        if impute == "knn" or (impute == "auto" and _worth_searching(survey)):
+            return cls("knn", values, rows.astype(np.float64))
+        return cls("median", values)
 
-    def fill(self, X: Matrix) -> Matrix:
-        """`X` without missing cells; `X` itself if it has none."""
+    def apply(self, X: Matrix, table: Table) -> Matrix:
         cells = X.data if sparse.issparse(X) else X
         if cells.dtype.kind != "f" or not (missing := np.isnan(cells)).any():
             return X
@@ -67,60 +83,40 @@ class Filler:
             _fill_from_donors(filled, missing, self.donors)
         return filled
 
-    def notes(self, table: Table, stats: ColumnStats) -> list[Note]:
-        """What filling this table, whose statistics these are, comes to."""
-        cells = int(stats.missing.sum())
-        if not cells:
-            return []
-        columns = plural(int(np.count_nonzero(stats.missing)), "column")
-        message = f"Filled {plural(cells, 'missing cell')} in {columns} {_SOURCES[self.method]}."
-        return [Note("filled-missing", message, "--impute"), *_mostly_filled(table)]
+    def undo(self, X: Array, before: Matrix | None) -> Array:
+        return X
+
+    def affine(self, before: Affine) -> Affine:
+        return before
+
+    def once_filled(self, stats: ColumnStats) -> ColumnStats:
+        """Cells from the nearest rows follow the column's distribution; a constant narrows it."""
+        if self.donors is not None:
+            return stats
+        return stats.merge(ColumnStats.repeated(self.values, stats.missing))
+
+    def review(self, survey: Survey) -> list[Note]:
+        missing, mostly = survey.stats.missing, survey.mostly_missing_rows
+        cells = plural(int(missing.sum()), "missing cell")
+        columns = plural(int(np.count_nonzero(missing)), "column")
+        filled = f"Filled {cells} in {columns} {_SOURCES[self.method]}."
+        doubt = (
+            f"Over half of the cells were filled in {plural(mostly, 'row')}, so trust the result "
+            f"less there: {listed(survey.mostly_missing_names, total=mostly)}."
+        )
+        notes = [Note("filled-missing", filled, "--impute")] if missing.any() else []
+        return notes + ([Note("mostly-filled-rows", doubt, "--impute")] if mostly else [])
 
 
-def donor_rows(n_rows: int, seed: int) -> Array:
-    """The positions of the rows that missing cells are filled from."""
-    return sample_rows(n_rows, _DONORS, seed)
+def _medians(X: Matrix, columns: Array) -> list[float]:
+    X = X.tocsc() if sparse.issparse(X) else X
+    return [float(np.nanmedian(dense(X[:, [column]]).astype(float))) for column in columns]
 
 
-def _missing_per_row(X: Matrix) -> Array:
-    return np.asarray((X != X).sum(axis=1))
-
-
-def _mostly_filled(table: Table) -> list[Note]:
-    rows = np.flatnonzero(_missing_per_row(table.X) * 2 > table.X.shape[1])
-    if not len(rows):
-        return []
-    message = (
-        f"Over half of the cells were filled in {plural(len(rows), 'row')}, so trust the result "
-        f"less there: {listed(row_names(table, rows))}."
-    )
-    return [Note("mostly-filled-rows", message, "--impute")]
-
-
-def row_names(table: Table, rows: Array) -> list[str]:
-    """What a note calls these rows: their ids, or their numbers from 1."""
-    ids = table.ids
-    return [f"row {row + 1}" if ids is None else str(ids[row]) for row in rows]
-
-
-def _medians(X: Matrix, stats: ColumnStats, sample: Array) -> Array:
-    """Exact in columns with missing cells. The others serve new rows alone: a sample will do."""
-    is_sparse = sparse.issparse(X)
-    medians = np.zeros(X.shape[1]) if is_sparse else np.median(X[sample], axis=0).astype(float)
-    by_column = X.tocsc() if is_sparse and stats.missing.any() else X
-    for column in np.flatnonzero(stats.missing):
-        cells = by_column[:, [column]].toarray() if is_sparse else X[:, column]
-        present = cells[~np.isnan(cells)]
-        medians[column] = np.median(present) if len(present) else stats.mean[column]
-    return medians
-
-
-def _worth_searching(X: Matrix, stats: ColumnStats) -> bool:
-    if sparse.issparse(X) or not stats.missing.any():
-        return False
-    incomplete = np.mean(_missing_per_row(X) > 0) * stats.rows
-    comparisons = incomplete * min(stats.rows, _DONORS) * (X.shape[1] + _SORTING_COST)
-    return bool(comparisons <= _AFFORDABLE_COMPARISONS)
+def _worth_searching(survey: Survey) -> bool:
+    X, donors = survey.sample.X, min(survey.stats.rows, DECIDING_ROWS)
+    comparisons = survey.incomplete_rows * donors * (X.shape[1] + _SORTING_COST)
+    return not sparse.issparse(X) and 0 < comparisons <= _AFFORDABLE_COMPARISONS
 
 
 def _fill_from_donors(filled: Array, missing: Array, donors: Array) -> None:

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._core.sampling import sample_rows
+from lowdim._core.state import check_state
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
 from lowdim._prepare.drift import Profile
 from lowdim._prepare.encoding import Encoder
-from lowdim._prepare.filling import Filler
+from lowdim._prepare.filling import Filler, Medians
 from lowdim._prepare.options import PrepareOptions
-from lowdim._prepare.scaling import Scaler
+from lowdim._prepare.scaling import scaling_steps
 from lowdim._prepare.statistics import ColumnStats
+from lowdim._prepare.step import Affine, Step
+from lowdim._prepare.survey import Survey
 from lowdim._prepare.units import choose_scale
-
-__all__ = ["Preparation", "PrepareOptions"]
 
 _SAMPLE_ROWS = 1000
 # Squares of larger cells, summed over a table, would overflow.
@@ -30,101 +31,95 @@ _LARGEST_CELL = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """Filling, then scaling, then encoding: fitted once, and the same for a row in any batch."""
-
     features: list[str]
-    filler: Filler
-    scaler: Scaler
-    encoder: Encoder
+    steps: list[Step]
+    scale: str
+    impute: str
+    """These two are the options as they were settled."""
     profile: Profile
     notes: list[Note]
 
     @classmethod
     def fit(
-        cls,
-        table: Table,
-        options: PrepareOptions,
-        *,
-        seed: int,
-        stats: ColumnStats | None = None,
-        filler: Filler | None = None,
+        cls, survey: Survey, options: PrepareOptions, medians: Medians | None = None
     ) -> Preparation:
-        """Fit to `table`, which may be a sample if `stats` and `filler` are of the whole."""
-        stats = stats or ColumnStats.of(table.X)
+        """Filling, then scaling, then encoding. A survey of a sample needs exact `medians`."""
+        table, stats = survey.sample, survey.stats
         _check_finite(stats, table.features)
-        filler = filler or Filler.fit(table.X, stats, options.impute, seed)
-        notes = filler.notes(table, stats) + _constant_notes(table, stats)
+        filler = Filler.fit(survey, options.impute, medians)
+        notes = filler.review(survey) + _constant_notes(table, stats)
 
-        rows = sample_rows(table.X.shape[0], _SAMPLE_ROWS, seed)
-        sample = Filler("median", filler.values).fill(table.X[rows])
-        scale = options.scale
-        if not table.features:
-            scale = "standard"
-        elif scale == "auto":
-            scale, note = choose_scale(table, sample, stats)
+        rows = table.X[survey.some_rows(_SAMPLE_ROWS)]
+        rows, is_sparse = Filler("median", filler.values).apply(rows, table), sparse.issparse(rows)
+        scale = options.scale if table.features else "standard"
+        if scale == "auto":
+            scale, note = choose_scale(table, rows, stats)
             notes.append(note)
-        scaler = Scaler.fit(scale, _once_filled(stats, filler), keep_sparse=sparse.issparse(sample))
+        steps = [filler, *scaling_steps(scale, filler.once_filled(stats), keep_sparse=is_sparse)]
 
-        encoder = Encoder()
-        if options.encode:
-            encoder = Encoder.fit(table)
-            notes += encoder.fit_notes(table)
-        if not stats.count.any() and not encoder.names:
+        encoder = Encoder.fit(table) if options.encode else Encoder({})
+        notes += encoder.fit_notes(table) if options.encode else []
+        if encoder.levels:
+            steps.append(encoder)
+        elif not stats.count.any():
             raise InputError(
                 f"{table.source} has no numbers to reduce. See how it is read with "
                 "`lowdim inspect`, or bring category columns in with --encode."
             )
-        one_unit = scale in ("none", "counts") or sparse.issparse(sample)
-        profile = Profile.fit(sample, stats, one_unit=one_unit)
-        return cls(table.features, filler, scaler, encoder, profile, notes)
+        profile = Profile.fit(rows, stats, one_unit=scale in ("none", "counts") or is_sparse)
+        return cls(table.features, steps, scale, filler.method, profile, notes)
 
     @property
     def names(self) -> list[str]:
-        """The prepared columns: the features, then the indicators of any categories."""
-        return self.features + self.encoder.names
+        """The prepared columns."""
+        return reduce(lambda names, step: step.names(names), self.steps, self.features)
 
-    def reading_notes(self, table: Table) -> list[Note]:
+    @property
+    def categories(self) -> list[str]:
+        """The columns of text that it reads."""
+        return [name for step in self.steps if isinstance(step, Encoder) for name in step.levels]
+
+    def reading_notes(self, notes: list[Note]) -> list[Note]:
         """The reader's notes that still hold: an encoder says itself which text it left out."""
-        superseded = "text-columns" if self.encoder.levels else None
-        return [note for note in table.notes if note.code != superseded]
+        return [note for note in notes if note.code != "text-columns" or not self.categories]
 
     def transform(self, table: Table) -> Matrix:
-        """The table filled, scaled and encoded."""
-        return self.encoder.append(self.scaler.scale(self.filler.fill(table.X)), table)
+        return _through(self.steps, table)
 
     def unscaled(self, table: Table) -> Matrix:
         """The same columns as `transform` gives, in the user's own units."""
-        return self.encoder.append(self.filler.fill(table.X), table)
+        return _through([step for step in self.steps if step.keeps_units], table)
 
-    def inverse(self, matrix: Array, table: Table | None = None) -> Array:
-        """The features of prepared rows in the user's units; `table` gives counts their totals."""
-        original = None if table is None or self.scaler.is_affine else self.filler.fill(table.X)
-        return self.scaler.unscale(matrix[:, : len(self.features)], original)
+    def inverse(self, X: Array, table: Table | None = None) -> Array:
+        """The features of prepared rows in the user's units. They came from `table`, if given."""
+        needed = table if self.affine() is None else None
+        for done, step in reversed(list(enumerate(self.steps))):
+            X = step.undo(X, needed and _through(self.steps[:done], needed))
+        return X
 
-    def affine(self) -> tuple[Array, Array] | None:
-        """`(offset, divisor)` with `transform = (unscaled − offset) / divisor`, if there is one."""
-        if not self.scaler.is_affine:
-            return None
-        indicators = (0, len(self.encoder.names))
-        divisor = np.pad(self.scaler.divisor, indicators, constant_values=1)
-        return np.pad(self.scaler.offset, indicators), divisor
+    def affine(self) -> Affine | None:
+        """The map from `unscaled` to `transform`, if every step is affine."""
+        whole: Affine | None = Affine(np.zeros(len(self.features)), np.ones(len(self.features)))
+        for step in self.steps:
+            whole = whole and step.affine(whole)
+        return whole
 
-    def review(self, table: Table, stats: ColumnStats | None = None) -> list[Note]:
-        """What a user should know of new rows; `table` may be a sample if `stats` is given."""
-        stats = stats or ColumnStats.of(table.X)
-        _check_finite(stats, self.features)
-        return [
-            *self.filler.notes(table, stats),
-            *self.encoder.unseen_notes(table),
-            *self.profile.notes(stats, self.features),
-        ]
+    def review(self, survey: Survey) -> list[Note]:
+        """What a user should know of new rows."""
+        _check_finite(survey.stats, self.features)
+        notes = [note for step in self.steps for note in step.review(survey)]
+        return notes + self.profile.notes(survey.stats, self.features)
+
+    def check_state(self) -> None:
+        names = self.features
+        check_state(self.profile, Profile.state, {"columns": len(names)})
+        for step in self.steps:
+            check_state(step, step.state, {"columns": len(names)})
+            names = step.names(names)
 
 
-def _once_filled(stats: ColumnStats, filler: Filler) -> ColumnStats:
-    """Cells from the nearest rows follow the column's distribution; a constant narrows it."""
-    if filler.donors is not None:
-        return stats
-    return stats.merge(ColumnStats.repeated(filler.values, stats.missing))
+def _through(steps: list[Step], table: Table) -> Matrix:
+    return reduce(lambda X, step: step.apply(X, table), steps, table.X)
 
 
 def _check_finite(stats: ColumnStats, names: list[str]) -> None:

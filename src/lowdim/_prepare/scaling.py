@@ -2,82 +2,109 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.state import POSITIVE, Saved, State
+from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._prepare.options import Scale
 from lowdim._prepare.statistics import ColumnStats, cell_blocks
+from lowdim._prepare.step import Affine, Step
+
+
+def scaling_steps(scale: Scale, stats: ColumnStats, *, keep_sparse: bool) -> list[Step]:
+    if scale == "none":
+        return []
+    if scale in ("log", "counts"):
+        return [Logarithm(float(stats.mean.sum()) or 1.0 if scale == "counts" else None)]
+    offset, divisor = stats.mean, stats.deviation
+    if scale == "minmax":
+        offset, divisor = np.nan_to_num(stats.minimum), stats.maximum - stats.minimum
+    divisor = np.where(stats.varies & (divisor > 0), divisor, 1.0)
+    return [Scaler(np.zeros_like(offset) if keep_sparse else offset, divisor)]
 
 
 @dataclass(frozen=True, eq=False)
-class Scaler:
-    """`(x − offset) / divisor`, or a logarithm for the kinds `log` and `counts`."""
-
-    kind: str
+class Scaler(Step):
     offset: Array
     divisor: Array
-    row_total: float = 1.0
-    """The total that `counts` brings each row to."""
 
-    @classmethod
-    def fit(cls, kind: Scale, stats: ColumnStats, *, keep_sparse: bool) -> Scaler:
-        offset, divisor = np.zeros(len(stats.mean)), np.ones(len(stats.mean))
-        if kind == "counts":
-            return cls(kind, offset, divisor, float(stats.mean.sum()) or 1.0)
-        if kind == "standard":
-            offset, divisor = stats.mean, stats.deviation
-        if kind == "minmax":
-            offset, divisor = np.nan_to_num(stats.minimum), stats.maximum - stats.minimum
-        if keep_sparse:
-            offset = np.zeros_like(offset)
-        return cls(kind, offset, np.where(stats.varies & (divisor > 0), divisor, 1.0))
+    state: ClassVar[State] = {
+        "offset": Saved("columns"),
+        "divisor": Saved("columns", least=POSITIVE),
+    }
+    keeps_units = False
 
-    @property
-    def is_affine(self) -> bool:
-        return self.kind not in ("log", "counts")
-
-    def scale(self, X: Matrix) -> Matrix:
-        """`X` scaled, sparse if it can stay so; `X` itself for the kind `none`."""
-        if self.kind == "none":
-            return X
-        dtype = np.result_type(X.dtype, np.float32)
+    def apply(self, X: Matrix, table: Table) -> Matrix:
         if sparse.issparse(X) and not self.offset.any():
-            factors = np.repeat(self._row_factors(X), np.diff(X.indptr))
-            cells = self._curved(X.data * factors / self.divisor[X.indices]).astype(dtype)
-            return sparse.csr_array((cells, X.indices, X.indptr), shape=X.shape)
-        scaled = np.empty(X.shape, dtype)
+            return _with_cells(X, X.data / self.divisor[X.indices])
+        return _by_blocks(X, lambda rows: np.subtract(rows, self.offset, order="C") / self.divisor)
 
-        def scale_block(rows: slice) -> None:
-            block = X[rows].toarray() if sparse.issparse(X) else X[rows]
-            cells = np.subtract(block, self.offset, order="C") / self.divisor
-            scaled[rows] = self._curved(cells * self._row_factors(cells)[:, None])
+    def undo(self, X: Array, before: Matrix | None) -> Array:
+        return np.asarray(X * self.divisor + self.offset)
 
-        map_blocks(scale_block, cell_blocks(X))
-        return scaled
+    def affine(self, before: Affine) -> Affine:
+        return Affine(before.offset + self.offset * before.divisor, before.divisor * self.divisor)
 
-    def unscale(self, scaled: Array, original: Matrix | None = None) -> Array:
-        """Back to the user's units. Counts get their `original` rows' totals, or the mean total."""
-        if self.is_affine:
-            return np.asarray(scaled * self.divisor + self.offset)
-        cells: Array = np.sign(scaled) * np.expm1(np.abs(scaled))
-        return cells if original is None else cells / self._row_factors(original)[:, None]
 
-    def _row_factors(self, X: Matrix) -> Array:
-        if self.kind != "counts":
+@dataclass(frozen=True, eq=False)
+class Logarithm(Step):
+    """ln(1 + x), mirrored at zero so that a negative cell has a place too."""
+
+    row_total: float | None
+    """For counts, the total that each row is brought to first."""
+
+    state: ClassVar[State] = {"row_total": Saved(optional=True)}
+    keeps_units = False
+
+    def apply(self, X: Matrix, table: Table) -> Matrix:
+        if sparse.issparse(X):
+            return _with_cells(X, _log(X.data * np.repeat(self._factors(X), np.diff(X.indptr))))
+        return _by_blocks(X, lambda rows: _log(rows * self._factors(rows)[:, None]))
+
+    def undo(self, X: Array, before: Matrix | None) -> Array:
+        """Counts get their own rows' totals back, or else the mean total."""
+        cells: Array = np.sign(X) * np.expm1(np.abs(X))
+        return cells if before is None else cells / self._factors(before)[:, None]
+
+    def affine(self, before: Affine) -> None:
+        return None
+
+    def _factors(self, X: Matrix) -> Array:
+        if self.row_total is None:
             return np.ones(X.shape[0])
         if X.min() < 0:
             raise InputError(
                 "Scaling as counts needs cells of 0 or more, and some are negative. "
                 "Reduce with --scale log or --scale standard."
             )
-        totals = np.asarray(X.sum(axis=1, dtype=np.float64))
-        return self.row_total / np.where(totals > 0, totals, self.row_total)
+        # In one memory order, so that a row's total is rounded alike in any batch.
+        totals = (X if sparse.issparse(X) else np.ascontiguousarray(X)).sum(axis=1, dtype=float)
+        return np.asarray(self.row_total / np.where(totals > 0, totals, self.row_total))
 
-    def _curved(self, cells: Array) -> Array:
-        # The logarithm is mirrored at zero, so that a negative cell has a place too.
-        return cells if self.is_affine else np.copysign(np.log1p(np.abs(cells)), cells)
+
+def _log(cells: Array) -> Array:
+    return np.asarray(np.copysign(np.log1p(np.abs(cells)), cells))
+
+
+def _with_cells(X: Matrix, cells: Array) -> Matrix:
+    dtype = np.result_type(X.dtype, np.float32)
+    return sparse.csr_array((cells.astype(dtype), X.indices, X.indptr), shape=X.shape)
+
+
+def _by_blocks(X: Matrix, scale: Callable[[Array], Array]) -> Array:
+    scaled = np.empty(X.shape, np.result_type(X.dtype, np.float32))
+
+    def scale_block(rows: slice) -> None:
+        scaled[rows] = scale(dense(X[rows]))
+
+    map_blocks(scale_block, cell_blocks(X))
+    return scaled

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from lowdim._core.wording import plural
+from lowdim._core.wording import percent, plural
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
 from lowdim.plot import _data, _images
-from lowdim.plot._columns import Record, leading_features, named_column, target_column
-from lowdim.plot._text import percent
+from lowdim.plot._columns import Record, named_column, target_column
 
 
 def data_section(record: Record) -> Section:
@@ -53,9 +52,7 @@ def _column_charts(record: Record) -> Iterator[Chart]:
         spec = _data.histograms([named_column(record, name) for name in names])
         some = "The leading columns. " * (len(names) < len(record.table.features))
         yield Chart("histograms", spec, f"{some}Taller bars hold more rows.", wide=True)
-    leading = [
-        named_column(record, name) for name in leading_features(record, _data.PAIRED_FEATURES)
-    ]
+    leading = [named_column(record, n) for n in record.leading_features[: _data.PAIRED_FEATURES]]
     if len(leading) > 1:
         spec = _data.pairs(record.table, leading, target_column(record))
         yield Chart("pairs", spec, "The columns that shape the result most.", wide=True)

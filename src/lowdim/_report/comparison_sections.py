@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-from lowdim._core.comparison import Candidate, Comparison, Evaluation
-from lowdim._core.wording import listed
+from lowdim._compare.record import Candidate, Comparison, Evaluation
+from lowdim._core.wording import capitalised, listed, number, percent
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
-from lowdim._report.verdict import equation_text
 from lowdim.plot import _comparison
-from lowdim.plot._comparison import describe, featured, score_text
-from lowdim.plot._text import capitalised, number, percent, proper_name
 
 _EQUATIONS = 3
 _TERMS = 30
@@ -34,9 +31,9 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     chart = Chart("scores", _comparison.scores(record), caption, wide=True)
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])
 
-    choice = featured(record)
+    choice = record.featured
     standing = "recommended" if record.recommended else "best, though no better than chance,"
-    introduction = f"The {standing} choice is {describe(choice)}."
+    introduction = f"The {standing} choice is {choice.describe()}."
     yield Section("choice", "The choice", [introduction], list(_detail(record, choice)))
 
 
@@ -45,11 +42,11 @@ def _candidate_listing(record: Comparison) -> Listing:
     ranked.sort(key=lambda candidate: candidate is not record.recommended)
     rows = [
         [
-            proper_name(candidate.method) + " (recommended)" * (candidate is record.recommended),
+            candidate.title + " (recommended)" * (candidate is record.recommended),
             f"{candidate.k:,}",
-            proper_name(candidate.model),
-            score_text(record, candidate.score),
-            "± " + score_text(record, candidate.score_sd),
+            candidate.model_title,
+            record.score_text(candidate.score),
+            "± " + record.score_text(candidate.score_sd),
             f"{candidate.seconds:.2f}",
         ]
         for candidate in [*ranked, record.chance]
@@ -66,9 +63,7 @@ def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
     for twin in twins:
         if twin.search:
             spec = _comparison.search_curve(twin.search, record.metric)
-            caption = (
-                f"For {proper_name(twin.model)}. A wide gap between the two means overfitting."
-            )
+            caption = f"For {twin.model_title}. A wide gap between the two means overfitting."
             yield Chart(f"search_curve_{twin.model}", spec, caption)
     if choice.test and choice.test.confusion is not None:
         spec = _comparison.confusion_matrix(choice.test.confusion, record.classes)
@@ -126,12 +121,10 @@ def _picked_listing(choice: Candidate) -> Listing:
 def _equations(candidate: Candidate) -> Verbatim:
     shown, caption = (
         candidate.equations[: _EQUATIONS if len(candidate.equations) <= _EQUATIONS else 1],
-        f"For {describe(candidate)}, in your own units.",
+        f"For {candidate.describe()}, in your own units.",
     )
     if candidate.model == "svm":
         caption += " This is for the linear kernel. Its sign gives the class."
     if len(shown) < len(candidate.equations):
         caption += f" summary.json holds all {len(candidate.equations)}."
-    return Verbatim(
-        "The equation", caption, [equation_text(equation, _TERMS) for equation in shown]
-    )
+    return Verbatim("The equation", caption, [equation.text(_TERMS) for equation in shown])

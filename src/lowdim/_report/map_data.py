@@ -5,25 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._core.comparison import Comparison
+from lowdim._compare.record import Comparison
 from lowdim._core.matrices import dense
-from lowdim._core.reduction import Reduction
 from lowdim._core.table import Table
 from lowdim._core.wording import plural
-from lowdim._report.cells import Cells, choose_cells
+from lowdim._findings.record import Reduction
+from lowdim._report.excerpt import Excerpt, choose_excerpt
 from lowdim._report.neighbours import neighbour_data
 from lowdim._report.packing import Packer
 from lowdim.plot._columns import Column, Record, map_axes, side_column, target_column
-from lowdim.plot._drivers import followed_columns
 from lowdim.plot._images import picture, pixel_range
 from lowdim.plot._points import (
     axis_titles,
-    has_equal_axes,
+    kind_of,
     map_coordinates,
     map_layout,
     native_dimensions,
     point_size,
-    shows_units,
 )
 from lowdim.plot._style import BLUE, FAINT, INK, PAPER, VIRIDIS, class_colours
 
@@ -34,24 +32,24 @@ _THUMBNAIL_SIDE = 32
 
 def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]:
     """What assets/rows.js and assets/map.js read, and the caveats to print under the map."""
-    table, cells = record.table, choose_cells(record)
+    table, cells = record.table, choose_excerpt(record)
     rows, coordinates = cells.rows, map_coordinates(record)
     side_columns = _side_columns(record, cells, packer)
     neighbours = neighbour_data(record, cells, packer)
     data = {
         "count": len(rows),
-        "positions": packer.array(rows.astype(np.uint32)),
+        "positions": packer.array(table.places[rows].astype(np.uint32)),
         "coordinates": [packer.array(axis.astype(np.float64)) for axis in coordinates[rows].T],
         "axisNames": map_axes(record)[1],
         "layouts": {n: map_layout(record, n)["layout"] for n in range(2, coordinates.shape[1] + 1)},
         "axisTitles": axis_titles(record),
-        "showsUnits": shows_units(record),
-        "equalAxes": has_equal_axes(record),
+        "showsUnits": kind_of(record).has_units,
+        "equalAxes": kind_of(record).keeps_distances,
         "dimensions": native_dimensions(record),
         "pointSize": point_size(len(rows)),
         "id": table.id_name,
         "target": table.target_name,
-        "leadingFeature": next(iter(followed_columns(record)), None),
+        "leadingFeature": None,
         "sideColumns": side_columns,
         "features": [table.features[column] for column in cells.columns],
         "cells": packer.array(cells.values),
@@ -70,13 +68,14 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
     }
     if isinstance(record, Reduction):
         data["recall"] = packer.array(record.quality.row_recall[rows].astype(np.float32))
+        data["leadingFeature"] = record.drivers and next(iter(record.drivers.shares))
     caveats = [*_shape_caveats(record), *_size_caveats(record, cells, len(side_columns))]
-    if neighbours and neighbours.get("approximate"):
+    if neighbours.get("approximate"):
         caveats.append("Neighbours are found in a compressed copy of the rows, so are approximate.")
     return data, caveats
 
 
-def _side_columns(record: Record, cells: Cells, packer: Packer) -> list[dict[str, Any]]:
+def _side_columns(record: Record, cells: Excerpt, packer: Packer) -> list[dict[str, Any]]:
     """The id and the target, then the ignored columns while there is room."""
     table = record.table
     essential = (
@@ -103,7 +102,7 @@ def _packed(column: Column, packer: Packer) -> dict[str, Any]:
     return {"name": column.name, "values": values, "levels": packer.texts(column.levels or [])}
 
 
-def _pictures(table: Table, cells: Cells, packer: Packer) -> dict[str, Any] | None:
+def _pictures(table: Table, cells: Excerpt, packer: Packer) -> dict[str, Any] | None:
     """The cells serve as pictures if the page has them all; otherwise it gets thumbnails."""
     if table.image_shape is None:
         return None
@@ -129,14 +128,12 @@ def _shape_caveats(record: Record) -> Iterator[str]:
         yield "There is one dimension: points are spread up and down only to part them."
 
 
-def _size_caveats(record: Record, cells: Cells, side_columns: int) -> Iterator[str]:
+def _size_caveats(record: Record, cells: Excerpt, side_columns: int) -> Iterator[str]:
     table = record.table
     total = record.total_rows if isinstance(record, Reduction) else record.source.X.shape[0]
     if len(cells.rows) < total:
         yield f"The map shows a sample of {len(cells.rows):,} of the {total:,} rows."
         yield "Neighbours are sought within it."
-    if table.id_name is None and table.X.shape[0] < total:
-        yield "Row numbers count within the sample."
     held = len(cells.columns) + side_columns
     columns = len(table.features) + table.other_columns.width
     if held < columns:

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from lowdim._core.matrices import dense
-from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
+from lowdim._findings.record import Reduction
 from lowdim._linalg.principal import principal_axes
 from lowdim._linalg.project import project
-from lowdim._report.cells import Cells
+from lowdim._report.excerpt import Excerpt
 from lowdim._report.packing import Packer
-from lowdim.plot._columns import Record, some_rows
-from lowdim.plot._rescaling import find_rescaling
+from lowdim.plot._columns import Record
 
 COPY_BYTES = 4_000_000
 _NEIGHBOURS = 10
@@ -25,14 +25,12 @@ _MOST_AXES = 50
 _AXIS_ROWS = 2_000
 
 
-def neighbour_data(record: Record, cells: Cells, packer: Packer) -> dict[str, Any] | None:
+def neighbour_data(record: Record, cells: Excerpt, packer: Packer) -> dict[str, Any]:
     prepared, rows = record.prepared, cells.rows
-    if prepared is None:
-        return None
     count, metric = _NEIGHBOURS, "euclidean"
     if isinstance(record, Reduction):
         quality = record.quality
-        count, metric = quality.n_neighbors, record.parameters.get("metric", metric)
+        count, metric = quality.n_neighbors, quality.metric
         if len(quality.measured_rows) == len(rows) == prepared.shape[0]:
             return {"count": count, "listed": packer.array(quality.true_neighbors.astype(np.int32))}
     # Rows of a table of distances are alike when they are near, though not in exactly that order.
@@ -42,9 +40,9 @@ def neighbour_data(record: Record, cells: Cells, packer: Packer) -> dict[str, An
         "approximate": metric == "precomputed",
     }
     if len(cells.columns) == prepared.shape[1] and metric != "cosine":
-        rescaling = find_rescaling(record.table, prepared)
-        if rescaling and np.isfinite(cells.values.sum(dtype=float)):
-            return {**search, "stretch": packer.array(rescaling.stretch)}
+        affine = record.preparation.affine()
+        if affine and np.isfinite(cells.values.sum(dtype=float)):
+            return {**search, "stretch": packer.array(1 / affine.divisor)}
     if 4 * len(rows) * prepared.shape[1] <= COPY_BYTES:
         return {**search, "copy": packer.array(dense(prepared[rows]).astype(np.float32))}
     copy = _compact_copy(prepared, rows, centre=metric != "cosine")
@@ -53,7 +51,7 @@ def neighbour_data(record: Record, cells: Cells, packer: Packer) -> dict[str, An
 
 def _compact_copy(prepared: Matrix, rows: Array, *, centre: bool) -> Array:
     """The rows on their leading axes, as 16-bit integers on one common scale."""
-    sample = prepared[some_rows(prepared.shape[0], _AXIS_ROWS)]
+    sample = prepared[sample_rows(prepared.shape[0], _AXIS_ROWS)]
     count = min(COPY_BYTES // 2 // len(rows), _MOST_AXES, *sample.shape)
     found = principal_axes(sample, count, centre=centre)
     shown = prepared if len(rows) == prepared.shape[0] else prepared[rows]

@@ -14,19 +14,16 @@ from plotly.offline import get_plotlyjs
 
 from lowdim import __version__
 from lowdim._blocks.threads import threads
-from lowdim._core.comparison import Comparison
-from lowdim._core.reduction import Reduction
-from lowdim._core.wording import plural
+from lowdim._compare.record import Comparison
+from lowdim._core.wording import percent, plural
+from lowdim._findings.record import Reduction
 from lowdim._report.blocks import Chart, Section
 from lowdim._report.common_sections import data_section, decisions_section
 from lowdim._report.comparison_sections import comparison_sections
 from lowdim._report.map_data import map_data
 from lowdim._report.packing import Packer
 from lowdim._report.reduction_sections import reduction_sections
-from lowdim._report.verdict import headline
-from lowdim.plot._columns import map_axes
 from lowdim.plot._style import DARK, TEMPLATE
-from lowdim.plot._text import percent, proper_name
 
 # Joined in this order into one script; each uses only those before it.
 _SCRIPTS = (
@@ -41,14 +38,14 @@ def render(record: Reduction | Comparison) -> str:
     packer = Packer()
     with threads():
         sections = _sections(record)
-        rows, caveats = (None, []) if map_axes(record)[0] is None else map_data(record, packer)
+        rows, caveats = map_data(record, packer)
     blocks = [block for section in sections for block in section.blocks]
     charts = {block.name: block.spec for block in blocks if isinstance(block, Chart)}
     data = {"charts": charts, "template": TEMPLATE, "dark": DARK, "map": rows}
     return _template().render(
         title=PurePath(record.table.source).name or record.table.source,
         facts=_facts(record),
-        headline=headline(record),
+        headline=record.headline(),
         map=rows,
         caveats=caveats,
         sections=sections,
@@ -78,7 +75,7 @@ def _sections(record: Reduction | Comparison) -> list[Section]:
 def _facts(record: Reduction | Comparison) -> list[str]:
     rows, features = record.table.X.shape
     if isinstance(record, Reduction):
-        work, rows = proper_name(record.method), record.total_rows
+        work, rows = record.method.title, record.total_rows
     else:
         work = f"{plural(len(record.candidates), 'candidate')} compared"
     return [plural(rows, "row"), plural(features, "column"), work]

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lowdim._core.findings import Components, GroupTest, Outlier, ParallelAnalysis, Selection
-from lowdim._core.reduction import Reduction
-from lowdim._core.wording import listed, plural
+from lowdim._core.wording import capitalised, listed, number, percent, plural
+from lowdim._findings.components import Components
+from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.outliers import Outlier, Outliers
+from lowdim._findings.record import Reduction
+from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
-from lowdim._report.verdict import noise_verdict
-from lowdim.plot import _components, _drivers, _images, _selection
+from lowdim.plot import _components, _images, _selection
 from lowdim.plot._columns import row_names, target_column
-from lowdim.plot._text import capitalised, number, percent
 
 _DESCRIBED_AXES = 6
 _LISTED_FEATURES = 300
@@ -30,11 +31,11 @@ _MEASURES = {
 
 
 def reduction_sections(record: Reduction) -> Iterator[Section]:
-    if shares := _drivers.followed_columns(record):
+    if record.drivers:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
         )
-        chart = Chart("drivers", _drivers.drivers(shares), caption)
+        chart = Chart("drivers", _components.drivers(record.drivers), caption)
         yield Section("drivers", "What drives it", [], [chart])
     yield _reality(record)
     if record.components:
@@ -46,10 +47,11 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
 def _reality(record: Reduction) -> Section:
     test = record.noise_test
     paragraphs = [_noise_explanation(test, record.total_rows)] if test else []
-    if record.method == "tsne":
+    if not record.method.kind.has_units:
         paragraphs.append(
-            "In a t-SNE map, the sizes of clusters and the gaps between them mean little: it "
-            "spreads dense groups and shrinks sparse ones. Read only which rows lie together."
+            f"In a {record.method.title} map, the sizes of clusters and the gaps between them mean "
+            "little: it spreads dense groups and shrinks sparse ones. Read only which rows lie "
+            "together."
         )
     blocks: list[Block] = [_quality(record)]
     if isinstance(test, ParallelAnalysis):
@@ -77,7 +79,7 @@ def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> s
             "with the same size, spread and correlations as your data, and compared the groups. "
             "Classes that touch leave no gap, so they can differ and still fail this test."
         )
-    return f"{noise_verdict(test)} {method}{sample}"
+    return f"{test.verdict()} {method}{sample}"
 
 
 def _quality(record: Reduction) -> Meters:
@@ -109,11 +111,11 @@ def _axes(record: Reduction, components: Components) -> Section:
         blocks += _picture_blocks(record, components, shape)
     else:
         blocks += _column_blocks(record, components)
-    if components.outliers:
+    if record.outliers and record.outliers.rows:
         caption = "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top)."
         blocks += [
-            Chart("outliers", _components.outliers(record, components), caption),
-            _outlier_listing(record, components),
+            Chart("outliers", _components.outliers(record, record.outliers), caption),
+            _outlier_listing(record, record.outliers),
         ]
     introduction = (
         "Each new dimension, or component, is a blend of the original columns. Its share of the "
@@ -156,20 +158,21 @@ def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]
 
 def _poles(record: Reduction, components: Components, axis: int) -> list[str]:
     weights = components.axes[axis]
-    top = _components.top_columns(components, axis)[:5]
+    top = components.heaviest(axis)[:5]
     top = top[np.abs(weights[top]) >= abs(weights[top[0]]) / 3]
     return [
-        ", ".join(record.prepared_names[column] for column in top[sign * weights[top] > 0]) or "–"
+        ", ".join(record.preparation.names[column] for column in top[sign * weights[top] > 0])
+        or "–"
         for sign in (1, -1)
     ]
 
 
-def _outlier_listing(record: Reduction, components: Components) -> Listing:
-    found = components.outliers
+def _outlier_listing(record: Reduction, outliers: Outliers) -> Listing:
+    found = outliers.rows
     names = row_names(record.table, np.array([outlier.row for outlier in found]))
     rows = [[name, _outlier_reason(outlier)] for name, outlier in zip(names, found, strict=True)]
-    shown = f"The {len(found)} most unusual of {components.outlier_count:,}. "
-    caption = shown * (len(found) < components.outlier_count) + "Check these for errors of entry."
+    shown = f"The {len(found)} most unusual of {outliers.count:,}. "
+    caption = shown * (len(found) < outliers.count) + "Check these for errors of entry."
     return Listing("Why they are unusual", caption, ["Row", "Reason"], rows)
 
 
@@ -200,7 +203,7 @@ def _features(record: Reduction, selection: Selection) -> Section:
 
 
 def _verdict_listing(selection: Selection) -> Listing:
-    verdicts = sorted(selection.verdicts, key=lambda verdict: not verdict.kept)[:_LISTED_FEATURES]
+    verdicts = selection.kept_first[:_LISTED_FEATURES]
     rows = [
         [
             verdict.name,

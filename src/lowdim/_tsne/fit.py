@@ -1,27 +1,19 @@
 """From the rows' neighbours to a map, stage by stage."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError
-from lowdim._core.types import Array, Matrix, Progress
-from lowdim._neighbors.search import Neighbors
+from lowdim._core.types import Array, Progress
+from lowdim._neighbors.graph import NeighborIndex
 from lowdim._tsne.affinities import conditional_affinities, joint_affinities
 from lowdim._tsne.forces.cpu import CpuForces
 from lowdim._tsne.optimiser import Descent, descend
 from lowdim._tsne.settings import Settings
 
 _PEAK_BYTES_PER_NEIGHBOR = 32
-
-
-class Index(Protocol):
-    """A search among the training rows."""
-
-    def among_themselves(self, k: int, progress: Progress) -> Neighbors: ...
-    def query(self, rows: Matrix, k: int, /) -> Neighbors: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +23,13 @@ class FittedMap:
     neighbor_recall: float | None
 
 
-def fit_map(index: Index, start: Array, settings: Settings, progress: Progress) -> FittedMap:
+def fit_map(
+    index: NeighborIndex, start: Array, settings: Settings, progress: Progress
+) -> FittedMap:
     """Neighbours, affinities, descent. The work is done in the search's order of rows."""
     _refuse_beyond_memory(len(start), settings.n_neighbors)
     progress("neighbours", 0.0)
-    neighbors = index.among_themselves(settings.n_neighbors, progress)
+    neighbors = index.graph(settings.n_neighbors, progress)
     order = np.arange(len(start)) if neighbors.order is None else neighbors.order
     recall = neighbors.recall
 
@@ -48,9 +42,9 @@ def fit_map(index: Index, start: Array, settings: Settings, progress: Progress) 
     forces = CpuForces(affinities, start[order], settings.angle)
     descent = descend(forces, settings.schedule, settings.stopping, progress)
 
-    lines = np.argsort(order)
-    descent = replace(descent, positions=descent.positions[lines])
-    return FittedMap(centred(descent), affinities.sigmas[lines], recall)
+    inverse = np.argsort(order)
+    descent = replace(descent, positions=descent.positions[inverse])
+    return FittedMap(centred(descent), affinities.sigmas[inverse], recall)
 
 
 def centred(descent: Descent) -> Descent:

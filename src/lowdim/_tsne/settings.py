@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lowdim._core.notes import Note
-from lowdim._neighbors.cells import VERY_LARGE_ROWS
+from lowdim._neighbors.inverted_file import VERY_LARGE_ROWS
 from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.schedule import Schedule
 

@@ -1,1 +1,1 @@
-"""Reduce, apply and compare, each as the list of its stages, and the model file."""
+"""Each command as one list of stages, over rows that come in one piece or many."""

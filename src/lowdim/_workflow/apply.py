@@ -1,24 +1,21 @@
-"""Put new rows through a fitted model: read, review, reduce, write."""
+"""Put new rows through a fitted model, whether they are in memory, streamed or on a cluster."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
+from lowdim._core.stages import Run
 from lowdim._core.table import Table
+from lowdim._core.types import Array
 from lowdim._core.wording import listed
+from lowdim._model.model import FittedModel
 from lowdim._tables.names import default_names
-from lowdim._tables.options import ReadOptions
-from lowdim._tables.pieces.partitions import Partitions
-from lowdim._tables.read import read_like
 from lowdim._tables.roles import NOT_IN_MODEL
-from lowdim._tables.write import write_frame
-from lowdim._workflow.model import FittedModel, applied_frame, label_names
 from lowdim._workflow.options import ApplyOptions
-from lowdim._workflow.stages import Run
-from lowdim._workflow.staging import RowsFile
-from lowdim._workflow.stream.plan import pieces_to_apply
+from lowdim._workflow.plan import open_to_apply, surveyed
+from lowdim._workflow.write import Destination, write_rows
 
 # The notes on new rows that a user must see even when not asking for notes.
 WARNING_CODES = (
@@ -33,42 +30,34 @@ WARNING_CODES = (
 @dataclass(frozen=True)
 class Applied:
     rows: int
+    names: list[str]
+    """Of the new columns."""
     notes: list[Note]
 
 
 def apply_source(
-    model: FittedModel, source: Any, options: ApplyOptions, rows_file: RowsFile, run: Run
+    model: FittedModel, source: Any, options: ApplyOptions, destination: Destination, run: Run
 ) -> Applied:
-    def open_rows(read: ReadOptions) -> Partitions | Table:
-        pieces = pieces_to_apply(source, replace(options, read=read), model.expected)
-        return pieces or read_like(source, model.expected, read)
-
+    preparation, values_of, names = model.preparation, model.reduce, model.reduced_names
+    if options.reconstruct:
+        model.check_invertible()
+        values_of, names = partial(_rebuilt, model), preparation.features
     with threads(options.jobs):
         with run.stage("read"):
-            table, notes = model.layout.read_with(open_rows, source, options.read)
-        if isinstance(table, Partitions):
-            from lowdim._workflow.stream.apply import apply_stream
-
-            rows, streamed_notes = apply_stream(model, table, options, rows_file, run)
-            return Applied(rows, notes + _unnamed_extras(table.head) + streamed_notes)
-        notes += model.preparation.reading_notes(table) + review(model, table)
-        with run.stage("reduce"):
-            frame = applied_frame(model, table, reconstruct=options.reconstruct)
-        with run.stage("write"):
-            labels = label_names(frame, model.output_names(reconstruct=options.reconstruct))
-            write_frame(frame, rows_file.path, rows_file.format, labels=labels)
-    return Applied(len(frame), notes)
+            opened = partial(open_to_apply, source, model, options.scheduler)
+            (rows, plan), notes = model.reading.read_with(opened, source, options.read)
+        with surveyed(rows, plan, options.scheduler, run) as (passes, survey):
+            notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
+            notes += preparation.review(survey)
+            with run.stage("reduce"):
+                write_rows(passes, values_of, names, destination)
+    if not survey.is_whole:
+        notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
+    return Applied(survey.stats.rows, names, notes)
 
 
-def read_for(model: FittedModel, source: Any) -> Table:
-    """Read the model's columns from `source`, as the training table was read."""
-    options = model.layout.read_options(source, {})
-    return model.layout.read_with(partial(read_like, source, model.expected), source, options)[0]
-
-
-def review(model: FittedModel, table: Table) -> list[Note]:
-    """What a user should know of the new rows."""
-    return _unnamed_extras(table) + model.preparation.review(table)
+def _rebuilt(model: FittedModel, table: Table) -> Array:
+    return model.reconstruct(model.reduce(table), table)
 
 
 def _unnamed_extras(table: Table) -> list[Note]:

@@ -1,91 +1,119 @@
-"""Fit the reducer to a prepared table."""
+"""Fit the reducer: to the rows at hand or, if they are a sample, to the moments of them all."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.stages import Run
 from lowdim._core.table import Table
-from lowdim._core.types import Array, Matrix, Progress
+from lowdim._core.target import Target, known_targets
+from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import plural
-from lowdim._prepare.options import Task
-from lowdim._prepare.task import choose_task, known_targets, target_values
-from lowdim._workflow.methods import Reducer
-from lowdim._workflow.options import SUPERVISED, ReduceOptions
+from lowdim._methods.declaration import LargeInput, TargetUse
+from lowdim._model.reducer import Reducer
+from lowdim._prepare.preparation import Preparation
+from lowdim._prepare.survey import Survey
+from lowdim._tables.pieces.passes import Passes
+from lowdim._workflow.options import ReduceOptions
 
 
-class Supervision:
-    """The target as a method may use it: the `rows` that have one, and their values `y`."""
-
-    def __init__(self, table: Table, options: ReduceOptions, *, missing: int = 0) -> None:
-        """If `table` is a sample, `missing` counts the rows of the whole that have no target."""
-        self.task: Task | None = None
-        self.rows: Array | None = None
-        self.y: Array | None = None
-        self.notes: list[Note] = []
-        if _uses_target(table, options):
-            self.task, self.notes = _task_for(table, options)
-            self.y = target_values(table, self.task)
-            self._leave_out_unknown(table, self.y, missing)
-
-    def known(self, X: Matrix) -> Matrix:
-        """The rows of `X` that `y` speaks of."""
-        return X if self.rows is None else X[self.rows]
-
-    def _leave_out_unknown(self, table: Table, y: Array, missing: int) -> None:
-        known = known_targets(table)
-        if not known.any():
-            raise InputError(f"The target {table.target_name} is empty. Choose another --target.")
-        if missing := missing or int((~known).sum()):
-            self.rows, self.y = np.flatnonzero(known), y[known]
-            message = (
-                f"{table.target_name} is missing in {plural(missing, 'row')}, which "
-                "took no part in the fit but are reduced like the rest."
-            )
-            self.notes.append(Note("missing-targets", message, "--target"))
+@dataclass(frozen=True, eq=False)
+class Fit:
+    reducer: Reducer
+    reduced: Array
+    """The survey's sample, reduced."""
+    notes: list[Note]
 
 
-def check_reducible(table: Table) -> None:
-    if table.X.shape[0] < 2:
-        rows = plural(table.X.shape[0], "row")
+def training_target(survey: Survey, options: ReduceOptions) -> Target | None:
+    """The target, if the method learns from one. Refuses a table that it cannot be fitted to."""
+    method, table, n_rows = options.choice.method, survey.sample, survey.stats.rows
+    if n_rows < 2:
+        rows = plural(n_rows, "row")
         raise InputError(f"{table.source} has {rows} of data, and a reduction needs at least 2.")
+    if method.target is TargetUse.UNUSED:
+        return None
+    if (target := Target.of(table, options.task)) is None:
+        if method.target is TargetUse.OPTIONAL and not options.task:
+            return None
+        raise InputError(
+            f"{method.name} needs a target. Name its column with --target, or use --labels."
+        )
+    if survey.missing_targets == n_rows:
+        raise InputError(f"The target {target.name} is empty. Choose another --target.")
+    if method.target is TargetUse.CLASSES and target.task == "regress":
+        raise InputError(
+            f"{method.name} needs classes, and {target.name} is taken for an amount. If its values "
+            "are classes, add --task classify; otherwise use -m corr or -m pca."
+        )
+    return target
+
+
+def training_rows(X: Matrix, table: Table, target: Target | None) -> tuple[Matrix, Array | None]:
+    """Of `X`, which holds the table's rows, those that have a target, and their targets."""
+    if target is None:
+        return X, None
+    known = known_targets(table)
+    return X if known.all() else X[np.flatnonzero(known)], target.values(table)[known]
 
 
 def fit_reducer(
+    passes: Passes,
+    survey: Survey,
+    preparation: Preparation,
     prepared: Matrix,
-    names: list[str],
-    supervision: Supervision,
+    target: Target | None,
     options: ReduceOptions,
-    progress: Progress,
-) -> tuple[Reducer, Array]:
-    """The fitted reducer, and every prepared row through it."""
-    reducer = Reducer.plan(options.method, prepared.shape, seed=options.seed, task=supervision.task)
-    training = supervision.known(prepared)
+    run: Run,
+) -> Fit:
+    """`prepared` is the survey's sample after the preparation."""
+    from lowdim._estimators._base import precision_of
 
-    def advance(step: str, share: float | None) -> None:
-        progress(f"Reducing: {step}", share)
-
-    reduced = reducer.fit_transform(training, supervision.y, names=names, progress=advance)
-    return reducer, reduced if training is prepared else reducer.transform(prepared)
-
-
-def _uses_target(table: Table, options: ReduceOptions) -> bool:
-    method = options.method.method
-    if method not in SUPERVISED or (
-        method == "corr" and table.target_name is None and not options.task
-    ):
-        return False
-    if table.target_name is None:
-        raise InputError(
-            f"{method} needs a target. Name its column with --target, or use --labels."
-        )
-    return True
+    method, names = options.choice.method, preparation.names
+    task = target.task if target else None
+    reducer = Reducer(options.choice.estimators(prepared.shape, options.seed, task))
+    X, y = training_rows(prepared, survey.sample, target)
+    if survey.is_whole or method.large_input is LargeInput.FIT_ON_SAMPLE:
+        reduced = reducer.fit_transform(X, y, names, partial(_advance, run))
+        reduced = reduced if X is prepared else reducer.transform(prepared)
+    else:
+        moments = _moments(passes, survey, preparation, target)
+        reducer.estimator._fit_moments(moments, precision_of(prepared), names)
+        reduced = reducer.transform(prepared)
+    return Fit(reducer, reduced, (_target_notes(survey, target) if target else []) + reducer.notes)
 
 
-def _task_for(table: Table, options: ReduceOptions) -> tuple[Task, list[Note]]:
-    task, notes = choose_task(table, options.task)
-    if options.method.method == "lda" and task == "regress":
-        raise InputError(
-            f"lda needs classes, and {table.target_name} is taken for an amount. If its values "
-            "are classes, add --task classify; otherwise use -m corr or -m pca."
-        )
-    return task, notes
+def _advance(run: Run, step: str, share: float | None) -> None:
+    run.progress(f"Reducing: {step}", share)
+
+
+def _target_notes(survey: Survey, target: Target) -> list[Note]:
+    message = (
+        f"{target.name} is missing in {plural(survey.missing_targets, 'row')}, which took no part "
+        "in the fit but are reduced like the rest."
+    )
+    missing = [Note("missing-targets", message, "--target")] if survey.missing_targets else []
+    return target.notes + missing
+
+
+def _moments(
+    passes: Passes, survey: Survey, preparation: Preparation, target: Target | None
+) -> Any:
+    """Of all the prepared rows. Where scaling is all that was done, they need no new pass."""
+    from lowdim._estimators._from_moments import merge_summaries
+
+    affine = preparation.affine()
+    if survey.moments and affine and preparation.names == preparation.features:
+        return survey.moments.rescaled(*affine)
+    return passes.merged("Reducing", partial(_piece_moments, preparation, target), merge_summaries)
+
+
+def _piece_moments(preparation: Preparation, target: Target | None, table: Table) -> Any:
+    from lowdim._estimators._from_moments import summarise
+
+    X, y = training_rows(preparation.transform(table), table, target)
+    return summarise(X, y, by_class=bool(target and target.task == "classify"))

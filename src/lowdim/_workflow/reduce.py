@@ -1,48 +1,47 @@
-"""Reduce a table: read, prepare, fit, measure."""
+"""Reduce a table, whether it is in memory, streamed or on a cluster."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from lowdim._blocks.threads import threads
-from lowdim._core.reduction import Reduction
-from lowdim._core.table import Table
+from lowdim._core.stages import Run
+from lowdim._findings.record import Reduction
+from lowdim._model.model import FittedModel
+from lowdim._model.reading import Reading
 from lowdim._prepare.preparation import Preparation
-from lowdim._tables.read import read_table
 from lowdim._workflow.assess import assess
-from lowdim._workflow.fit import Supervision, check_reducible, fit_reducer
-from lowdim._workflow.layout import Layout
-from lowdim._workflow.model import FittedModel
+from lowdim._workflow.fit import fit_reducer, training_target
+from lowdim._workflow.medians import exact_medians
 from lowdim._workflow.options import ReduceOptions
-from lowdim._workflow.stages import Run
-from lowdim._workflow.staging import RowsFile
-from lowdim._workflow.stream.plan import pieces_to_reduce
+from lowdim._workflow.plan import open_to_reduce, surveyed
+from lowdim._workflow.write import Destination, write_rows
 
 
 def reduce_source(
-    source: Any, options: ReduceOptions, rows_file: RowsFile, run: Run
-) -> tuple[Reduction, FittedModel]:
-    """Reduce whatever `source` is. Only a streamed run writes `rows_file`, as it goes."""
+    source: Any, options: ReduceOptions, destination: Destination, run: Run
+) -> Reduction:
+    """Send the reduced rows to `destination`, and return the record of the run."""
     with threads(options.jobs):
         with run.stage("read"):
-            partitions = pieces_to_reduce(source, options)
-        if partitions is not None:
-            from lowdim._workflow.stream.reduce import reduce_stream
-
-            return reduce_stream(partitions, options, rows_file, run)
-        with run.stage("read"):
-            table = read_table(source, options.read)
-        return reduce_table(table, options, run)
-
-
-def reduce_table(table: Table, options: ReduceOptions, run: Run) -> tuple[Reduction, FittedModel]:
-    with run.stage("prepare"):
-        check_reducible(table)
-        supervision = Supervision(table, options)
-        preparation = Preparation.fit(table, options.prepare, seed=options.seed)
-        prepared = preparation.transform(table)
-    with run.stage("reduce"):
-        reducer, reduced = fit_reducer(
-            prepared, preparation.names, supervision, options, run.progress
-        )
-        model = FittedModel(preparation, reducer, Layout.of(table, options.read))
-    with run.stage("quality"):
-        return assess(table, prepared, reduced, model, supervision, options, run), model
+            rows, plan = open_to_reduce(source, options)
+        with surveyed(rows, plan, options.scheduler, run) as (passes, survey):
+            with run.stage("prepare"):
+                target = training_target(survey, options)
+                medians = None if survey.is_whole else partial(exact_medians, passes, survey.sample)
+                preparation = Preparation.fit(survey, options.prepare, medians)
+                prepared = preparation.transform(survey.sample)
+            with run.stage("reduce"):
+                fit = fit_reducer(passes, survey, preparation, prepared, target, options, run)
+                reading = Reading.of(source, survey.sample, options.read)
+                model = FittedModel(preparation, fit.reducer, reading)
+                # A selection is written in the user's own units.
+                selects = options.choice.method.kind.selects
+                reduced = model.reduce(survey.sample) if selects else fit.reduced
+            with run.stage("write"):
+                is_done = survey.is_whole and len(passes.pieces) == 1
+                reduce_rows = (lambda table: reduced) if is_done else model.reduce
+                extremes = write_rows(passes, reduce_rows, model.reduced_names, destination)
+        with run.stage("quality"):
+            record = assess(survey, prepared, fit, model, target, extremes, options, run)
+    return replace(record, reduced=reduced)

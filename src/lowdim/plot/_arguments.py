@@ -6,16 +6,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lowdim._core.comparison import Candidate, Comparison, SearchCurve
+from lowdim._compare.record import Candidate, Comparison, SearchCurve
 from lowdim._core.errors import InputError
-from lowdim._core.findings import Components, Selection
-from lowdim._core.reduction import Reduction
 from lowdim._core.table import Table
 from lowdim._core.types import Array
+from lowdim._findings.components import Components
+from lowdim._findings.record import Reduction
+from lowdim._findings.selection import Selection
 from lowdim.plot._columns import Column, Record, named_column, table_of, target_column
-from lowdim.plot._comparison import featured
 
 Part = TypeVar("Part")
+HAS_COMPONENTS = 'a result with components, as of method="pca"'
 
 
 def needed(part: Part | None, what: str) -> Part:
@@ -51,11 +52,11 @@ def comparison(result: Any) -> Comparison:
 
 
 def components(result: Any) -> Components:
-    return needed(reduction(result).components, 'a result of method="pca" or "svd"')
+    return needed(reduction(result).components, HAS_COMPONENTS)
 
 
 def selection(result: Any) -> Selection:
-    return needed(reduction(result).selection, 'a result of method="corr" or "chi2"')
+    return needed(reduction(result).selection, 'a selection, as of method="corr"')
 
 
 def target(source: Any) -> Column:
@@ -75,7 +76,7 @@ def numeric_columns(source: Any, names: Sequence[str], *, fewest: int) -> list[C
 
 
 def candidate(result: Any, chosen: Candidate | None) -> Candidate:
-    return chosen or featured(comparison(result))
+    return chosen or comparison(result).featured
 
 
 def search_curve(curve: Mapping[str, Any]) -> SearchCurve:

@@ -4,10 +4,9 @@ from itertools import cycle
 
 import numpy as np
 
-from lowdim._core.comparison import Candidate, Comparison, SearchCurve
+from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, SearchCurve
 from lowdim._core.types import Array
-from lowdim._core.wording import plural
-from lowdim._workflow.methods import SELECTORS
+from lowdim._core.wording import capitalised, percent
 from lowdim.plot._style import (
     BLUE,
     INK,
@@ -22,28 +21,11 @@ from lowdim.plot._style import (
     named_axis,
     translucent,
 )
-from lowdim.plot._text import capitalised, literal, literals, percent, proper_name
+from lowdim.plot._text import literal, literals
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 _ANNOTATED_CLASSES = 20
 _NAMED_CLASSES = 40
-
-
-def featured(comparison: Comparison) -> Candidate:
-    """The recommended candidate or, without one, the best."""
-    everything = [comparison.baseline, *comparison.candidates]
-    return comparison.recommended or max(everything, key=lambda candidate: candidate.score)
-
-
-def describe(candidate: Candidate) -> str:
-    if candidate.method == "all":
-        return f"all columns and {proper_name(candidate.model)}"
-    size = plural(candidate.k, "column" if candidate.method in SELECTORS else "dimension")
-    return f"{proper_name(candidate.method)} to {size} and {proper_name(candidate.model)}"
-
-
-def score_text(comparison: Comparison, score: float) -> str:
-    return percent(score, 1) if comparison.task == "classify" else f"{score:z.2f}".replace("-", "−")
 
 
 def scores(comparison: Comparison) -> Spec:
@@ -59,7 +41,7 @@ def scores(comparison: Comparison) -> Spec:
     ]
     for by_size, colour, symbol in zip(best.values(), class_colours(len(best)), cycle(_SYMBOLS)):
         traces.append(_method_line(comparison, list(by_size.values()), colour, symbol))
-    if (choice := comparison.recommended) and choice.method != "all":
+    if (choice := comparison.recommended) and choice.method != ALL_FEATURES:
         ring = {"symbol": "circle-open", "size": 20, "color": INK, "line": {"width": 2}}
         place = {"x": [choice.k], "y": [choice.score], "hoverinfo": "skip"}
         traces.append({"mode": "markers", "name": "Recommended", **place, "marker": ring})
@@ -73,7 +55,7 @@ def scores(comparison: Comparison) -> Spec:
         chance = comparison.chance.score
         traces[1]["yaxis"] = axes["xaxis"]["anchor"] = "y2"
         axes["yaxis"] |= {"domain": [0.14, 1], "showline": True}
-        tick = {"tickvals": [chance], "ticktext": [score_text(comparison, chance)]}
+        tick = {"tickvals": [chance], "ticktext": [comparison.score_text(chance)]}
         axes["yaxis2"] = {"domain": [0, 0.08], "showline": True, "showgrid": False, **tick}
     return figure("Score against dimensions", traces, height=540, **axes)
 
@@ -176,10 +158,10 @@ def _method_line(
     comparison: Comparison, candidates: list[Candidate], colour: str, symbol: str
 ) -> Spec:
     spreads = [candidate.score_sd for candidate in candidates]
-    texts = [f"{describe(one)}: {score_text(comparison, one.score)}" for one in candidates]
+    texts = [f"{one.describe()}: {comparison.score_text(one.score)}" for one in candidates]
     return {
         "mode": "lines+markers",
-        "name": literal(proper_name(candidates[0].method), 30),
+        "name": literal(candidates[0].title, 30),
         "x": [candidate.k for candidate in candidates],
         "y": [candidate.score for candidate in candidates],
         "error_y": {"array": spreads, "color": translucent(colour, 0.35), "width": 0},

@@ -1,12 +1,16 @@
-"""Figures of a PCA or a truncated SVD, and of the tests against noise."""
+"""Figures of the findings: components, unusual rows, drivers and the tests against noise."""
 
 import numpy as np
 
-from lowdim._core.findings import Components, GroupTest, ParallelAnalysis
-from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
-from lowdim._core.wording import plural
-from lowdim.plot._columns import row_names, some_rows
+from lowdim._core.wording import percent, plural
+from lowdim._findings.components import Components
+from lowdim._findings.drivers import Drivers
+from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.outliers import Outliers
+from lowdim._findings.record import Reduction
+from lowdim.plot._columns import row_names
 from lowdim.plot._points import DETAIL_ROWS, axis_titles, target_points
 from lowdim.plot._style import (
     BLUE,
@@ -26,7 +30,7 @@ from lowdim.plot._style import (
     rule,
     translucent,
 )
-from lowdim.plot._text import literal, literals, percent
+from lowdim.plot._text import literal, literals
 
 _ARROWS = 8
 _LABEL_SIZE = (0.28, 0.055)
@@ -88,7 +92,7 @@ def variance_kept(components: Components) -> Spec:
 
 
 def biplot(record: Reduction, components: Components) -> Spec:
-    rows = some_rows(len(record.reduced), DETAIL_ROWS)
+    rows = sample_rows(len(record.reduced), DETAIL_ROWS)
     scores = record.reduced[rows, :2]
     # Stretching each axis's loadings as its scores are stretched keeps the arrows' directions true.
     directions = components.axes[:2].T * scores.std(axis=0)
@@ -103,7 +107,7 @@ def biplot(record: Reduction, components: Components) -> Spec:
         origin = {"ax": 0, "ay": 0, "axref": "x", "ayref": "y"}
         arrow = {"showarrow": True, "arrowhead": 2, "arrowwidth": 1.2, "arrowcolor": INK}
         label = {
-            "text": literal(record.prepared_names[column], 24),
+            "text": literal(record.preparation.names[column], 24),
             "yanchor": "bottom" if y > 0 else "top",
             "bgcolor": translucent(PAPER, 0.75),
         }
@@ -119,19 +123,14 @@ def biplot(record: Reduction, components: Components) -> Spec:
     )
 
 
-def top_columns(components: Components, component: int) -> Array:
-    """Positions of the columns by their weight in one component, the heaviest first."""
-    return np.argsort(-np.abs(components.axes[component]), kind="stable")
-
-
 def loadings(record: Reduction, components: Components) -> Spec:
     count = min(len(components.axes), _LOADING_AXES)
     each = _LOADING_COLUMNS // count
-    leading = np.concatenate([top_columns(components, axis)[:each] for axis in range(count)])
-    everything = [*leading.tolist(), *top_columns(components, 0).tolist()]
+    leading = np.concatenate([components.heaviest(axis)[:each] for axis in range(count)])
+    everything = [*leading.tolist(), *components.heaviest(0).tolist()]
     columns = list(dict.fromkeys(everything))[:_LOADING_COLUMNS]
     values = components.loadings[:count, columns].T
-    names = [record.prepared_names[column] for column in columns]
+    names = [record.preparation.names[column] for column in columns]
     axes = record.reduced_names[:count]
     cells = {
         "type": "heatmap",
@@ -157,8 +156,8 @@ def loadings(record: Reduction, components: Components) -> Spec:
     )
 
 
-def outliers(record: Reduction, components: Components) -> Spec:
-    found = components.outliers
+def outliers(record: Reduction, unusual: Outliers) -> Spec:
+    found = unusual.rows
     names = literals(row_names(record.table, np.array([row.row for row in found], dtype=int)), 24)
     points = {
         "type": "scatter",
@@ -172,7 +171,7 @@ def outliers(record: Reduction, components: Components) -> Spec:
         "marker": {"color": ORANGE, "size": 8, "opacity": 0.85},
         **hover(names),
     }
-    limits = {"x": components.t2_limit, "y": components.residual_limit}
+    limits = {"x": unusual.t2_limit, "y": unusual.residual_limit}
     return figure(
         "Unusual rows",
         [points],
@@ -181,6 +180,14 @@ def outliers(record: Reduction, components: Components) -> Spec:
         yaxis=axis("Distance off them (residual)", rangemode="tozero"),
         shapes=[rule(name, limit) for name, limit in limits.items() if np.isfinite(limit)],
     )
+
+
+def drivers(found: Drivers) -> Spec:
+    names, shares = list(found.shares), list(found.shares.values())
+    title, unit = "The columns that the map follows", "Share explained by place on the map"
+    spec = ranked_bars(title, names, shares, [*map(percent, shares)], colours=BLUE, unit=unit)
+    spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
+    return spec
 
 
 def noise_test(test: ParallelAnalysis | GroupTest) -> Spec:

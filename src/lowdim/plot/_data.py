@@ -4,15 +4,15 @@ from itertools import combinations
 
 import numpy as np
 
+from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._core.wording import plural
+from lowdim._core.wording import number, percent, plural
 from lowdim.plot._columns import (
     Column,
     Record,
     leading_features,
     row_names,
-    some_rows,
     table_of,
     target_column,
 )
@@ -28,20 +28,19 @@ from lowdim.plot._style import (
     panels,
     ranked_bars,
 )
-from lowdim.plot._text import literal, literals, number, percent
+from lowdim.plot._text import literal, literals
 
 PAIRED_FEATURES = 4
 
 _BINS = 24
 _ALL_HISTOGRAMS = 40
-_LEADING_HISTOGRAMS = 15
 _RANKED_BARS = 25
 
 
 def histogram_names(source: Record | Table) -> list[str]:
     features, target = table_of(source).features, target_column(source)
     if len(features) > _ALL_HISTOGRAMS:
-        features = leading_features(source, _LEADING_HISTOGRAMS)
+        features = leading_features(source)
     return [*features, target.name] if target and target.levels is None else features
 
 
@@ -77,7 +76,7 @@ def class_counts(target: Column, levels: list[str]) -> Spec:
 
 def pairs(table: Table, columns: list[Column], target: Column | None) -> Spec:
     couples = list(combinations(columns, 2))
-    rows = some_rows(table.X.shape[0], min(DETAIL_ROWS, 4 * DETAIL_ROWS // len(couples)))
+    rows = sample_rows(table.X.shape[0], min(DETAIL_ROWS, 4 * DETAIL_ROWS // len(couples)))
     names, colouring = row_names(table, rows), target and target.take(rows)
     contents = [
         (

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lowdim._core.comparison import Candidate
+from lowdim._compare.record import Candidate
 from lowdim.plot import _arguments as take
-from lowdim.plot import _comparison, _components, _data, _drivers, _images, _points, _selection
+from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
 from lowdim.plot._columns import leading_features, named_column, table_of, target_column
 from lowdim.plot._style import TEMPLATE, Spec
 
@@ -28,9 +28,8 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
 
 def drivers(result: Any) -> Figure:
     """The columns that a map follows most: those that a row's neighbours on it predict best."""
-    shares = _drivers.followed_columns(take.reduction(result))
     what = "a t-SNE, Isomap, kernel PCA or LDA map that follows some column, and not of pictures"
-    return _finish(_drivers.drivers(take.needed(shares or None, what)))
+    return _finish(_components.drivers(take.needed(take.reduction(result).drivers, what)))
 
 
 def noise_test(result: Any) -> Figure:
@@ -63,7 +62,8 @@ def loadings(result: Any) -> Figure:
 
 def outliers(result: Any) -> Figure:
     """The unusual rows of a PCA by T² and residual, with the limit of each."""
-    return _finish(_components.outliers(take.reduction(result), take.components(result)))
+    record = take.reduction(result)
+    return _finish(_components.outliers(record, take.needed(record.outliers, take.HAS_COMPONENTS)))
 
 
 def component_images(result: Any) -> Figure:
@@ -154,7 +154,7 @@ def class_counts(source: Any) -> Figure:
 def pairs(source: Any, *, columns: Sequence[str] | None = None) -> Figure:
     """A scatter plot for each pair of `columns`, by default the four leading features."""
     found = take.any_source(source)
-    names = leading_features(found, _data.PAIRED_FEATURES) if columns is None else columns
+    names = leading_features(found)[: _data.PAIRED_FEATURES] if columns is None else columns
     chosen = take.numeric_columns(source, names, fewest=2)
     return _finish(_data.pairs(table_of(found), chosen, target_column(found)))
 

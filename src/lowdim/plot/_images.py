@@ -7,22 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from lowdim._core.findings import Components
 from lowdim._core.matrices import dense
-from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import affordable_rows, sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim.plot._columns import (
-    Record,
-    affordable_rows,
-    row_names,
-    some_rows,
-    table_of,
-    target_column,
-)
-from lowdim.plot._rescaling import find_rescaling
+from lowdim._core.wording import percent
+from lowdim._findings.components import Components
+from lowdim._findings.record import Reduction
+from lowdim.plot._columns import Record, row_names, table_of, target_column
 from lowdim.plot._style import BLUE, MUTED, ORANGE, Spec, figure
-from lowdim.plot._text import literal, percent
+from lowdim.plot._text import literal
 
 _ACROSS = 8
 _TILE = 72
@@ -46,7 +40,7 @@ def picture(values: Array, shape: tuple[int, ...], limits: tuple[float, float]) 
 
 def sample_images(source: Record | Table, shape: tuple[int, ...]) -> Spec:
     table, target = table_of(source), target_column(source)
-    rows = some_rows(table.X.shape[0], 3 * _ACROSS)
+    rows = sample_rows(table.X.shape[0], 3 * _ACROSS)
     captions = row_names(table, rows)
     if target and target.levels:
         captions = [[*target.levels, ""][code] for code in target.values[rows]]
@@ -64,18 +58,15 @@ def component_images(components: Components, shape: tuple[int, ...]) -> Spec:
 
 def reconstructions(record: Reduction, components: Components, shape: tuple[int, ...]) -> Spec:
     table, kept = record.table, len(components.axes)
-    rows = some_rows(table.X.shape[0], _ACROSS)
+    rows = sample_rows(table.X.shape[0], _ACROSS)
     prepared = dense(record.prepared[rows])
     scores = (prepared - components.mean) @ components.axes.T
     versions = {"Original": prepared}
     for count in (kept, max(1, kept // 4)):
         versions[f"From {count}"] = scores[:, :count] @ components.axes[:count] + components.mean
-    lines = np.concatenate(list(versions.values()))
-    if rescaling := find_rescaling(table, record.prepared):
-        lines, limits = (lines - rescaling.shift) / rescaling.stretch, pixel_range(table)
-    else:
-        limits = float(prepared.min()), float(prepared.min() + (np.ptp(prepared) or 1))
-    tiles = [picture(line[: np.prod(shape)], shape, limits) for line in lines]
+    originals, limits = table.take(rows), pixel_range(table)
+    images = [record.preparation.inverse(version, originals) for version in versions.values()]
+    tiles = [picture(values, shape, limits) for values in np.concatenate(images)]
     captions = [name if column == 0 else "" for name in versions for column in range(len(rows))]
     return _mosaic("Images rebuilt from the components", tiles, captions, across=len(rows))
 

@@ -3,9 +3,12 @@
 import numpy as np
 
 from lowdim._core.errors import InputError
-from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
-from lowdim.plot._columns import Column, Record, map_axes, row_names, some_rows, target_column
+from lowdim._core.wording import percent, shorten
+from lowdim._findings.record import Reduction
+from lowdim._methods.declaration import AXES, Kind
+from lowdim.plot._columns import Column, Record, map_axes, row_names, target_column
 from lowdim.plot._style import (
     BLUE,
     FAINT,
@@ -18,7 +21,7 @@ from lowdim.plot._style import (
     hover,
     scene,
 )
-from lowdim.plot._text import literal, literals, percent, proper_name, shorten
+from lowdim.plot._text import literal, literals
 
 MAP_ROWS = 100_000
 """A map shows a sample beyond this many rows."""
@@ -94,8 +97,6 @@ def point_size(rows: int) -> float:
 def map_coordinates(record: Record) -> Array:
     """Two or three columns. A single dimension gains a random second, so that points part."""
     coordinates = map_axes(record)[0]
-    if coordinates is None:
-        raise InputError("This comparison has no map. Draw the map of a result of lowdim.reduce.")
     if coordinates.shape[1] > 1:
         return coordinates
     return np.column_stack([coordinates, np.random.default_rng(0).uniform(-1, 1, len(coordinates))])
@@ -109,33 +110,27 @@ def axis_titles(record: Record) -> list[str]:
     return titles
 
 
-def shows_units(record: Record) -> bool:
-    """The axes of t-SNE measure nothing, so they carry no numbers."""
-    return _method(record) != "tsne"
-
-
-def has_equal_axes(record: Record) -> bool:
-    """Whether distances are the point of the map, so that neither axis may be stretched."""
-    return _method(record) in ("tsne", "isomap")
+def kind_of(record: Record) -> Kind:
+    return record.method.kind if isinstance(record, Reduction) else AXES
 
 
 def native_dimensions(record: Record) -> int:
-    """3 for a layout made in exactly three dimensions, whose first two alone would mislead."""
-    made_in_3d = isinstance(record, Reduction) and len(record.reduced_names) == 3
-    return 3 if made_in_3d and _method(record) in ("tsne", "isomap", "kpca") else 2
+    """3 for a map made in exactly three dimensions, whose first two alone would mislead."""
+    made_in_3d = isinstance(record, Reduction) and record.reduced.shape[1] == 3
+    return 3 if made_in_3d and kind_of(record).is_map else 2
 
 
 def map_layout(record: Record, dimensions: int) -> Spec:
     """The map without its points."""
-    method, units = _method(record), shows_units(record)
-    heading = f"{proper_name(method)} map" if method else "Map of the rows"
+    units = kind_of(record).has_units
+    heading = f"{record.method.title} map" if isinstance(record, Reduction) else "Map of the rows"
     titled = [axis(literal(title), showticklabels=units) for title in axis_titles(record)]
     if dimensions == 3:
         return figure(heading, [], height=640, scene=scene(*titled))
     x_axis, y_axis = ({**one, "visible": units} for one in (titled * 2)[:2])
     if len(titled) == 1:
         y_axis = {"visible": False, "range": [-2.5, 2.5]}
-    elif has_equal_axes(record):
+    elif kind_of(record).keeps_distances:
         y_axis["scaleanchor"] = "x"
     return figure(heading, [], height=640, xaxis=x_axis, yaxis=y_axis)
 
@@ -146,7 +141,7 @@ def embedding(record: Record, colouring: Column | None, dimensions: int | None) 
     if not 2 <= dimensions <= coordinates.shape[1]:
         choices = "2 or 3" if coordinates.shape[1] == 3 else "2, or reduce again with k=3"
         raise InputError(f"This map cannot be drawn in {dimensions} dimensions. Give {choices}.")
-    rows = some_rows(len(coordinates), MAP_ROWS)
+    rows = sample_rows(len(coordinates), MAP_ROWS)
     traces = point_traces(
         coordinates[rows, :dimensions],
         row_names(record.table, rows),
@@ -155,7 +150,3 @@ def embedding(record: Record, colouring: Column | None, dimensions: int | None) 
         size=point_size(len(rows)) * (0.6 if dimensions == 3 else 1),
     )
     return {**map_layout(record, dimensions), "data": traces}
-
-
-def _method(record: Record) -> str | None:
-    return record.method if isinstance(record, Reduction) else None

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from lowdim._core.findings import Selection
-from lowdim._core.reduction import Reduction
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
-from lowdim.plot._columns import Column, named_column, row_names, some_rows
+from lowdim._core.wording import capitalised, number
+from lowdim._findings.record import Reduction
+from lowdim._findings.selection import Selection
+from lowdim.plot._columns import Column, named_column, row_names
 from lowdim.plot._points import DETAIL_ROWS, point_traces, target_points
 from lowdim.plot._style import (
     BLUE,
@@ -20,7 +22,7 @@ from lowdim.plot._style import (
     ranked_bars,
     scene,
 )
-from lowdim.plot._text import capitalised, literal, literals, number
+from lowdim.plot._text import literal, literals
 
 _RANKED_FEATURES = 30
 _PANELS = 24
@@ -71,7 +73,7 @@ def relevance(selection: Selection) -> Spec:
 
 def features_against_target(record: Reduction, selection: Selection, target: Column) -> Spec:
     features = _kept_features(record, selection, _PANELS)
-    rows = some_rows(len(target.values), min(DETAIL_ROWS, 6 * DETAIL_ROWS // len(features)))
+    rows = sample_rows(len(target.values), min(DETAIL_ROWS, 6 * DETAIL_ROWS // len(features)))
     names, heights = row_names(record.table, rows), _heights(target)[rows]
     classes = target.take(rows) if target.levels else None
     contents = [
@@ -89,7 +91,7 @@ def features_against_target(record: Reduction, selection: Selection, target: Col
 
 def target_in_3d(record: Reduction, selection: Selection, target: Column) -> Spec:
     first, second = _kept_features(record, selection, 2)
-    rows = some_rows(len(target.values), 5 * DETAIL_ROWS)
+    rows = sample_rows(len(target.values), 5 * DETAIL_ROWS)
     coordinates = np.column_stack([first.values, second.values, _heights(target)])[rows]
     axes = scene(
         axis(literal(first.name, 24)), axis(literal(second.name, 24)), _target_axis(target)

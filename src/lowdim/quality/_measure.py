@@ -1,15 +1,10 @@
-"""All the measures of a reduction, at a cost that is bounded however large the table is."""
+"""From ranks and triplets to scores, and how many rows it is affordable to score."""
 
 import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.findings import Quality
-from lowdim._core.sampling import sample_rows
-from lowdim._core.types import Array, Matrix
-from lowdim.quality._ranks import survey
-from lowdim.quality._space import Space, space_of
-
-_NEIGHBORS = 10
+from lowdim._core.types import Array
+from lowdim.quality._distances import Distances
 
 # Costs are nominal nanoseconds and never timings, so that one seed always gives one sample.
 _BUDGET = 1.8e9
@@ -21,28 +16,7 @@ _TRIPLET_CELLS = 5_000_000
 _BLOCK_CELLS = 2**16
 
 
-def measure(X: Matrix, Y: Matrix, *, metric: str = "euclidean", seed: int = 0) -> Quality:
-    """Score the reduction of `X`, whose distances are by `metric`, to `Y`."""
-    original, reduced = space_of(X, metric), space_of(Y)
-    n_rows = original.n_rows
-    k = int(np.clip((n_rows - 1) // 2, 1, _NEIGHBORS))
-    rows = sample_rows(n_rows, affordable_rows(original, reduced), seed)
-
-    in_original = survey(original, rows, k=k, ranked=survey(reduced, rows, k=k).nearest)
-    in_reduced = survey(reduced, rows, ranked=in_original.nearest)
-
-    row_recall = np.full(n_rows, np.nan)
-    row_recall[rows] = recall_by_row(in_original.ranks)
-    scores = {
-        "trustworthiness": rank_score(in_original.ranks, n_rows),
-        "continuity": rank_score(in_reduced.ranks, n_rows),
-        "knn_recall": float(row_recall[rows].mean()),
-        "triplet_accuracy": triplet_score(original, reduced, seed),
-    }
-    return Quality(scores, k, rows, row_recall, in_original.nearest)
-
-
-def affordable_rows(original: Space, reduced: Space) -> int:
+def rows_within_budget(original: Distances, reduced: Distances) -> int:
     """How many rows can each be set against all the others within the budget."""
     row_cost = original.n_rows * (_RANKING_COST + original.pair_cost + 2 * reduced.pair_cost)
     return max(_FEWEST_ROWS, int(float(f"{_BUDGET / row_cost:.2g}")))
@@ -60,7 +34,7 @@ def recall_by_row(ranks: Array) -> Array:
     return np.asarray((ranks <= ranks.shape[1]).mean(axis=1))
 
 
-def triplet_score(original: Space, reduced: Space, seed: int) -> float:
+def triplet_score(original: Distances, reduced: Distances, seed: int) -> float:
     """The share of random triplets in which the same one of two rows is nearer to the third."""
     if original.n_rows < 3:
         return 1.0
@@ -81,7 +55,7 @@ def _draw_triplets(n_rows: int, count: int, seed: int) -> Array:
     return np.column_stack([anchors, anchors + first, anchors + second]) % n_rows
 
 
-def _nearer(space: Space, triplets: Array) -> Array:
+def _nearer(space: Distances, triplets: Array) -> Array:
     """1 where the first of the two rows is nearer to the anchor, -1 where the second, else 0."""
 
     def compare(block: slice) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array
-from lowdim.quality._space import Space
+from lowdim.quality._distances import Distances
 
 _QUERY_ROWS = 1024
 _QUERY_CELLS = 2**23
@@ -18,7 +18,7 @@ _GROUP_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Ranking:
     """What one pass over a space found, a line for each row that was asked about."""
 
     nearest: Array
@@ -27,7 +27,7 @@ class Survey:
     """The rank by distance of each given row; the nearest has rank 1."""
 
 
-def survey(space: Space, rows: Array, *, k: int = 0, ranked: Array | None = None) -> Survey:
+def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = None) -> Ranking:
     """Find each row's `k` nearest, and rank its line of `ranked`: its neighbours elsewhere.
 
     Rows at the same distance share their middle rank. If the tie reaches into the neighbourhood
@@ -37,15 +37,15 @@ def survey(space: Space, rows: Array, *, k: int = 0, ranked: Array | None = None
         ranked = np.empty((len(rows), 0), dtype=np.intp)
     query_rows = int(np.clip(_QUERY_CELLS // space.width, 1, _QUERY_ROWS))
     parts = [
-        _survey_block(space, rows[block], k, ranked[block])
+        _rank_block(space, rows[block], k, ranked[block])
         for block in row_blocks(len(rows), query_rows)
     ]
-    return Survey(
+    return Ranking(
         np.vstack([part.nearest for part in parts]), np.vstack([part.ranks for part in parts])
     )
 
 
-def _survey_block(space: Space, rows: Array, k: int, ranked: Array) -> Survey:
+def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
     points = space.points(rows)
     reach = np.empty(ranked.shape)
     for column, others in enumerate(ranked.T):
@@ -70,10 +70,10 @@ def _survey_block(space: Space, rows: Array, k: int, ranked: Array) -> Survey:
     order = np.argsort(np.hstack(distances), axis=1, kind="stable")[:, :k]
     closer, no_farther = np.hsplit(np.sum(counts, axis=0), 2)
     ranks = np.where(closer < ranked.shape[1], closer + 1, (closer + 1 + no_farther) / 2)
-    return Survey(np.take_along_axis(np.hstack(candidates), order, axis=1), ranks)
+    return Ranking(np.take_along_axis(np.hstack(candidates), order, axis=1), ranks)
 
 
-def _tiles(space: Space) -> list[slice]:
+def _tiles(space: Distances) -> list[slice]:
     """An even count of equal blocks of rows, so that two cores share even a small table."""
     largest = np.clip(_TILE_CELLS // space.width, *_TILE_ROWS)
     count = 2 * math.ceil(space.n_rows / (2 * largest))

@@ -6,14 +6,14 @@ from typing import Any
 from lowdim._core.errors import InputError
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
+from lowdim.quality._distances import Distances, distances_of
 from lowdim.quality._measure import (
-    affordable_rows,
     rank_score,
     recall_by_row,
+    rows_within_budget,
     triplet_score,
 )
-from lowdim.quality._ranks import survey
-from lowdim.quality._space import Space, space_of
+from lowdim.quality._ranks import rank
 
 _ALL_ROWS_UP_TO = 10_000
 
@@ -92,15 +92,15 @@ def triplet_accuracy(X: Any, Y: Any, *, metric: str = "euclidean", seed: int = 4
     return triplet_score(*_spaces(X, Y, metric), seed)
 
 
-def _ranks(source: Space, judge: Space, rows: Array, k: int) -> Array:
+def _ranks(source: Distances, judge: Distances, rows: Array, k: int) -> Array:
     """The ranks in `judge` of the rows' neighbours in `source`."""
-    return survey(judge, rows, ranked=survey(source, rows, k=k).nearest).ranks
+    return rank(judge, rows, ranked=rank(source, rows, k=k).nearest).ranks
 
 
-def _scored_rows(original: Space, reduced: Space, sample: int | None, seed: int) -> Array:
+def _scored_rows(original: Distances, reduced: Distances, sample: int | None, seed: int) -> Array:
     n_rows = original.n_rows
     if sample is None:
-        sample = n_rows if n_rows <= _ALL_ROWS_UP_TO else affordable_rows(original, reduced)
+        sample = n_rows if n_rows <= _ALL_ROWS_UP_TO else rows_within_budget(original, reduced)
     elif not isinstance(sample, Integral) or sample < 1:
         raise InputError(f"sample is {sample!r}. Give a count of rows, 1 or more.")
     return sample_rows(n_rows, sample, seed)
@@ -113,14 +113,14 @@ def _check_neighbors(n_neighbors: int, *, most: int) -> None:
         )
 
 
-def _spaces(X: Any, Y: Any, metric: str) -> tuple[Space, Space]:
+def _spaces(X: Any, Y: Any, metric: str) -> tuple[Distances, Distances]:
     X, Y = _checked(X, "X"), _checked(Y, "Y")
     if X.shape[0] != Y.shape[0]:
         raise InputError(
             f"X has {X.shape[0]:,} rows and Y has {Y.shape[0]:,}. "
             "Give the same rows, before and after the reduction."
         )
-    return space_of(X, metric), space_of(Y)
+    return distances_of(X, metric), distances_of(Y)
 
 
 def _checked(table: Any, name: str) -> Matrix:

@@ -6,14 +6,13 @@ after adding a method or raising the format version.
 
 import json
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import polars as pl
 
 import lowdim
-from lowdim._workflow.model_file import FORMAT_VERSION
-from lowdim._workflow.options import Method
+from lowdim._methods import METHODS
+from lowdim._model.migrations import FORMAT_VERSION
 
 
 def plants(rows, seed):
@@ -35,7 +34,7 @@ def main():
     new_rows = folder / "new_rows.csv"
     if not new_rows.exists():
         plants(8, seed=1).write_csv(new_rows)
-    for method in get_args(Method):
+    for method in METHODS:
         path = folder / f"{method}.lowdim"
         if not path.exists():
             result = lowdim.reduce(

@@ -11,7 +11,7 @@ _CALIBRATION_CELLS = 1 << 23
 KERNELS = Kernels(__file__)
 
 
-class Edges(NamedTuple):
+class DeviceEdges(NamedTuple):
     """n·P as the three arrays of a CSR matrix."""
 
     starts: DeviceArray
@@ -28,7 +28,7 @@ def conditional_weights(distances: DeviceArray, perplexity: float) -> tuple[Devi
     return weights, sigmas
 
 
-def joint_edges(indices: DeviceArray, conditional: DeviceArray) -> Edges:
+def joint_edges(indices: DeviceArray, conditional: DeviceArray) -> DeviceEdges:
     """The average of p(j|i) and p(i|j). An edge that only one of its rows lists gains a twin."""
     cp, (n_rows, k) = cupy(), indices.shape
     ends, n_edges = indices.reshape(-1), n_rows * k
@@ -43,4 +43,4 @@ def joint_edges(indices: DeviceArray, conditional: DeviceArray) -> Edges:
     # CuPy's sort is stable, so each row's edges are summed in the same order in every run.
     order = cp.argsort(origins)
     starts = cp.searchsorted(origins[order], cp.arange(n_rows + 1, dtype=cp.int32))
-    return Edges(starts, ends[order], weights[order])
+    return DeviceEdges(starts, ends[order], weights[order])

@@ -4,7 +4,7 @@ import numpy as np
 
 from lowdim._blocks.cuda import Kernels, cupy
 from lowdim._core.types import Array
-from lowdim._tsne.cuda.affinities import Edges
+from lowdim._tsne.cuda.affinities import DeviceEdges
 from lowdim._tsne.cuda.tree import CudaTree
 from lowdim._tsne.optimiser import BRAKE, LEAST_STIFFNESS, LONGEST_MOVE, LOOK_AHEAD
 from lowdim._tsne.schedule import Step
@@ -20,7 +20,7 @@ KERNELS = Kernels(__file__, SHARES=_SHARES)
 class CudaForces:
     """Points and forces are four floats a row, whatever the map's dimensions."""
 
-    def __init__(self, edges: Edges, start: Array, angle: float) -> None:
+    def __init__(self, edges: DeviceEdges, start: Array, angle: float) -> None:
         cp = cupy()
         self._edges, (self._n_rows, self._dimensions) = edges, start.shape
         padded = np.pad(start, ((0, 0), (0, 4 - self._dimensions)))

@@ -1,0 +1,27 @@
+"""A comparison as the contents of summary.json."""
+
+from typing import Any
+
+from lowdim import __version__
+from lowdim._compare.record import Comparison
+from lowdim._tables.describe import describe
+
+
+def summarise(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "version": __version__,
+        "command": comparison.command,
+        "headline": comparison.headline(),
+        "input": describe(comparison.source),
+        "scored_rows": comparison.table.X.shape[0],
+        "task": comparison.task,
+        "metric": comparison.metric,
+        "folds": comparison.folds,
+        "classes": comparison.classes,
+        "notes": comparison.notes,
+        "seconds": comparison.seconds,
+        "recommended": comparison.recommended,
+        "baseline": comparison.baseline,
+        "chance": comparison.chance,
+        "candidates": comparison.candidates,
+    }

@@ -1,0 +1,1 @@
+"""The analyses of a reduction. Each computes its record and words its verdict."""

@@ -1,0 +1,90 @@
+"""The record of one reduction, from which files, figures and the report are made."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from lowdim._core.notes import Note
+from lowdim._core.table import Table
+from lowdim._core.target import Target
+from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import listed, percent, plural, shorten
+from lowdim._findings.components import Components
+from lowdim._findings.drivers import Drivers
+from lowdim._findings.faithfulness import Faithfulness
+from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.outliers import Outliers
+from lowdim._findings.selection import Selection
+from lowdim._methods import Method
+from lowdim._model.model import FittedModel
+from lowdim._prepare.preparation import Preparation
+
+
+class Finding(Protocol):
+    def verdict(self) -> str | None:
+        """What it adds to the headline."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    """A table, what it became, and what was found on the way."""
+
+    table: Table
+    """The rows as read; a sample of them when the input was streamed."""
+    total_rows: int
+    missing_cells: int
+    """Among the `total_rows`."""
+    target: Target | None
+    model: FittedModel
+    prepared: Matrix
+    parameters: dict[str, Any]
+    reduced: Array
+    notes: list[Note]
+    seconds: dict[str, float]
+    command: str
+    """The command line, or the Python call, that repeats the run."""
+    quality: Faithfulness
+    leading_features: list[str]
+    components: Components | None = None
+    outliers: Outliers | None = None
+    selection: Selection | None = None
+    drivers: Drivers | None = None
+    noise_test: ParallelAnalysis | GroupTest | None = None
+
+    @property
+    def method(self) -> Method:
+        return self.model.reducer.method
+
+    @property
+    def preparation(self) -> Preparation:
+        return self.model.preparation
+
+    @property
+    def reduced_names(self) -> list[str]:
+        return self.model.reduced_names
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """`quality.scores` and the method's own, such as `variance_kept` or `kl_divergence`."""
+        return self.quality.scores | self.model.reducer.estimator._own_scores()
+
+    def headline(self) -> list[str]:
+        """The outcome, then what qualifies it: the same wherever a result is shown."""
+        findings: tuple[Finding | None, ...]
+        findings = self.selection, self.drivers, self.noise_test, self.quality, self.outliers
+        return [self._outcome(), *filter(None, (one.verdict() for one in findings if one))]
+
+    def _outcome(self) -> str:
+        kept, columns = self.reduced.shape[1], self.prepared.shape[1]
+        if self.selection:
+            names = listed(
+                [shorten(one.name, 30) for one in self.selection.verdicts if one.kept], 3
+            )
+            verb = "is" if kept == 1 else "are"
+            return f"{kept:,} of {plural(columns, 'column')} {verb} kept: {names}."
+        if self.components:
+            verb, share = "keeps" if kept == 1 else "keep", percent(self.scores["variance_kept"])
+            return f"{kept:,} of {plural(columns, 'dimension')} {verb} {share} of the variance."
+        return (
+            f"{self.method.title} maps {plural(self.total_rows, 'row')} from "
+            f"{plural(columns, 'column')} to {plural(kept, 'dimension')}."
+        )

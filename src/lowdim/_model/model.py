@@ -1,0 +1,56 @@
+"""A fitted preparation and reducer, and the columns that they read and write."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._core.wording import listed
+from lowdim._methods import methods_where
+from lowdim._model.reading import Reading
+from lowdim._model.reducer import Reducer
+from lowdim._prepare.preparation import Preparation
+from lowdim._tables.roles import Expected
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    preparation: Preparation
+    reducer: Reducer
+    reading: Reading
+
+    @property
+    def reduced_names(self) -> list[str]:
+        return self.reducer.column_names(self.preparation.names)
+
+    @property
+    def expected(self) -> Expected:
+        reading, features = self.reading, self.preparation.features
+        return Expected(features, reading.id, reading.target, reading.dropped)
+
+    def reduce(self, table: Table) -> Array:
+        """The table's rows in the new dimensions; a selection's are in the user's own units."""
+        if self.reducer.method.kind.selects:
+            kept = self.reducer.estimator.get_support(indices=True)
+            return dense(self.preparation.unscaled(table)[:, kept])
+        return self.reducer.transform(self.preparation.transform(table))
+
+    def check_invertible(self) -> None:
+        if not (method := self.reducer.method).kind.has_components:
+            names = methods_where(lambda method: method.kind.has_components)
+            raise InputError(
+                f"Only {listed(names)} models can rebuild the original columns, and this one is "
+                f"{method.name}. Reduce with -m {' or -m '.join(names)}."
+            )
+
+    def reconstruct(self, reduced: Array, table: Table | None = None) -> Array:
+        """The features, in the user's units, of reduced rows, which came from `table` if given."""
+        self.check_invertible()
+        return self.preparation.inverse(self.reducer.estimator.inverse_transform(reduced), table)
+
+    def check_state(self) -> None:
+        self.preparation.check_state()
+        self.reducer.check_state(len(self.preparation.names))

@@ -1,0 +1,94 @@
+"""What a model remembers of how its training table was read, to read the next one alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any, TypeVar
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.options import pick
+from lowdim._core.table import Table
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import DROPPED
+from lowdim._tables.sources import is_path
+
+_DIALECT = ("header", "sep", "decimal", "encoding")
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the training table was laid out, as far as the next one will be too."""
+
+    id: str | None
+    target: str | None
+    transpose: bool
+    na: list[str]
+    dropped: list[str] = field(default_factory=list)
+    without_id: bool = False
+    """Whether the user asked that no column be taken for an id."""
+    in_memory: bool = False
+    sheet: str | int | None = None
+    dialect: dict[str, Any] = field(default_factory=dict)
+    """The options of `_DIALECT` that the user gave."""
+
+    @classmethod
+    def of(cls, source: Any, table: Table, options: ReadOptions) -> Reading:
+        dialect = {name: getattr(options, name) for name in _DIALECT}
+        return cls(
+            id=table.id_name,
+            target=table.target_name,
+            transpose=options.transpose,
+            na=list(options.na),
+            dropped=[name for name, reason in table.ignored.items() if reason == DROPPED],
+            without_id=options.id is not None and table.id_name is None,
+            in_memory=not isinstance(source, str | PathLike) and table.source == "data",
+            sheet=options.sheet,
+            dialect={name: value for name, value in dialect.items() if value is not None},
+        )
+
+    def read_options(self, source: Any, given: Mapping[str, Any]) -> ReadOptions:
+        """The options in `given` that are set, and the training table's for the others."""
+        # That a file lay on its side says nothing of a frame or an array; a `Table` is upright.
+        alike = isinstance(source, str | PathLike) or (
+            self.in_memory and not isinstance(source, Table)
+        )
+        inherited = {
+            "id": "none" if self.without_id else None,
+            "transpose": self.transpose and alike,
+            "na": self.na,
+        }
+        return pick(ReadOptions, inherited | {k: v for k, v in given.items() if v is not None})
+
+    def read_with(
+        self, read: Callable[[ReadOptions], Content], source: Any, options: ReadOptions
+    ) -> tuple[Content, list[Note]]:
+        """`read`, helped by the training run's sheet if there is one so named, and its dialect.
+
+        The dialect is a last resort: forced on a file that was saved otherwise, it would misread.
+        """
+        errors = []
+        for extra in self._attempts(options) if is_path(source) else [{}]:
+            try:
+                return read(replace(options, **extra)), _inherited_notes(extra)
+            except InputError as error:
+                errors.append(error)
+        raise errors[0]
+
+    def _attempts(self, options: ReadOptions) -> list[dict[str, Any]]:
+        dialect = {k: v for k, v in self.dialect.items() if getattr(options, k) is None}
+        attempts = [{}, dialect] if dialect else [{}]
+        if self.sheet is None or options.sheet is not None:
+            return attempts
+        return [{"sheet": self.sheet} | attempt for attempt in attempts] + attempts
+
+
+def _inherited_notes(extra: dict[str, Any]) -> list[Note]:
+    return [
+        Note("read-as-in-training", f"Took --{name} as in training: {value!r}.", f"--{name}")
+        for name, value in extra.items()
+    ]

@@ -1,0 +1,105 @@
+"""The neighbour graph of a user's rows under any metric, and the links of new rows to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.errors import InputError, input_errors
+from lowdim._core.notes import Note
+from lowdim._core.types import Array, Matrix, Progress, silent
+from lowdim._neighbors.search import Neighbors, PointIndex
+from lowdim._neighbors.space import METRICS, Space
+
+
+def has_kernels(metric: Any, params: dict[str, Any] | None) -> bool:
+    """Whether lowdim's own search knows the metric. Any other goes through scikit-learn's."""
+    return isinstance(metric, str) and metric in METRICS and not params
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows as they are searched: points of a `space` or, without one, just as they were given."""
+
+    values: Matrix
+    space: Space | None
+    metric: Any
+    params: dict[str, Any] | None = None
+
+    @classmethod
+    def of(
+        cls, X: Matrix, metric: Any = "euclidean", params: dict[str, Any] | None = None
+    ) -> Points:
+        space = Space.around(X, metric) if has_kernels(metric, params) else None
+        return cls(space.points(X) if space else X, space, metric, params)
+
+    @property
+    def unit(self) -> float:
+        """The user's units in one unit of distance between points."""
+        return self.space.unit if self.space else 1.0
+
+    def take(self, rows: Array) -> Points:
+        values = self.values[rows]
+        return replace(self, values=values[:, rows] if self.metric == "precomputed" else values)
+
+
+class NeighborIndex:
+    """Finds `Neighbors` among points. Sparse points and other metrics are searched exactly."""
+
+    def __init__(self, points: Points, *, exact: bool | None = None, seed: int = 0) -> None:
+        self._points = points
+        self._search: PointIndex | _AnyMetricIndex = (
+            PointIndex(points.space, points.values, exact=exact, seed=seed)
+            if points.space
+            else _AnyMetricIndex(points)
+        )
+
+    def graph(self, k: int, progress: Progress = silent) -> Neighbors:
+        """Each point's k nearest others."""
+        return replace(self._search.among_themselves(k, progress), unit=self._points.unit)
+
+    def query(self, rows: Matrix, k: int) -> Neighbors:
+        """The k nearest points to each of the user's `rows`, whatever their batch."""
+        space = self._points.space
+        found = self._search.query(space.points(rows) if space else rows, k)
+        return replace(found, unit=self._points.unit)
+
+
+def as_links(neighbors: Neighbors, n_points: int) -> Matrix:
+    """The neighbours as a sparse matrix of distances, from each row to `n_points` points."""
+    found = neighbors.as_given()
+    starts = np.arange(0, found.indices.size + 1, found.indices.shape[1])
+    cells = found.distances.ravel(), found.indices.ravel(), starts
+    return sparse.csr_array(cells, (len(found.indices), n_points))
+
+
+def search_notes(recall: float | None, code: str, option: str | None = None) -> list[Note]:
+    """Say so if the search was approximate."""
+    message = (
+        "Searched for neighbours approximately, which is much faster at this size; in a trial "
+        f"that found {recall or 0:.0%} of the true ones."
+    )
+    return [] if recall is None else [Note(code, message, option)]
+
+
+class _AnyMetricIndex:
+    def __init__(self, points: Points) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        params = dict(points.params or {})
+        search = NearestNeighbors(metric=points.metric, metric_params=params)
+        with input_errors():
+            self._search = search.set_params(p=None if "p" in params else 2).fit(points.values)
+
+    def query(self, rows: Matrix, k: int) -> Neighbors:
+        with input_errors():
+            distances, indices = self._search.kneighbors(rows, k)
+        if not np.isfinite(distances).all():
+            raise InputError("This metric gives NaN or infinite distances here. Choose another.")
+        return Neighbors(indices.astype(np.int32), distances)
+
+    def among_themselves(self, k: int, progress: Progress) -> Neighbors:
+        return self.query(None, k)

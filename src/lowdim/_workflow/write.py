@@ -1,0 +1,106 @@
+"""The last pass: turn every piece into its new columns, and deliver the rows in their order."""
+
+import stat
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._findings.dominance import Extremes
+from lowdim._tables.names import distinct_names
+from lowdim._tables.pieces.passes import Passes
+from lowdim._tables.write import write_blocks, write_frame
+from lowdim._workflow.options import Format
+
+
+@dataclass(frozen=True)
+class RowsFile:
+    """A file inside a staging folder. A cluster's workers make Parquet a folder of parts."""
+
+    path: Path
+    format: Format
+
+    def write(self, frames: Iterator[pl.DataFrame], value_names: list[str]) -> None:
+        first = next(frames)
+        labels = [name for name in first.columns if name not in set(value_names)]
+        write_blocks(chain([first], frames), self.path, self.format, labels=labels)
+
+
+# A list collects the rows in memory.
+Destination: TypeAlias = RowsFile | list[pl.DataFrame]
+Values: TypeAlias = Callable[[Table], Array]
+
+
+def write_rows(
+    passes: Passes, values_of: Values, names: list[str], destination: Destination
+) -> Extremes:
+    """Deliver each row's id and target, if any, then its values under `names`."""
+    work = partial(_labelled_frame, values_of, names)
+    is_remote = passes.runner.is_remote
+    if is_remote and isinstance(destination, RowsFile) and destination.format == "parquet":
+        return _write_parts(passes, work, destination.path.absolute())
+    extremes: list[Extremes] = []
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for frame, ends in passes.each("Writing", work):
+            extremes.append(ends)
+            yield frame
+
+    if isinstance(destination, list):
+        destination.extend(frames())
+    else:
+        destination.write(frames(), names)
+    return reduce(Extremes.merge, extremes)
+
+
+def _labelled_frame(
+    values_of: Values, names: list[str], table: Table
+) -> tuple[pl.DataFrame, Extremes]:
+    values = values_of(table)
+    columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
+    labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
+    wanted = [f"{label.name}_input" if label.name in names else label.name for label in labels]
+    free = distinct_names([*names, *wanted])[0][len(names) :]
+    apart = [label.alias(name) for label, name in zip(labels, free, strict=True)]
+    return pl.DataFrame(apart + columns), Extremes.of(table, values)
+
+
+def _write_parts(
+    passes: Passes, work: Callable[[Table], tuple[pl.DataFrame, Extremes]], folder: Path
+) -> Extremes:
+    folder.mkdir()
+    usual = folder.stat().st_mode
+    # Workers may run as other users. Only those who are told its path can reach a staging folder.
+    folder.chmod(usual | stat.S_IRWXG | stat.S_IRWXO)
+    extremes = passes.merged("Writing", partial(_write_part, work, folder), Extremes.merge)
+    folder.chmod(usual)
+    for draft in folder.glob("*.draft"):
+        draft.unlink()
+    return extremes
+
+
+def _write_part(
+    work: Callable[[Table], tuple[pl.DataFrame, Extremes]], folder: Path, table: Table
+) -> Extremes:
+    frame, extremes = work(table)
+    # A worker may die at any point, so a part gets its name only once it is whole.
+    draft = folder / f"{uuid.uuid4().hex}.draft"
+    try:
+        draft.touch()
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(
+            "The workers cannot see the output folder. Give -o a folder that every machine "
+            "shares under the same path, or have the rows sent here with --format csv."
+        ) from error
+    write_frame(frame, draft, "parquet")
+    draft.replace(folder / f"part-{table.places[0]:012}.parquet")
+    return extremes

@@ -1,0 +1,167 @@
+"""Distances between the rows of one table, a block at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._core.errors import InputError
+from lowdim._core.types import Array, Matrix
+
+# Distances this close, relative to the numbers that they came from, differ only by rounding.
+_ROUNDING = 64 * np.finfo(np.float64).eps
+_CENTRE_ROWS = 256
+
+# From points to their distances. It may write them into the array that it is given, as fresh
+# memory can cost more than the arithmetic.
+Ruler = Callable[[Matrix, Array], Array]
+
+
+class Distances(ABC):
+    """Rows, and any quantity that grows with the distance between them."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X = X
+        self.n_rows: int = X.shape[0]
+        self.width: int = max(1, X.nnz // self.n_rows) if sparse.issparse(X) else X.shape[1]
+
+    @property
+    def pair_cost(self) -> float:
+        """Roughly the nanoseconds that one distance takes. It sizes samples."""
+        return self.width * (0.4 if sparse.issparse(self.X) else 0.07)
+
+    def points(self, rows: Array | slice) -> Matrix:
+        """These rows, in the form that a ruler and `slack` take."""
+        return self.X[rows].astype(np.float64)
+
+    @abstractmethod
+    def ruler(self, others: slice) -> Ruler:
+        """Measures from any points (down) to each of these rows (across)."""
+
+    @abstractmethod
+    def paired(self, rows: Array, others: Array) -> Array:
+        """From each row to the other row at the same position."""
+
+    def slack(self, points: Matrix, distances: Array) -> Array:
+        """How far rounding may have moved each point's line of `distances`."""
+        return np.asarray(_ROUNDING * distances)
+
+
+class _Euclidean(Distances):
+    """Squared distances by matrix products, about a centre so that a huge mean costs no digits."""
+
+    def __init__(self, X: Matrix) -> None:
+        super().__init__(X)
+        some_rows = X[:: max(1, self.n_rows // _CENTRE_ROWS)]
+        # The median, because one far outlier would drag the mean away from all other rows.
+        self.centre = None if sparse.issparse(X) else np.median(some_rows.astype(float), axis=0)
+
+    def points(self, rows: Array | slice) -> Matrix:
+        if self.centre is None:
+            return super().points(rows)
+        return np.subtract(self.X[rows], self.centre, dtype=np.float64)
+
+    def ruler(self, others: slice) -> Ruler:
+        block = self.points(others)
+        squares, multiply = row_dots(block, block), _multiplier(block)
+
+        def measure(points: Matrix, out: Array) -> Array:
+            distances = multiply(-2 * points, out)
+            distances += squares
+            distances += row_dots(points, points)[:, None]
+            return distances
+
+        return measure
+
+    def paired(self, rows: Array, others: Array) -> Array:
+        gaps = self.points(rows) - self.points(others)
+        return row_dots(gaps, gaps)
+
+    def slack(self, points: Matrix, distances: Array) -> Array:
+        return super().slack(points, distances + row_dots(points, points)[:, None])
+
+
+class _Cosine(Distances):
+    def points(self, rows: Array | slice) -> Matrix:
+        block = super().points(rows)
+        lengths = np.sqrt(row_dots(block, block))
+        return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ block
+
+    def ruler(self, others: slice) -> Ruler:
+        multiply = _multiplier(self.points(others))
+        return lambda points, out: np.subtract(1, multiply(points, out), out=out)
+
+    def paired(self, rows: Array, others: Array) -> Array:
+        return 1 - row_dots(self.points(rows), self.points(others))
+
+    def slack(self, points: Matrix, distances: Array) -> Array:
+        return np.full_like(distances, _ROUNDING)
+
+
+class _Manhattan(Distances):
+    @property
+    def pair_cost(self) -> float:
+        return self.width * (5.0 if sparse.issparse(self.X) else 1.0)
+
+    def ruler(self, others: slice) -> Ruler:
+        from sklearn.metrics.pairwise import manhattan_distances
+
+        block = self.points(others)
+        return lambda points, _: manhattan_distances(points, block)
+
+    def paired(self, rows: Array, others: Array) -> Array:
+        return np.asarray(abs(self.points(rows) - self.points(others)).sum(axis=1))
+
+
+class _Precomputed(Distances):
+    def __init__(self, X: Matrix) -> None:
+        if sparse.issparse(X) or X.shape[0] != X.shape[1]:
+            raise InputError(
+                "Quality with the precomputed metric needs every distance: give a dense, square "
+                "table of them, or the rows themselves with another metric."
+            )
+        super().__init__(X)
+        self.width = 1
+
+    def points(self, rows: Array | slice) -> Matrix:
+        return rows
+
+    def ruler(self, others: slice) -> Ruler:
+        return lambda points, _: np.array(self.X[points, others], dtype=np.float64)
+
+    def paired(self, rows: Array, others: Array) -> Array:
+        return np.asarray(self.X[rows, others], dtype=np.float64)
+
+
+_SPACES: dict[str, type[Distances]] = {
+    **dict.fromkeys(("euclidean", "sqeuclidean", "l2", "minkowski"), _Euclidean),
+    **dict.fromkeys(("manhattan", "cityblock", "l1"), _Manhattan),
+    "cosine": _Cosine,
+    "precomputed": _Precomputed,
+}
+
+
+def distances_of(X: Matrix, metric: str = "euclidean") -> Distances:
+    """The rows of `X` under the named metric."""
+    if metric not in _SPACES:
+        raise InputError(
+            f"Quality cannot be measured with the metric {metric!r}. "
+            "Use euclidean, cosine, manhattan or precomputed."
+        )
+    return _SPACES[metric](sparse.csr_array(X) if sparse.issparse(X) else X)
+
+
+def row_dots(left: Matrix, right: Matrix) -> Array:
+    """The dot product of each row with its counterpart."""
+    if sparse.issparse(left):
+        return np.asarray(left.multiply(right).sum(axis=1)).ravel()
+    return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
+def _multiplier(block: Matrix) -> Ruler:
+    """Takes the dot products of any points with the block's rows."""
+    if not sparse.issparse(block):
+        return lambda points, out: np.matmul(points, block.T, out=out)
+    columns = block.T.tocsr()
+    return lambda points, out: (points @ columns).toarray(out=out)
