@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lowdim._core.errors import input_errors
@@ -74,6 +74,15 @@ class Estimator(BaseEstimator):
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """An estimator that makes new columns. Subclasses supply `_n_features_out`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = any(
+            getattr(self, name, None) == "precomputed" for name in ("metric", "kernel")
+        )
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 def check_parameters(estimator: Any) -> None:

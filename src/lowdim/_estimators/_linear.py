@@ -46,12 +46,6 @@ class Projection(Embedder):
             )
         return scores
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
 
 class PrincipalProjection(Projection):
     """A projection on axes of falling variance, which the findings describe as components."""

@@ -10,7 +10,6 @@ from scipy import sparse
 from sklearn import manifold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import KernelCenterer
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
@@ -232,13 +231,6 @@ class Isomap(Embedder):
     @property
     def _n_features_out(self) -> int:
         return int(self.embedding_.shape[1])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.metric == "precomputed"
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 def _kernel(lengths: Array) -> Array:

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from sklearn import decomposition
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import pairwise_kernels
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval
 
 from lowdim._blocks.threads import threads
@@ -239,10 +239,3 @@ class KernelPCA(Embedder):
     @property
     def _n_features_out(self) -> int:
         return len(self.eigenvalues_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags

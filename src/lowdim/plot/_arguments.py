@@ -25,30 +25,27 @@ def needed(part: Part | None, what: str) -> Part:
     return part
 
 
-def _record_of(result: Any, kind: Any, what: str) -> Any:
+def _record_of(result: Any, kinds: tuple[type[Part], ...], what: str) -> Part:
     record = getattr(result, "_record", result)
-    return needed(record if isinstance(record, kind) else None, what)
+    return needed(record if isinstance(record, kinds) else None, what)
 
 
 def any_source(source: Any) -> Record | Table:
     what = "what lowdim.read, lowdim.reduce or lowdim.compare returns"
-    found: Record | Table = _record_of(source, Record | Table, what)
-    return found
+    return _record_of(source, (Reduction, Comparison, Table), what)
 
 
 def any_record(result: Any) -> Record:
-    found: Record = _record_of(result, Record, "a result of lowdim.reduce or lowdim.compare")
-    return found
+    what = "a result of lowdim.reduce or lowdim.compare"
+    return _record_of(result, (Reduction, Comparison), what)
 
 
 def reduction(result: Any) -> Reduction:
-    found: Reduction = _record_of(result, Reduction, "a result of lowdim.reduce")
-    return found
+    return _record_of(result, (Reduction,), "a result of lowdim.reduce")
 
 
 def comparison(result: Any) -> Comparison:
-    found: Comparison = _record_of(result, Comparison, "a result of lowdim.compare")
-    return found
+    return _record_of(result, (Comparison,), "a result of lowdim.compare")
 
 
 def components(result: Any) -> Components:

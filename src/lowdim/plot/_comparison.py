@@ -17,6 +17,7 @@ from lowdim.plot._style import (
     axis,
     class_colours,
     figure,
+    heat_map,
     hover,
     named_axis,
     translucent,
@@ -106,26 +107,13 @@ def search_curve(search: SearchCurve, metric: str) -> Spec:
 
 def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = literals(labels, 40)
-    cells = {
-        "type": "heatmap",
-        "z": shares,
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": SEQUENTIAL,
-        "showscale": False,
-        **hover(
-            [
-                [
-                    f"True: {true}<br>Predicted: {predicted}<br>{count:,.0f} ({percent(share, 1)})"
-                    if count
-                    else ""
-                    for predicted, count, share in zip(names, *line, strict=True)
-                ]
-                for true, *line in zip(names, counts, shares, strict=True)
-            ]
-        ),
-    }
+
+    def tell(true: str, predicted: str, at: tuple[int, int]) -> str:
+        rows = f"{counts[at]:,.0f} ({percent(shares[at], 1)})"
+        return f"True: {true}<br>Predicted: {predicted}<br>{rows}" if counts[at] else ""
+
+    cells = heat_map(shares, labels, labels, tell, zmin=0, zmax=1, xgap=0, ygap=0)
+    cells |= {"colorscale": SEQUENTIAL, "showscale": False}
     layout: Spec = {}
     if len(labels) <= _ANNOTATED_CLASSES:
         texts = [

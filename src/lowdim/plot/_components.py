@@ -24,6 +24,7 @@ from lowdim.plot._style import (
     Spec,
     axis,
     figure,
+    heat_map,
     hover,
     named_axis,
     ranked_bars,
@@ -132,21 +133,10 @@ def loadings(record: Reduction, components: Components) -> Spec:
     values = components.loadings[:count, columns].T
     names = [record.preparation.names[column] for column in columns]
     axes = record.reduced_names[:count]
-    cells = {
-        "type": "heatmap",
-        "z": values,
-        "zmid": 0,
-        "colorscale": DIVERGING,
-        "colorbar": THIN_COLOUR_BAR,
-        "xgap": 2,
-        "ygap": 2,
-        **hover(
-            [
-                [f"{name} on {axis}: {value:.3g}" for axis, value in zip(axes, line, strict=True)]
-                for name, line in zip(literals(names), values, strict=True)
-            ]
-        ),
-    }
+    cells = heat_map(
+        values, names, axes, lambda name, axis, at: f"{name} on {axis}: {values[at]:.3g}"
+    )
+    cells |= {"zmid": 0, "colorscale": DIVERGING, "colorbar": THIN_COLOUR_BAR}
     return figure(
         "What each axis is made of",
         [cells],

@@ -16,13 +16,13 @@ from lowdim.plot._style import (
     Spec,
     axis,
     figure,
-    hover,
+    heat_map,
     named_axis,
     panels,
     ranked_bars,
     scene,
 )
-from lowdim.plot._text import literal, literals
+from lowdim.plot._text import literal
 
 _RANKED_FEATURES = 30
 _PANELS = 24
@@ -30,24 +30,9 @@ _PANELS = 24
 
 def correlations(selection: Selection) -> Spec:
     names, values = selection.correlation_names, selection.correlations
-    labels = literals(names)
-    cells = {
-        "type": "heatmap",
-        "z": values,
-        "zmin": -1,
-        "zmax": 1,
-        "colorscale": DIVERGING,
-        "showscale": False,
-        "texttemplate": "%{z:.2f}",
-        "xgap": 1,
-        "ygap": 1,
-        **hover(
-            [
-                [f"{down}<br>{across}<br>{r:.3f}" for across, r in zip(labels, line, strict=True)]
-                for down, line in zip(labels, values, strict=True)
-            ]
-        ),
-    }
+    cells = heat_map(values, names, names, lambda a, b, at: f"{a}<br>{b}<br>{values[at]:.3f}")
+    cells |= {"zmin": -1, "zmax": 1, "colorscale": DIVERGING, "showscale": False}
+    cells |= {"texttemplate": "%{z:.2f}", "xgap": 1, "ygap": 1}
     return figure(
         "Correlations",
         [cells],

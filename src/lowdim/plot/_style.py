@@ -4,7 +4,7 @@ Figures are built as plain dictionaries, which the report embeds without Plotly'
 """
 
 import colorsys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from lowdim.plot._text import literals
@@ -164,6 +164,18 @@ def ranked_bars(
         yaxis=named_axis(names, autorange="reversed", ticklabelstandoff=6),
         bargap=0.25,
     )
+
+
+def heat_map(
+    values: Any, down: Sequence[str], across: Sequence[str], tell: Callable[..., str], **style: Any
+) -> Spec:
+    """Cells that say on hover what `tell` makes of their row's name, column's name and place."""
+    columns = list(enumerate(literals(across, 40)))
+    texts = [
+        [tell(row, column, (i, j)) for j, column in columns]
+        for i, row in enumerate(literals(down, 40))
+    ]
+    return {"type": "heatmap", "z": values, "xgap": 2, "ygap": 2, **hover(texts), **style}
 
 
 def panels(
