@@ -46,7 +46,7 @@ def test_ctrl_c_ends_a_native_call_and_leaves_nothing(wine):
     with subprocess.Popen(command, **pipes) as process:
         try:
             assert process.stdout.readline() == "stuck\n"
-            assert list(Path().glob(".lowdim-*/new/reduced.csv"))
+            assert list(Path().glob(".lowdim-*/*/reduced.csv"))
             process.send_signal(signal.SIGINT)
             assert process.communicate(timeout=60)[1] == "Stopped.\n"
         finally:

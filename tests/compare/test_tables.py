@@ -173,7 +173,7 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
     fit_sweep = reductions.fit_sweep
 
     def failing(sweep, *arguments):
-        if sweep.method == "isomap":
+        if sweep.name == "isomap":
             raise ValueError("The graph is empty.")
         return fit_sweep(sweep, *arguments)
 
@@ -196,7 +196,7 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
         (["a"] * 58 + ["b"] * 2, {}, "fewer than two classes"),
         (["a", "b"] * 4 + [None] * 52, {}, "Only 8 rows"),
         (["a", "b"] * 30, {"target": None}, "--target"),
-        (["a", "b"] * 30, {"group": "ward"}, "no column 'ward'"),
+        (["a", "b"] * 30, {"group": "ward"}, "'ward', but there is no such column"),
         (["a", "b"] * 30, {"group": "y"}, "both the target and the group"),
         (["a", "b"] * 30, {"group": "half"}, "fewer than 3 groups"),
         (["a"] * 30 + ["b"] * 30, {"group": "half"}, "only one group"),
@@ -226,7 +226,8 @@ def test_an_encoded_column_is_not_said_to_be_left_out(frame, signal, run):
 
 
 @pytest.mark.parametrize(
-    ("group", "message"), [("site", "One group holds all but 2 rows"), (3, "no column 3")]
+    ("group", "message"),
+    [("site", "One group holds all but 2 rows"), (3, "3, but there is no such column")],
 )
 def test_an_unusable_group_is_named_as_the_cause(frame, signal, group, message):
     X, _ = signal()

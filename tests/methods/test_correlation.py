@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.feature_selection import f_classif
 
 from lowdim import CorrelationSelector, InputError
-from lowdim._linalg.moments import Moments
+from lowdim._estimators._from_moments import summarise
 
 BOSTON = "CRIM ZN INDUS CHAS NOX RM AGE DIS RAD TAX PTRATIO B LSTAT"
 METHODS = ["pearson", "spearman", "kendall"]
@@ -129,15 +129,11 @@ def test_a_wide_table_never_has_its_whole_matrix():
 
 def test_moments_give_the_same_fit_as_rows():
     X, y = load_wine(return_X_y=True)
-    classes = np.bincount(y), np.array([X[y == label].mean(axis=0) for label in range(3)])
-    cases = [
-        (None, Moments.of(X), {}),
-        (y, Moments.of(X), {"classes": classes}),
-        (y + 0.5, Moments.of(np.column_stack([X, y + 0.5])), {"numeric_target": True}),
-    ]
-    for target, moments, options in cases:
+    names = [f"x{column}" for column in range(X.shape[1])]
+    for target, by_class in [(None, False), (y, True), (y + 0.5, False)]:
+        moments = summarise(X, target, by_class=by_class)
         expected = CorrelationSelector(k=5, max_collinearity=0.6).fit(X, target)
-        found = CorrelationSelector(k=5, max_collinearity=0.6)._fit_moments(moments, **options)
+        found = CorrelationSelector(k=5, max_collinearity=0.6)._fit_moments(moments, float, names)
         np.testing.assert_array_equal(found.transform(X), expected.transform(X))
         assert found.dropped_for_ == expected.dropped_for_
 

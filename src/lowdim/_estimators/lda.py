@@ -199,7 +199,8 @@ class LDA(ClassifierMixin, Projection):
     def _check_state(self) -> None:
         super()._check_state()
         scores = 1 if len(self.classes_) == 2 else len(self.classes_)
-        if len(self.coef_) != scores or self._n_features_out > self.scalings_.shape[1]:
+        dims = self.scalings_[:, : self.n_components].shape[1]
+        if len(self.coef_) != scores or self._n_features_out != dims:
             raise ValueError("the shapes of its axes and its classes disagree")
 
     def _projection(self) -> tuple[Array, Array]:

@@ -206,7 +206,7 @@ class TSNE(Embedder):
                 self._origin is None
             ):
                 raise ValueError("its points are of the wrong type")
-        if n_rows < 2 or dims > 3 or self._points.shape[1] != width:
+        if n_rows < 2 or dims != min(self.n_components, 3) or self._points.shape[1] != width:
             raise ValueError("the shapes of its map and its points disagree")
 
     def _checked(self, X: Any) -> Matrix:
