@@ -1,42 +1,84 @@
-"""The limits beyond which a row's T² or residual makes it unusual.
+"""The limit beyond which a distance is unusual, set so that unusual ones cannot raise it.
 
-Both are set for the table as a whole, so they rise with the row count: a limit for each row
-would flag a fixed share of even the cleanest table.
+Each of the largest distances is tried as the first unusual one, against the tail of those below
+it alone (a forward search). The tail is continued as a power law (Hill's estimator), which skewed
+and heavy-tailed values do not outrun.
 """
 
 import numpy as np
-from scipy.special import betainccinv, ndtri
 
 from lowdim._core.types import Array
 
-# The chance that one of the two limits flags any row at all of a Gaussian table.
-_FALSE_ALARM = 0.005
+# The chance that one limit flags any row at all of a clean table.
+FALSE_ALARM = 0.01
+# A fifth of the rows may be unusual, and a sample may hold a few more.
+MOST_UNUSUAL = 0.25
+
+_TAIL_ROWS = (12, 150)
+# However many rows lie beyond a limit, fewer than this many clean ones are expected there.
+_MOST_EXPECTED = 0.5
+_WIDENINGS = 4
 
 
-def t2_limit(t2: Array, n_components: int) -> float:
-    """Hotelling's exact limit for Gaussian rows, raised where the rows' own tail is longer."""
-    n_rows = len(t2)
-    largest_possible = (n_rows - 1) ** 2 / n_rows
-    if not 0 < n_components < n_rows - 1:
-        return float(n_rows)
-    gaussian = largest_possible * betainccinv(
-        n_components / 2, (n_rows - n_components - 1) / 2, _FALSE_ALARM / n_rows
+def tail_limits(
+    distances: Array,
+    false_alarm: float = FALSE_ALARM,
+    *,
+    most: float = MOST_UNUSUAL,
+    step: Array | float = 0.0,
+    ratio: Array | float = 1.0,
+) -> Array:
+    """A limit for each line of `distances`, with up to the share `most` of the line beyond it.
+
+    A limit also passes the last usual distance by `ratio` and by `step`, so that the gap between
+    two values of a discrete column is not taken for one between usual and unusual rows.
+    """
+    n_rows = distances.shape[1]
+    ordered = np.sort(distances, axis=1)
+    fewest = n_rows - int(most * n_rows)
+    tail = min(int(np.clip(n_rows // 10, *_TAIL_ROWS)), fewest // 2)
+    usual = np.arange(fewest, n_rows + 1)
+
+    logs = np.log(np.maximum(ordered[:, fewest - tail - 1 :], 1e-9 * ordered[:, -1:] + 1e-300))
+    sums, base = np.cumsum(logs, axis=1), logs[:, :-tail]
+    excess = sums[:, tail:] - sums[:, :-tail] - tail * base
+    expected = expected_beyond(n_rows - usual, false_alarm)
+    # The power allows for the error of an index that was estimated from so few rows.
+    limits = np.exp(np.minimum(base + excess * ((tail / expected) ** (1 / tail) - 1), 300))
+
+    # A tail that ends abruptly, as a uniform one does, still gets the room of a Gaussian's.
+    median, upper = ordered[:, usual // 2], ordered[:, 9 * (usual - 1) // 10]
+    decay = (upper**2 - median**2) / np.log(5)
+    limits = np.maximum(limits, np.sqrt(upper**2 + decay * np.log(0.1 * n_rows / false_alarm)))
+    last = ordered[:, fewest - 1 :]
+    spaced = last * np.reshape(ratio, (-1, 1)) + np.reshape(step, (-1, 1))
+    limits = np.maximum(limits, spaced * (1 + 1e-6))
+
+    # A limit holds if the next row passes it. So that a few unusual rows near the usual ones make
+    # no bridge, it also holds if all but a fifth pass it: twice over, or denser than that fifth.
+    first, fifth, later = (
+        ordered[:, usual[:-1] + part * (n_rows - usual[:-1]) // 5] for part in (0, 1, 3)
     )
-    # T² is bounded, so in a short table an extrapolated tail could lie out of any row's reach.
-    return float(np.clip(_exponential_tail(t2), gaussian, (gaussian + largest_possible) / 2))
+    denser = fifth**2 > last[:, :-1] * later
+    holds = np.maximum(first, np.where(denser, fifth, fifth / 2)) > limits[:, :-1]
+    beyond = np.column_stack([holds, np.ones(len(limits), bool)])
+    lines, chosen = np.arange(len(limits)), beyond.argmax(axis=1)
+    # The first limit to hold came from a tail that was cut short, so take in the rows below it.
+    for _ in range(_WIDENINGS):
+        within = (ordered[:, fewest:] <= limits[lines, chosen, None]).sum(axis=1)
+        chosen = np.where(beyond[lines, within], np.maximum(within, chosen), chosen)
+    return np.asarray(limits[lines, chosen])
 
 
-def residual_limit(residuals: Array) -> float:
-    """The higher of two extrapolations from the bulk of the rows, which outliers cannot move."""
-    # The cube root of a sum of squares is close to Gaussian (Wilson and Hilferty).
-    median, upper = np.cbrt(np.quantile(residuals, [0.5, 0.9]))
-    deviations = ndtri(_FALSE_ALARM / len(residuals)) / ndtri(0.1)
-    gaussian = (median + deviations * (upper - median)) ** 3
-    return float(max(gaussian, _exponential_tail(residuals), residuals.mean()))
+def expected_beyond(count: Array | int, false_alarm: float = FALSE_ALARM) -> Array:
+    """How many clean rows a limit may let by: `count` rows beyond it need less margin than one."""
+    return np.asarray(np.minimum(false_alarm ** np.maximum(count, 1) ** -0.5, _MOST_EXPECTED))
 
 
-def _exponential_tail(values: Array) -> float:
-    """Where the values would end if they went on thinning out as from the median to the 90%."""
-    median, upper = np.quantile(values, [0.5, 0.9])
-    decay_length = (upper - median) / np.log(0.5 / 0.1)
-    return float(upper + decay_length * np.log(0.1 * len(values) / _FALSE_ALARM))
+def group_allowance(excess: Array) -> float:
+    """What to multiply limits by, given how many times each row passes them.
+
+    If many rows pass, the table is made of groups, and an unusual row must lie well farther apart.
+    """
+    typical = float(np.quantile(excess, 1 - MOST_UNUSUAL))
+    return 2 * typical if typical > 1 else 1.0

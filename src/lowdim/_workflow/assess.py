@@ -40,7 +40,8 @@ def assess(
     components = outliers = selection = drivers = None
     if kind.has_components:
         components = Components.of(estimator, prepared)
-        outliers = find_outliers(components, prepared, names, survey.stats.rows)
+        kept, one_unit = len(components.axes), preparation.scale in ("none", "counts")
+        outliers = find_outliers(prepared, kept, names, survey.stats.rows, one_unit=one_unit)
     elif kind.selects:
         X, y = training_rows(prepared, table, target)
         selection = describe_selection(estimator, X, y, names, target)

@@ -1,0 +1,187 @@
+"""Measure every row of a table against its usual rows.
+
+Unusual rows inflate the deviations and turn the axes that they would be measured by, and so mask
+one another. So they are first set aside, by their cells and then as clumps, and each row is
+measured by a fit to other rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._core.sampling import sample_rows, sampling_keys
+from lowdim._core.types import Array, Matrix
+from lowdim._findings.limits import expected_beyond, group_allowance, tail_limits
+from lowdim._findings.usual import Pattern, Ranges
+
+FEWEST_ROWS = 12
+
+_SAMPLE_CELLS = 1_000_000
+_SAMPLE_ROWS = (200, 2000)
+_BLOCK_CELLS = 2**17
+_FOLDS = 4
+_MOST_AXES = 40
+_ROWS_PER_AXIS = 8
+_FITS = 3
+_STARTS, _SPLIT_STARTS = 32, 8
+# With fewer rows to each axis, pursuit finds gaps in noise.
+_ROWS_PER_PURSUED_AXIS = 16
+_CLEAR_GROUPS = 4
+_GAUSSIAN_REACH, _FAR_CELL = 5, 7
+_PURSUIT_STEPS = 6
+
+
+class Screen:
+    """`squares` holds each row's T² and residual, and `limits` the limit of each."""
+
+    def __init__(self, X: Matrix, kept: int, one_unit: bool) -> None:
+        n_rows, width = X.shape
+        if sparse.issparse(X) and n_rows * width <= _SAMPLE_CELLS:
+            X = X.toarray()
+        stored = X.nnz / n_rows + 1 if sparse.issparse(X) else width
+        rows = sample_rows(n_rows, int(np.clip(_SAMPLE_CELLS / stored, *_SAMPLE_ROWS)))
+        self._X, self._kept = X, kept
+        self._folds = np.argsort(sampling_keys(0, n_rows, seed=1)) % _FOLDS
+        self._axes = min(width, _MOST_AXES, max(2, len(rows) // _ROWS_PER_AXIS))
+        sample, folds = X[rows].astype(float), self._folds[rows]
+
+        usual = self._first_guess(sample, one_unit)
+        for _ in range(_FITS):
+            self._fit(sample, usual, folds)
+            squares, cells = self._measure(sample, folds)
+            within = usual & (squares <= self._tail_limits(squares)).all(axis=1)
+            if within.sum() >= 0.99 * usual.sum() or within.mean() < 0.5:
+                break
+            usual = within
+        if len(rows) < n_rows:
+            squares, cells = self._measure(X, self._folds)
+
+        self.squares, self.limits = squares, self._limits(squares)
+        excess = np.maximum((squares / np.maximum(self.limits, 1)).max(axis=1), cells**2)
+        self.unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
+
+    @property
+    def has_long_tails(self) -> bool:
+        """Whether some row lies farther out than any would of a Gaussian table."""
+        middle, top = np.sqrt(np.quantile(self.squares, [0.5, 1], axis=0))
+        return bool((top > 1.5 * middle + _GAUSSIAN_REACH).any() or self._has_far_cell)
+
+    def causes(self, row: int) -> tuple[Array, Array]:
+        """Each column's part in making the row extreme, and off the pattern; 0 if it is not."""
+        cells, beyond = self._X[[row]], self.squares[row] > self.limits
+        along, across = self._patterns[self._folds[row]].terms(cells, self._kept)
+        if self._ranges and (excess := self._ranges.excess(cells)).max() > 1:
+            return excess[0] * (excess[0] > 1), across[0] * beyond[1]
+        return along[0] * beyond[0], across[0] * beyond[1]
+
+    def _first_guess(self, sample: Matrix, one_unit: bool) -> Array:
+        """Which rows seem usual. They settle each column's weight and least variance."""
+        width = sample.shape[1]
+        self._weights, self._floor, self._step = np.ones(width), np.zeros(width), 0.0
+        self._ranges = None if sparse.issparse(sample) else Ranges.of(sample, self._X.shape[0])
+        self._has_far_cell = False
+        for may_widen in (True, False):
+            usual = self._worst_cells(sample) <= 1
+            if self._ranges:
+                self._weigh(sample[usual], self._ranges, one_unit)
+            pattern = self._pattern(sample[usual])
+            excess = _clump_excess(pattern.whitened(sample[usual]), self._step)
+            allowance = group_allowance(excess)
+            if not (may_widen and self._ranges and allowance > _CLEAR_GROUPS and not usual.all()):
+                break
+            # The other rows lie in groups, so the ones set aside may be just one more.
+            self._ranges = replace(self._ranges, reach=self._ranges.reach * allowance)
+        usual[usual] = excess <= allowance
+        # A long-tailed column has its own range, and would drown the others in a sum.
+        heaviness = self._ranges.heaviness(sample[usual]) if self._ranges else np.zeros(width)
+        self._floor += heaviness**2 * pattern.unexplained
+        return usual
+
+    def _weigh(self, usual: Array, ranges: Ranges, one_unit: bool) -> None:
+        """Scale the columns by the usual rows alone, and so that no discrete step is a long way."""
+        least = ranges.least_spread(usual)
+        spread = np.maximum(usual.std(axis=0), least)
+        spread[spread == 0] = np.inf
+        if not one_unit:
+            self._weights = ranges.judged / spread
+        self._floor = (least * self._weights) ** 2
+        self._has_far_cell = bool((np.abs(usual - ranges.median) > _FAR_CELL * spread).any())
+        self._step = 2 * float((least / spread).max())
+
+    def _pattern(self, rows: Matrix) -> Pattern:
+        return Pattern.of(rows, self._weights, self._floor, min(self._axes, rows.shape[0]))
+
+    def _fit(self, sample: Matrix, usual: Array, folds: Array) -> None:
+        """A pattern for each fold from the other folds: a row would fit its own too well."""
+
+        def fit(fold: int) -> tuple[Pattern, Array]:
+            pattern = self._pattern(sample[usual & (folds != fold)])
+            if sparse.issparse(sample):
+                return pattern, np.empty((2, 0))
+            terms = pattern.terms(sample[usual & (folds == fold)], self._kept)
+            return pattern, np.array([each.max(axis=1, initial=0) for each in terms])
+
+        self._patterns, largest = zip(*map_blocks(fit, range(_FOLDS)), strict=True)
+        self._largest_terms = np.hstack(largest)
+
+    def _worst_cells(self, rows: Matrix) -> Array:
+        return self._ranges.excess(rows).max(axis=1) if self._ranges else np.zeros(rows.shape[0])
+
+    def _measure(self, X: Matrix, folds: Array) -> tuple[Array, Array]:
+        """Each row's T² and residual, and how far its worst cell passes its column's reach."""
+        squares, cells = np.empty((X.shape[0], 2)), np.empty(X.shape[0])
+
+        def fill(rows: Array) -> None:
+            block = X[rows]
+            squares[rows] = self._patterns[folds[rows[0]]].squares(block, self._kept)
+            cells[rows] = self._worst_cells(block)
+
+        size = 4096 if sparse.issparse(X) else max(32, _BLOCK_CELLS // X.shape[1])
+        members = [np.flatnonzero(folds == fold) for fold in range(_FOLDS)]
+        map_blocks(fill, [rows[block] for rows in members for block in row_blocks(len(rows), size)])
+        return squares, cells
+
+    def _tail_limits(self, squares: Array) -> Array:
+        # Within one deviation, nothing is unusual.
+        return np.maximum(tail_limits(np.sqrt(squares.T), step=self._step) ** 2, 1)
+
+    def _limits(self, squares: Array) -> Array:
+        limits = self._tail_limits(squares)
+        if size := self._largest_terms.shape[1]:
+            # A sum over many columns looks Gaussian until one heavy-tailed term outgrows the rest.
+            chance = expected_beyond((squares > limits).any(axis=1).sum()) * size / len(squares)
+            term = tail_limits(np.sqrt(self._largest_terms), float(chance), most=0) ** 2
+            limits = np.maximum(limits, np.median(squares, axis=0) + term)
+        return np.where(squares.any(axis=0), limits, 0)
+
+
+def _clump_excess(whitened: Array, step: float) -> Array:
+    """How many times each row passes a limit along telling directions (projection pursuit)."""
+    whitened = whitened[:, : max(2, len(whitened) // _ROWS_PER_PURSUED_AXIS)]
+    farthest = np.argsort(-(whitened**2).sum(axis=1), kind="stable")[:_STARTS]
+    starts = whitened[np.union1d(farthest, sample_rows(len(whitened), _STARTS))]
+    skewed = np.vstack([starts, np.eye(whitened.shape[1])])
+    skewed = _pursued(skewed, whitened, np.square, _PURSUIT_STEPS)
+    # The mean of the rows at the far end is the discriminant between them and the rest.
+    skewed = _pursued(skewed, whitened, lambda places: places > 1, 2)
+    # A large group makes little skewness, but it shapes the leading axes.
+    leading = np.eye(whitened.shape[1])[:_SPLIT_STARTS]
+    split = _pursued(np.vstack([leading, -leading]), whitened, lambda at: at > 0.6, _PURSUIT_STEPS)
+    places = np.vstack([skewed, split]) @ whitened.T
+    # Not the median, which would fall between two groups of one size.
+    gaps = np.abs(places - np.quantile(places, 0.4, axis=1, keepdims=True))
+    limits = tail_limits(gaps, most=0.55, step=0.75 * step)
+    return np.asarray((gaps / np.maximum(limits, 1e-3)[:, None]).max(axis=0))
+
+
+def _pursued(
+    directions: Array, whitened: Array, weigh: Callable[[Array], Array], steps: int
+) -> Array:
+    """Turn each direction to the mean of the rows, as weighed by their places along it."""
+    for _ in range(steps):
+        directions = weigh(directions @ whitened.T) @ whitened
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300
+    return directions

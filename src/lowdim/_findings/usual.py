@@ -1,0 +1,168 @@
+"""What the usual rows of a table look like: each column's range, and their principal axes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._core.matrices import dense
+from lowdim._core.types import Array, Matrix
+from lowdim._findings.limits import FALSE_ALARM, group_allowance, tail_limits
+from lowdim.quality._distances import row_dots
+
+_BLOCK_CELLS = 2**17
+# A column that mostly holds one value needs this many others to show what is usual for them.
+_FEWEST_OTHERS = 5
+_SPIKED_ROOM = 300
+_POWER_STEPS = 2
+# A variance below this share of the largest is rounding, in float32 too.
+_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """Each column's median, and how far from it a cell may lie."""
+
+    median: Array
+    reach: Array
+    step: Array
+    """The usual gap between two values of a discrete column; next to 0 for a continuous one."""
+    spiked: Array
+    """Whether one value fills half of the column."""
+    judged: Array
+    """Whether the column varies in enough rows to be judged."""
+
+    @classmethod
+    def of(cls, sample: Array, n_rows: int) -> Ranges:
+        """`sample` is drawn from the `n_rows` that the ranges are to hold."""
+        size, width = sample.shape
+        false_alarm = FALSE_ALARM * size / n_rows
+        parts = map_blocks(
+            lambda block: _column_ranges(sample[:, block], false_alarm / width),
+            row_blocks(width, max(1, _BLOCK_CELLS // size)),
+        )
+        median, reach, step, spread = (np.concatenate(each) for each in zip(*parts, strict=True))
+        gaps, spiked, judged = np.abs(sample - median), np.isinf(spread), np.isfinite(reach)
+        # Columns with like tails say together, far better than each alone, where those end.
+        largest, widest_step = (gaps / spread).max(axis=1), (step / spread).max()
+        pooled = spread * (tail_limits(largest[None], false_alarm, step=3 * widest_step)[0] or 1)
+        nearing = ((gaps > pooled / 2) & (gaps <= pooled)).sum(axis=0)
+        alike = nearing <= 2 + 3 * np.median(nearing)
+        reach = np.where(alike, np.minimum(reach, pooled), reach)
+        reach *= group_allowance((gaps / reach).max(axis=1))
+        return cls(median, reach, step, spiked, judged)
+
+    def excess(self, rows: Array) -> Array:
+        """Each cell's distance from the median, as a multiple of its column's reach."""
+        gaps = rows - self.median
+        gaps /= self.reach
+        return np.asarray(np.abs(gaps, out=gaps))
+
+    def least_spread(self, rows: Array) -> Array:
+        """A deviation for each discrete column, by which its rarer values are not far out."""
+        gaps = np.sort(np.abs(rows[:, self.spiked] - self.median[self.spiked]), axis=0)
+        others, lines = np.count_nonzero(gaps, axis=0), np.arange(gaps.shape[1])
+        middle, high = gaps[-1 - others // 2, lines], gaps[-1 - others // 7, lines]
+        least = self.step / 2
+        least[self.spiked] = high**2 / np.where(middle > 0, 2 * middle, 1)
+        return least
+
+    def heaviness(self, rows: Array) -> Array:
+        """How many deviations each column's 95th percentile lies beyond a Gaussian's, roughly."""
+        middle, high = np.quantile(np.abs(rows - self.median), [0.7, 0.95], axis=0)
+        beyond = 2 * np.maximum(high - 2.2 * middle, 0) * ~self.spiked
+        return np.asarray(beyond / (rows.std(axis=0) + 1e-300))
+
+
+def _column_ranges(sample: Array, false_alarm: float) -> tuple[Array, Array, Array, Array]:
+    """The median, reach, step and spread. The spread is infinite where one value holds half."""
+    columns = np.sort(np.ascontiguousarray(sample.T, dtype=float), axis=1)
+    size, lines = columns.shape[1], np.arange(len(columns))
+    median = columns[:, size // 2]
+    gaps = np.sort(np.abs(columns - median[:, None]), axis=1)
+    others = np.count_nonzero(gaps, axis=1)
+    spiked, judged = 2 * others <= size, others >= _FEWEST_OTHERS
+    # The more cells share the median, the farther past them the step is read, to skip stray ones.
+    ties = size - others
+    step = gaps[lines, np.minimum(ties + np.minimum(ties, others) // 2, size - 1)] * judged
+    # Few values say little of a tail, so the fewer there are, the wider a gap must be.
+    ratio = 1 + spiked * _SPIKED_ROOM / np.maximum(others, 1)
+    floored = np.maximum(gaps, step[:, None])
+    reach = tail_limits(floored, false_alarm, step=3 * step, ratio=ratio)
+    spread = np.where(spiked, np.inf, gaps[:, 7 * size // 10])
+    return median, np.where(judged, reach, np.inf), step, spread
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """The leading principal axes of some rows, with one variance for all other directions."""
+
+    mean: Array
+    weights: Array
+    """What each column is multiplied by, once it is centred."""
+    axes: Array
+    """One to a column."""
+    variances: Array
+    rest: float
+    """The variance off the axes; infinite if they span every column."""
+
+    @classmethod
+    def of(cls, rows: Matrix, weights: Array, floor: Array, count: int) -> Pattern:
+        """`floor` is the least variance of each weighted column, as its steps give it."""
+        size, width = rows.shape
+        mean = np.asarray(rows.mean(axis=0, dtype=float)).ravel()
+        rows, shift = _weighted(rows, mean, weights)
+        axes = np.eye(width, count)
+        if count < width:
+            axes = np.random.default_rng(0).normal(size=(size, count))
+            for step in range(_POWER_STEPS):
+                scores = np.linalg.qr(rows @ axes - shift @ axes)[0] if step else axes
+                axes = np.linalg.qr(rows.T @ scores - np.outer(shift, scores.sum(axis=0)))[0]
+        scores = rows @ axes - shift @ axes
+        variances, turn = np.linalg.eigh(scores.T @ scores / size + (axes.T * floor) @ axes)
+        total = row_dots(rows, rows).mean() - shift @ shift + floor.sum()
+        least = _ROUNDING * total or 1.0
+        rest = max((total - variances.sum()) / (width - count), least) if count < width else np.inf
+        return cls(mean, weights, axes @ turn[:, ::-1], np.maximum(variances[::-1], least), rest)
+
+    @property
+    def unexplained(self) -> Array:
+        """The variance of each weighted column that the others cannot predict."""
+        return np.asarray(1 / (self.axes**2 @ (1 / self.variances - 1 / self.rest) + 1 / self.rest))
+
+    def whitened(self, rows: Matrix) -> Array:
+        rows, shift = _weighted(rows, self.mean, self.weights)
+        return np.asarray((rows @ self.axes - shift @ self.axes) / np.sqrt(self.variances))
+
+    def squares(self, rows: Matrix, kept: int) -> Array:
+        """Two columns: the squared Mahalanobis distance along the `kept` axes, and off them."""
+        rows, shift = _weighted(rows, self.mean, self.weights)
+        scores = (rows @ self.axes - shift @ self.axes) ** 2
+        size = row_dots(rows, rows)
+        if sparse.issparse(rows):
+            size += shift @ shift - 2 * (rows @ shift)
+        left = np.maximum(size - scores.sum(axis=1), 0) / self.rest
+        scores /= self.variances
+        return np.column_stack([scores[:, :kept].sum(axis=1), scores[:, kept:].sum(axis=1) + left])
+
+    def terms(self, rows: Matrix, kept: int) -> tuple[Array, Array]:
+        """Both of `squares`, split into a term for each column."""
+        offsets = (dense(rows) - self.mean) * self.weights
+        scores = offsets @ self.axes
+        leading, others = self.axes[:, :kept].T, self.axes[:, kept:].T
+        along = offsets * ((scores / self.variances)[:, :kept] @ leading)
+        offsets -= scores[:, :kept] @ leading
+        pull = (scores * (1 / self.variances - 1 / self.rest))[:, kept:] @ others
+        return along, offsets * (pull + offsets / self.rest)
+
+
+def _weighted(rows: Matrix, mean: Array, weights: Array) -> tuple[Matrix, Array]:
+    """The weighted rows, and what is still to be taken from them: sparse ones are not centred."""
+    if sparse.issparse(rows):
+        return rows @ sparse.diags_array(weights), mean * weights
+    offsets = rows - mean
+    offsets *= weights
+    return offsets, np.zeros_like(mean)

@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import make_blobs
+
+import lowdim
+from lowdim._blocks.threads import threads
+from lowdim._findings.limits import tail_limits
+from lowdim._findings.outliers import find_outliers
+from lowdim._findings.screen import Screen
+
+
+def table(n_rows=400, width=12, factors=3, seed=0):
+    rng = np.random.default_rng(seed)
+    signal = rng.normal(size=(n_rows, factors)) @ rng.normal(size=(factors, width))
+    return signal + 0.3 * rng.normal(size=(n_rows, width))
+
+
+def unusual(X, k=3):
+    return find_outliers(X, k, [f"c{i}" for i in range(X.shape[1])], X.shape[0])
+
+
+def flagged(X, k=3):
+    return set(Screen(X, k, one_unit=False).unusual.tolist())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: X + 1e6])
+def test_a_wrong_cell_shows_in_the_residual_and_an_extreme_row_in_t2(form):
+    X = table()
+    X[7, 5] += 4
+    X[20] = 15 * np.linalg.svd(X, full_matrices=False)[2][0] * np.linalg.norm(X, 2) / 20
+    found = unusual(form(X))
+    outliers = {outlier.row: outlier for outlier in found.rows}
+    assert set(outliers) == {7, 20}
+    assert (outliers[7].residual_columns, outliers[7].t2_columns) == (["c5"], [])
+    assert outliers[7].residual > found.residual_limit and outliers[7].t2 < found.t2_limit
+    assert outliers[20].t2 == pytest.approx(15**2, rel=0.2)
+    assert outliers[20].t2_columns and not outliers[20].residual_columns
+
+
+@pytest.mark.parametrize("n_rows", [30, 400])
+def test_a_row_that_takes_over_a_component_is_still_found(n_rows):
+    X = table(n_rows)
+    X[4, 2] = -999
+    first = unusual(X, 4).rows[0]
+    assert (first.row, first.t2_columns) == (4, ["c2"])
+
+
+@pytest.mark.parametrize("method", ["pca", "svd"])
+@pytest.mark.parametrize("count", [40, 160])
+def test_rows_far_out_in_one_column_do_not_mask_one_another(method, count):
+    X = table(800)
+    X[:count, 4] += 30 * X[:, 4].std()
+    record = lowdim.reduce(X, method=method)._record
+    assert record.headline()[-1] == f"{count} rows are unusual."
+    assert all(one.row < count and one.t2_columns == ["col5"] for one in record.outliers.rows)
+
+
+@pytest.mark.parametrize("shape", [(500, 20), (100, 600), (6000, 16)])
+@pytest.mark.parametrize("together", [True, False])
+def test_a_fifth_of_the_rows_off_the_pattern_are_found_with_no_extreme_cell(shape, together):
+    X, bad = table(*shape), shape[0] // 5
+    signs = np.random.default_rng(1).choice([-1, 1], (1 if together else bad, shape[1]))
+    X[:bad] += 2 * X.std(axis=0) * signs
+    found = flagged(X)
+    assert len(found & set(range(bad))) >= 0.95 * bad
+    assert len(found - set(range(bad))) <= 1
+
+
+def test_errors_of_every_size_make_no_bridge_for_one_another():
+    X = table(800)
+    X[:160, 0] += np.geomspace(6, 600, 160) * X[:, 0].std()
+    assert set(range(8, 160)) <= flagged(X) <= set(range(160))
+
+
+def test_a_large_sparse_table_is_screened_alike_on_any_threads():
+    X = sparse.random_array((1500, 2000), density=0.02, rng=0, format="lil")
+    X[:300, 7] = 30
+    with threads(1):
+        serial = unusual(X.tocsr())
+    with threads(3):
+        assert unusual(X.tocsr()) == serial
+    assert serial.count == 300
+    assert {(one.t2_columns + one.residual_columns)[0] for one in serial.rows} == {"c7"}
+
+
+CLEAN = {
+    "gaussian": lambda rng: table(500, seed=rng),
+    "short": lambda rng: table(25, seed=rng),
+    "wide": lambda rng: table(50, 300, seed=rng),
+    "lognormal": lambda rng: rng.lognormal(size=(500, 8)),
+    "student": lambda rng: rng.standard_t(3, size=(300, 30)),
+    "uniform": lambda rng: rng.random((500, 4)),
+    "rare flags": lambda rng: 1.0 * (rng.random((500, 8)) < np.geomspace(0.004, 0.5, 8)),
+    "mostly zero": lambda rng: rng.lognormal(size=(500, 6)) * (rng.random((500, 6)) < 0.15),
+    "random walks": lambda rng: rng.normal(size=(500, 8)).cumsum(axis=0),
+    "ten groups": lambda rng: make_blobs(500, 20, centers=10, random_state=rng.integers(99))[0],
+    "three groups": lambda rng: make_blobs([200, 200, 100], 20, random_state=rng.integers(99))[0],
+}
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_clean_tables_seldom_have_any_outlier(kind):
+    tables = [CLEAN[kind](np.random.default_rng(seed)) for seed in range(12)]
+    assert sum(bool(flagged(X)) for X in tables) <= 1
+
+
+@pytest.mark.parametrize("draw", ["standard_normal", "standard_cauchy", "lognormal", "random"])
+def test_a_limit_is_seldom_passed_whatever_the_tail(draw):
+    distances = np.abs(getattr(np.random.default_rng(0), draw)(size=(500, 300)))
+    assert (distances.max(axis=1) > tail_limits(distances)).mean() <= 0.03
+
+
+def test_the_verdict_owns_up_to_long_tails():
+    assert unusual(table()).verdict() == "No row is unusual."
+    assert "long tails" in unusual(CLEAN["lognormal"](np.random.default_rng(0))).verdict()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rounding_is_no_residual(dtype):
+    X = table().astype(dtype)
+    found = unusual(X, 12)
+    assert (found.count, found.residual_limit) == (0, 0)
+    assert not flagged(np.column_stack([X, X[:, 0] + X[:, 1]]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "X", [np.ones((20, 4)), np.repeat(table(2), 10, axis=0), np.eye(30), table(12, 1)]
+)
+def test_degenerate_tables_have_finite_limits_and_no_outliers(X):
+    found = unusual(X, 1)
+    assert found.count == 0
+    assert np.isfinite([found.t2_limit, found.residual_limit]).all()
+
+
+def test_a_handful_of_rows_gets_no_verdict():
+    assert unusual(table(8)).verdict() is None
