@@ -25,27 +25,27 @@ def needed(part: Part | None, what: str) -> Part:
     return part
 
 
-def _record_of(result: Any, kinds: tuple[type[Part], ...], what: str) -> Part:
+def _record_of(result: Any, kind: type[Part], what: str) -> Part:
     record = getattr(result, "_record", result)
-    return needed(record if isinstance(record, kinds) else None, what)
+    return needed(record if isinstance(record, kind) else None, what)
 
 
 def any_source(source: Any) -> Record | Table:
     what = "what lowdim.read, lowdim.reduce or lowdim.compare returns"
-    return _record_of(source, (Reduction, Comparison, Table), what)
+    return source if isinstance(source, Table) else any_record(source, what)
 
 
-def any_record(result: Any) -> Record:
-    what = "a result of lowdim.reduce or lowdim.compare"
-    return _record_of(result, (Reduction, Comparison), what)
+def any_record(result: Any, what: str = "a result of lowdim.reduce or lowdim.compare") -> Record:
+    record = getattr(result, "_record", result)
+    return needed(record if isinstance(record, Reduction | Comparison) else None, what)
 
 
 def reduction(result: Any) -> Reduction:
-    return _record_of(result, (Reduction,), "a result of lowdim.reduce")
+    return _record_of(result, Reduction, "a result of lowdim.reduce")
 
 
 def comparison(result: Any) -> Comparison:
-    return _record_of(result, (Comparison,), "a result of lowdim.compare")
+    return _record_of(result, Comparison, "a result of lowdim.compare")
 
 
 def components(result: Any) -> Components:
