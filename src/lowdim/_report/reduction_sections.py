@@ -70,8 +70,9 @@ def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> s
     sample = f" The test used a sample of {test.rows:,} rows." if test.rows < total_rows else ""
     if isinstance(test, ParallelAnalysis):
         method = (
-            "To tell, lowdim shuffled each column on its own, which destroys every link between "
-            "columns, and found the components again (parallel analysis)."
+            "To tell, lowdim scrambled the cells, which destroys every link between columns, and "
+            "found the components again (parallel analysis). It then did so with what the strong "
+            "components leave, so that they hide no weaker one."
         )
     else:
         method = (

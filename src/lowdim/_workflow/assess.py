@@ -11,8 +11,9 @@ from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
-from lowdim._findings.noise import group_test, parallel_analysis
+from lowdim._findings.noise import group_test
 from lowdim._findings.outliers import find_outliers
+from lowdim._findings.rank import count_components
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
 from lowdim._methods import Method
@@ -89,7 +90,7 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
     seed, reducer = record.parameters["seed"], record.model.reducer
     with threads(jobs):
         if record.method.tested_by_shuffling:
-            return replace(record, noise_test=parallel_analysis(record.prepared, seed=seed))
+            return replace(record, noise_test=count_components(record.prepared, seed=seed))
         if record.method.kind.is_map:
             seen = reducer.led_in(record.prepared)
             return replace(record, noise_test=group_test(seen, reducer.estimator, seed=seed))

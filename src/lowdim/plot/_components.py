@@ -197,11 +197,11 @@ def _parallel_analysis(test: ParallelAnalysis) -> Spec:
         }
         for name, shares, line in (
             ("Your data", test.shares, {"color": BLUE}),
-            ("Shuffled columns", test.noise_shares, {"color": MUTED, "dash": "dash"}),
+            ("Noise", test.noise_shares, {"color": MUTED, "dash": "dash"}),
         )
     ]
     return figure(
-        "Components against shuffled columns",
+        "Components against noise",
         curves,
         height=420,
         xaxis=_count_axis("Component", len(test.shares[:shown])),

@@ -33,7 +33,7 @@ def drivers(result: Any) -> Figure:
 
 
 def noise_test(result: Any) -> Figure:
-    """A PCA's components against shuffled columns, or a map's groups against maps of noise."""
+    """A PCA's components against noise, or a map's groups against maps of noise."""
     test = take.reduction(getattr(result, "_tested_record", result)).noise_test
     return _finish(_components.noise_test(take.needed(test, "a PCA or a map, of enough rows")))
 
