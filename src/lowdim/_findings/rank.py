@@ -99,7 +99,9 @@ def _independent_rows(centred: Array) -> Array:
     """
     Z = _standardised(centred)
     axes = _spectrum(Z)[1][: min(_SERIAL_AXES, min(Z.shape) // 3)]
-    noise = _standardised(Z - Z @ axes.T @ axes)
+    if np.mean((noise := Z - Z @ axes.T @ axes) ** 2) < _ROUNDING:
+        return Z
+    noise = _standardised(noise)
     # Judged on what the leading axes leave, as rows sorted by class also follow one another.
     serial = float(np.median((noise[1:] * noise[:-1]).mean(axis=0)))
     if serial > 0.1 + 2 / np.sqrt(Z.size):

@@ -68,7 +68,8 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
     }
     if isinstance(record, Reduction):
         data["recall"] = packer.array(record.quality.row_recall[rows].astype(np.float32))
-        data["leadingFeature"] = record.drivers and next(iter(record.drivers.shares))
+        if record.drivers and not record.drivers.anonymous:
+            data["leadingFeature"] = next(iter(record.drivers.shares))
     caveats = [*_shape_caveats(record), *_size_caveats(record, cells, len(side_columns))]
     if neighbours.get("approximate"):
         caveats.append("Neighbours are found in a compressed copy of the rows, so are approximate.")

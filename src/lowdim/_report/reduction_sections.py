@@ -31,7 +31,7 @@ _MEASURES = {
 
 
 def reduction_sections(record: Reduction) -> Iterator[Section]:
-    if record.drivers:
+    if record.drivers and not record.drivers.anonymous:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
         )

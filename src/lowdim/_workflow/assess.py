@@ -47,7 +47,9 @@ def assess(
         X, y = training_rows(prepared, table, target)
         selection = describe_selection(estimator, X, y, names, target)
     elif not table.image_shape:  # A single pixel says nothing.
-        drivers = find_drivers(prepared, names, fit.reduced)
+        classes = target.values(table) if target and target.task == "classify" else None
+        one_unit = preparation.scale == "none"
+        drivers = find_drivers(prepared, names, fit.reduced, classes=classes, one_unit=one_unit)
     if selection:
         features = set(table.features)
         leading = [one.name for one in selection.kept_first if one.name in features]
