@@ -44,6 +44,7 @@ def open_runner(scheduler: str | None) -> Iterator[Runner]:
             _check_reachable(distributed, scheduler)
         client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
         try:
+            _check_python(client)
             _check_versions(client)
             yield ClusterRunner(client)
         except distributed.KilledWorker as error:
@@ -159,6 +160,18 @@ def _check_reachable(distributed: Any, address: str) -> None:
             f"Cannot reach a Dask scheduler at {address} ({cause}). Give the address that "
             "`dask scheduler` printed, such as tcp://host:8786, or use --scheduler local."
         ) from error
+
+
+def _check_python(client: Any) -> None:
+    """Functions travel as bytecode, which another Python cannot run. Dask's report needs none."""
+    report = client.get_versions()
+    ours = report["client"]["host"]["python"].split(".")[:2]
+    for place, found in {"the scheduler": report["scheduler"], **report["workers"]}.items():
+        if (theirs := found["host"]["python"].split(".")[:2]) != ours:
+            raise InputError(
+                f"Python is at version {'.'.join(ours)} here, and at {'.'.join(theirs)} on "
+                f"{place}. Use the same Python here, on the scheduler and on every worker."
+            )
 
 
 def _check_versions(client: Any) -> None:

@@ -1,10 +1,13 @@
 """A table as a reader found it: named columns whose roles are not yet decided."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from lowdim._core.notes import Note
+from lowdim._tables.spelling import POINT_OR_THOUSANDS
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,46 @@ class Cells:
     """Of a text file: it is evidence of what a comma or a point in a number means."""
     row_names: str | None = None
     """The column that the format itself marks as the id, such as a pandas index."""
+    odd_rows: Counter[str] = field(default_factory=Counter)
+    """How many rows were skipped or filled, by the code of the note that will say so."""
+    first_short_line: int | None = None
 
     @property
     def has_header(self) -> bool:
         return len(self.unnamed) < self.frame.width - (self.row_names is not None)
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [name for name, dtype in self.frame.schema.items() if dtype == pl.String]
+
+    def cast(self, types: Mapping[str, pl.DataType]) -> "Cells":
+        """The columns in this order, with these types."""
+        if list(self.frame.schema.items()) == list(types.items()):
+            return self
+        columns = [
+            spelled(self.frame[name]) if dtype == pl.String else self.frame[name].cast(dtype)
+            for name, dtype in types.items()
+        ]
+        return replace(self, frame=pl.DataFrame(columns))
+
+
+def common_types(*parts: Cells) -> dict[str, pl.DataType]:
+    """For each column, a type that holds every part's values. Their order does not matter."""
+
+    def common(dtypes: set[pl.DataType]) -> pl.DataType:
+        if len(dtypes := dtypes - {pl.Null()} or dtypes) == 1:
+            return dtypes.pop()
+        if pl.UInt64() in dtypes or not all(t.is_numeric() or t == pl.Boolean for t in dtypes):
+            return pl.String()
+        return pl.Float64() if any(dtype.is_float() for dtype in dtypes) else pl.Int64()
+
+    schemas = [part.frame.schema for part in parts]
+    return {name: common({schema[name] for schema in schemas}) for name in schemas[0]}
+
+
+def spelled(column: pl.Series) -> pl.Series:
+    """As text. A stored 2.0 is 2, and 1.234 is 1.2340, which cannot be taken for a thousand."""
+    if not column.dtype.is_float():
+        return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
+    exact = column.fill_nan(None).cast(pl.String).str.replace(r"\.0$", "")
+    return exact.str.replace(f"^({POINT_OR_THOUSANDS})$", "${1}0")

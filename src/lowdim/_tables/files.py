@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -79,8 +79,8 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     """Text as UTF-8 without a byte-order mark, and the encoding that it was in."""
-    if encoding is None and data.isascii():
-        return data, "ascii", []
+    if encoding in (None, "utf_8") and data.isascii():
+        return data, "utf_8", []
     used = encoding or _detect_encoding(data)
     try:
         text = data.decode(used)
@@ -95,6 +95,12 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     guessed = encoding is None and not used.startswith("utf")
     notes = [Note("encoding", message, "--encoding")] if guessed else []
     return text.removeprefix("\ufeff").encode(), used, notes
+
+
+def fits_encoding(data: bytes, encoding: str) -> bool:
+    with suppress(InputError):
+        return bool(as_utf8(data, encoding))
+    return False
 
 
 def _detect_encoding(data: bytes) -> str:

@@ -11,34 +11,41 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import plural
 from lowdim._tables.names import quoted
+from lowdim._tables.pixels import find_pictures
 
 _NEGATIVE_CODES = (-9, -99, -99.9, -99.99, -200, -999, -999.9, -999.25, -9999, -99999, -32768)
 _POSITIVE_CODES = (999, 999.9, 9999, 9999.9, 99999, 999999, 9999999)
-_SAMPLE_ROWS = 20_000
+_SAMPLE_CELLS = 4_000_000
+_SAMPLE_ROWS = (1000, 20_000)
 
 
 def stored_values(X: Matrix) -> Array:
     return X if isinstance(X, np.ndarray) else np.asarray(X.data)
 
 
-def blank_gaps(table: Table, na: Sequence[str]) -> Table:
-    """Make NaN of infinities and of numbers given with --na. The user's array is left alone."""
-    values = stored_values(table.X)
+def blank_gaps(table: Table, na: Sequence[str]) -> tuple[Table, int]:
+    """Make NaN of infinities, which are counted, and of numbers given with --na.
+
+    The user's array is left alone.
+    """
+    X, values = table.X, stored_values(table.X)
     codes = pl.Series(na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
-    numbers, notes = codes.drop_nulls().to_numpy(), list(table.notes)
-    gaps: Array = np.zeros((), dtype=bool)
+    numbers = codes.drop_nulls().to_numpy()
     if values.dtype.kind == "f":
         gaps = np.isinf(values)
-        if count := int(gaps.sum()):
-            notes.append(
-                Note("infinite-values", f"Read {plural(count, 'infinite value')} as missing.")
-            )
-    if numbers.size:
-        gaps = gaps | np.isin(
-            values, numbers.astype(values.dtype) if values.dtype.kind == "f" else numbers
+        infinite = int(np.count_nonzero(gaps))
+        if numbers.size:
+            gaps |= np.isin(values, numbers.astype(values.dtype))
+        changes = gaps.any()
+    else:
+        gaps, infinite, limits = (
+            numbers.size and np.isin(values, numbers),
+            0,
+            np.iinfo(values.dtype),
         )
-    X = table.X
-    if gaps.any():
+        # Every piece gets the same type, whether or not it holds the code.
+        changes = ((numbers >= limits.min) & (numbers <= limits.max)).any()
+    if changes:
         X = X.astype(X.dtype if X.dtype.kind == "f" else np.float64)
         stored_values(X)[gaps] = np.nan
     others = table.other_columns
@@ -46,20 +53,36 @@ def blank_gaps(table: Table, na: Sequence[str]) -> Table:
         target = others[table.target_name]
         absent = ~target.is_finite() | target.cast(pl.Float64).is_in(numbers.tolist())
         others = others.with_columns(target.set(absent.fill_null(False), None))
-    return replace(table, X=X, other_columns=others, notes=notes)
+    return replace(table, X=X, other_columns=others), infinite
 
 
-def missing_code_notes(table: Table) -> list[Note]:
-    """Warn of a customary code that is a column's extreme and lies far from its other values."""
+def spread_rows(table: Table, first_row: int, total: int) -> list[Array]:
+    """This piece's share of evenly spaced rows, in which to look for codes."""
     if not isinstance(table.X, np.ndarray) or table.image_shape or table.X.dtype.itemsize == 1:
         return []
-    X = table.X[:: -(-len(table.X) // _SAMPLE_ROWS)]
+    size = np.clip(_SAMPLE_CELLS // max(1, len(table.features)), *_SAMPLE_ROWS)
+    step = -(-total // size) or 1
+    return [table.X[-first_row % step :: step].copy()]
+
+
+def with_value_notes(top: Table, infinite: int, spread: list[Array]) -> Table:
+    """The first rows or all, with their image shape and the notes on the values of all rows."""
+    message = f"Read {plural(infinite, 'infinite value')} as missing."
+    notes = [Note("infinite-values", message)] if infinite else []
+    top = find_pictures(replace(top, notes=[*top.notes, *notes]))
+    if not spread or top.image_shape:
+        return top
+    return replace(top, notes=[*top.notes, *_code_notes(np.concatenate(spread), top.features)])
+
+
+def _code_notes(X: Array, features: list[str]) -> list[Note]:
+    """Warn of a customary code that is a column's extreme and lies far from its other values."""
     lowest, highest = np.fmin.reduce(X), np.fmax.reduce(X)
     notes = []
     for code in (*_NEGATIVE_CODES, *_POSITIVE_CODES):
         extremes = lowest if code < 0 else highest
         candidates = np.flatnonzero(np.isclose(extremes, code, rtol=1e-7))
-        if names := [table.features[j] for j in candidates if _stands_apart(X[:, j], extremes[j])]:
+        if names := [features[j] for j in candidates if _stands_apart(X[:, j], extremes[j])]:
             message = (
                 f"{code} in {quoted(names)} looks like a code for a missing value, but was read "
                 f"as a number. If it is one, give --na {code}."

@@ -1,14 +1,16 @@
 """Find the columns that name rows rather than measure them."""
 
 import re
-from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from lowdim._core.types import Array
 from lowdim._tables.cells import Cells
+from lowdim._tables.evidence import COMPARED_ROWS, TOP_ROWS, Evidence, value_hashes
 from lowdim._tables.kinds import ColumnKind
+from lowdim._tables.numbers import as_numbers
 
 # patient_id, ID number, PassengerId; but not acid or lipid.
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|identifier)(?:$|[\W_]))|[a-z](?:Id|ID)$|^#$")
@@ -30,63 +32,67 @@ def names_rows(name: str) -> bool:
     return is_id_name(name) or bool(_LABEL_NAME.fullmatch(name))
 
 
-def find_ids(
-    cells: Cells, kinds: dict[str, ColumnKind], numbers: Callable[[str], Array]
-) -> dict[str, str]:
-    """Columns, among `kinds`, that are ids by name or by their numbers, each with the reason."""
-    first = cells.frame.columns[0]
-    reasons = {}
-    for name, kind in kinds.items():
-        if kind in ("empty", "date") or not (name == first or is_id_name(name)):
-            continue
-        if kind == "number" and (np.floor(numbers(name)) < numbers(name)).any():
-            continue
-        if _ID_NAME.search(name):
-            reasons[name] = "its name says so"
-        elif not is_distinct(cells.frame[name], share=1 if cells.has_header else 0.9):
-            continue
-        elif is_id_name(name):
-            reasons[name] = "its name says so and no value repeats"
-        elif cells.has_header and name in cells.unnamed:
-            reasons[name] = "it comes first, has no name and no value repeats"
-        elif kind == "number" and _has_leading_zeros(cells.frame[name]):
-            reasons[name] = "it comes first, has leading zeros and no value repeats"
-        elif kind == "number" and _counts_rows(numbers(name)):
-            reasons[name] = "it counts the rows"
-        elif kind == "number" and not cells.has_header and _dwarfs_rest(name, kinds, numbers):
-            reasons[name] = "it comes first and holds large, distinct whole numbers"
-    return reasons
+@dataclass(frozen=True)
+class IdFinder:
+    top: Cells
+    evidence: Evidence
+    compared: set[str] = field(default_factory=set)
+    """The columns that `is_distinct` was asked about."""
 
+    def find_ids(self, kinds: dict[str, ColumnKind]) -> dict[str, str]:
+        """The columns of `kinds` that are ids by name or by their numbers, with the reason."""
+        first, reasons = self.top.frame.columns[0], {}
+        for name, kind in kinds.items():
+            if kind in ("empty", "date") or not (name == first or is_id_name(name)):
+                continue
+            if kind == "number" and self.evidence.columns[name].counts["fraction with ."]:
+                continue
+            if _ID_NAME.search(name):
+                reasons[name] = "its name says so"
+            elif (reason := self._reason_if_distinct(name, kinds)) and self.is_distinct(
+                name, share=1 if self.top.has_header else 0.9
+            ):
+                reasons[name] = reason
+        return reasons
 
-def find_label(cells: Cells, kinds: dict[str, ColumnKind]) -> str | None:
-    """The first column of short, distinct texts that is placed or named like row names."""
-    first = cells.frame.columns[0]
-    for name, kind in kinds.items():
-        if kind in ("text", "mixed", "code") and (name == first or _LABEL_NAME.search(name)):
-            column = cells.frame[name]
-            if column.dtype == pl.String and is_distinct(column):
+    def find_label(self, kinds: dict[str, ColumnKind]) -> str | None:
+        """The first column of distinct texts that is placed or named like row names."""
+        first, texts = self.top.frame.columns[0], set(self.top.text_columns)
+        for name, kind in kinds.items():
+            is_text = name in texts and kind in ("text", "mixed", "code")
+            if is_text and (name == first or _LABEL_NAME.search(name)) and self.is_distinct(name):
                 return name
-    return None
+        return None
 
+    def is_distinct(self, name: str, share: float = 1) -> bool:
+        """By the evidence if it has the column's hashes, else by the rows at hand."""
+        self.compared.add(name)
+        hashes, rows = self.evidence.hashes.get(name), self.evidence.rows
+        if hashes is None:
+            hashes, rows = [value_hashes(self.top.frame[name])], self.top.frame.height
+        return pl.Series(np.concatenate(hashes)).n_unique() >= share * min(rows, COMPARED_ROWS)
 
-def is_distinct(column: pl.Series, share: float = 1) -> bool:
-    return column.drop_nulls().n_unique() >= share * len(column)
+    def _reason_if_distinct(self, name: str, kinds: dict[str, ColumnKind]) -> str | None:
+        if is_id_name(name):
+            return "its name says so and no value repeats"
+        if self.top.has_header and name in self.top.unnamed:
+            return "it comes first, has no name and no value repeats"
+        if kinds[name] != "number":
+            return None
+        if self.evidence.columns[name].counts["padded"]:
+            return "it comes first, has leading zeros and no value repeats"
+        if len(values := self._first_numbers(name)) < 10:
+            return None
+        if values[0] in (0, 1) and (np.diff(values[:_COUNTER_ROWS]) == 1).all():
+            return "it counts the rows"
+        others = [other for other, kind in kinds.items() if kind == "number" and other != name]
+        if self.top.has_header or not others or not (values >= 1000).all():
+            return None
+        sizes = (np.abs(self._first_numbers(other)) for other in others)
+        largest = max(np.nanmedian(size) if (size >= 0).any() else 0 for size in sizes)
+        if np.median(values) > 100 * max(largest, 100):
+            return "it comes first and holds large, distinct whole numbers"
+        return None
 
-
-def _has_leading_zeros(column: pl.Series) -> bool:
-    return column.dtype == pl.String and column.str.contains(r"^\s*0[0-9]+\s*$").any()
-
-
-def _counts_rows(values: Array) -> bool:
-    start = values[:_COUNTER_ROWS]
-    counts_up = values[0] in (0, 1) and (np.diff(start) == 1).all()
-    return bool(len(values) >= 10 and counts_up and (np.diff(values) > 0).all())
-
-
-def _dwarfs_rest(name: str, kinds: dict[str, ColumnKind], numbers: Callable[[str], Array]) -> bool:
-    values = numbers(name)
-    others = [other for other, kind in kinds.items() if kind == "number" and other != name]
-    if len(values) < 10 or not others or not (values >= 1000).all():
-        return False
-    largest = max(np.nanmedian(np.abs(numbers(other))) for other in others)
-    return bool(np.median(values) > 100 * max(largest, 100))
+    def _first_numbers(self, name: str) -> Array:
+        return as_numbers(self.top.frame[[name]].head(TOP_ROWS))[0]

@@ -1,7 +1,7 @@
 """The target or the row names, from a second file or a sequence."""
 
 import os
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,33 +12,29 @@ from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files, sources
 from lowdim._tables.formats.objects import series
-from lowdim._tables.ids import is_distinct
 from lowdim._tables.kinds import as_text
-from lowdim._tables.matrices import with_column
 from lowdim._tables.names import tidy
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 
 _NAME = "label"
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", "")
 
 
-def add_labels(table: Table, options: ReadOptions) -> Table:
-    labels, role, note = load_labels(options, table.X.shape[0], table)
-    return replace(with_column(table, labels, role), notes=[*table.notes, note])
-
-
-def load_labels(options: ReadOptions, rows: int, table: Table) -> tuple[pl.Series, str, Note]:
+def load_labels(
+    options: ReadOptions, rows: int, ids: Callable[[], pl.Series | None]
+) -> tuple[pl.Series, str, Note]:
     """One label for each of the `rows`, and their role: "id" if they are all different texts."""
-    with sources.naming(sources.source_name(options.labels)):
+    with sources.naming(options.labels):
         columns = _read_columns(options.labels, rows)
-        labels = _aligned(columns, rows, table) if len(columns) > 1 else columns[0]
+        labels = _aligned(columns, ids()) if len(columns) > 1 else columns[0]
         if len(labels) != rows:
             raise InputError(
                 f"There are {len(labels):,} labels for {rows:,} rows. Give one label for each row."
             )
     if options.target is None:
         labels = _typed(labels, options)
-    if options.target is not None or (labels.dtype == pl.String and is_distinct(labels)):
+    if options.target is not None or (labels.dtype == pl.String and _is_distinct(labels)):
         named = labels.alias("id") if labels.name == _NAME else labels
         return named, "id", Note("labels", "Took the labels as the rows' ids.", "--labels")
     return labels, "target", Note("labels", "Took the labels as the target.", "--labels")
@@ -56,7 +52,7 @@ def _read_columns(source: Any, rows: int) -> list[pl.Series]:
         if len(lines) == rows + 1 and lines[0] not in lines[1:]:
             return [pl.Series(tidy(lines[0]) or _NAME, lines[1:])]
         return [pl.Series(_NAME, lines, dtype=pl.String)]
-    content = sources.load(source, ReadOptions(), ())
+    content = sources.load(source, ReadOptions(), Expected())
     if isinstance(content, Table):
         if len(content.features) > 1:
             raise InputError(
@@ -81,12 +77,12 @@ def _single_column(source: Any) -> list[str] | None:
     return [line.strip().removeprefix('"').removesuffix('"').replace('""', '"') for line in lines]
 
 
-def _aligned(columns: list[pl.Series], rows: int, table: Table) -> pl.Series:
+def _aligned(columns: list[pl.Series], ids: pl.Series | None) -> pl.Series:
     """Labels beside a key: the table's ids in any order, or a count of the rows."""
     if len(columns) == 2:
         keys, labels = columns[0].cast(pl.String).str.strip_chars(), columns[1]
-        if table.id_name is not None and table.X.shape[0] == rows and is_distinct(keys):
-            ids = table.other_columns[table.id_name].cast(pl.String)
+        if ids is not None and _is_distinct(keys):
+            ids = ids.cast(pl.String)
             if ids.is_in(keys.implode()).all():
                 return labels.gather(ids.replace_strict(keys, pl.arange(len(keys), eager=True)))
         if keys.to_list() in ([str(n + start) for n in range(len(keys))] for start in (0, 1)):
@@ -95,6 +91,10 @@ def _aligned(columns: list[pl.Series], rows: int, table: Table) -> pl.Series:
         "Its columns cannot be matched to the rows. Give one column of labels in the rows' "
         "order, or two: the table's ids and their labels."
     )
+
+
+def _is_distinct(column: pl.Series) -> bool:
+    return column.drop_nulls().n_unique() == len(column)
 
 
 def _typed(labels: pl.Series, options: ReadOptions) -> pl.Series:

@@ -11,7 +11,7 @@ from lowdim._core.errors import InputError
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._tables.limits import check_shape
-from lowdim._tables.names import default_names, free_name
+from lowdim._tables.names import NameIndex, default_names, free_name
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, given_roles
 
@@ -58,6 +58,26 @@ def with_column(table: Table, column: pl.Series, role: str) -> Table:
     return replace(table, id_name=name) if role == "id" else replace(table, target_name=name)
 
 
+def with_categories(table: Table, expected: Expected | None) -> Table:
+    """A model's category columns as text, under the model's names."""
+    for wanted in expected.categories if expected else ():
+        if (name := NameIndex(table.other_columns.columns).get(wanted)) is None:
+            raise InputError(
+                f"It lacks the category column {wanted!r}, which the model needs. Add or rename it."
+            )
+        column = table.other_columns[name].cast(pl.String)
+        table = replace(
+            table,
+            other_columns=table.other_columns.with_columns(column).rename({name: wanted}),
+            id_name=wanted if table.id_name == name else table.id_name,
+            target_name=wanted if table.target_name == name else table.target_name,
+            ignored=dict(
+                (wanted, "text") if n == name else (n, why) for n, why in table.ignored.items()
+            ),
+        )
+    return table
+
+
 def transpose_matrix(table: Table) -> Table:
     names = None if table.ids is None else [str(name) for name in table.ids]
     turned = replace(matrix_table(table.X.T, names), notes=table.notes)
@@ -83,7 +103,7 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
     target = given.target_name or table.target_name
     id_name, target = (None if name in dropped else name for name in (id_name, target))
     aside = {id_name, target, *dropped}
-    features = given.features or [name for name in table.features if name not in aside]
+    features = list(given.features or (name for name in table.features if name not in aside))
     kept = set(features)
     leaving = [name for name in table.features if name not in kept]
     # Extra columns stay available for colouring, unless there are thousands of them.

@@ -5,17 +5,14 @@ in only one way then settle those, such as 1,234, that make sense in both.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from lowdim._core.errors import InputError
-from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._tables import spelling
-from lowdim._tables.cells import Cells
 
 _CELLS_AT_ONCE = 2_000_000
 _LOOKALIKES = {"−": "-", "–": "-", "∞": "inf", "\u200b": ""} | {
@@ -32,6 +29,7 @@ class Readings:
     missing: Array
     decorated: Array
     """Numbers that carried a currency sign, a percent sign, brackets, a unit or a flag."""
+    unit: str = ""
 
     @property
     def is_number(self) -> Array:
@@ -45,12 +43,6 @@ class Readings:
     def is_ambiguous(self) -> Array:
         return np.asarray((self.with_point < self.with_comma) | (self.with_point > self.with_comma))
 
-    def marks_seen(self) -> set[str]:
-        """The decimal marks that some cell can only be read with."""
-        no_point, no_comma = np.isnan(self.with_point), np.isnan(self.with_comma)
-        proofs = {".": no_comma & ~no_point, ",": no_point & ~no_comma}
-        return {mark for mark, cells in proofs.items() if cells.any()}
-
     def values(self, mark: str) -> Array:
         """The numbers, taking `mark` as the decimal mark wherever a cell allows it."""
         first, second = self.with_point, self.with_comma
@@ -59,7 +51,9 @@ class Readings:
         return np.where(np.isnan(first), second, first)
 
 
-def read_text_columns(frame: pl.DataFrame, na: Sequence[str]) -> dict[str, Readings]:
+def read_text_columns(
+    frame: pl.DataFrame, na: Sequence[str], units: Mapping[str, str]
+) -> dict[str, Readings]:
     """Both readings of each text column. Columns are stacked, so wide tables cost no more."""
     columns = [column for column in frame if column.dtype == pl.String]
     step = max(1, _CELLS_AT_ONCE // max(1, frame.height))
@@ -70,22 +64,37 @@ def read_text_columns(frame: pl.DataFrame, na: Sequence[str]) -> dict[str, Readi
         parts = [part.reshape(len(batch), frame.height) for part in stacked]
         for position, column in enumerate(batch):
             found = Readings(*(part[position] for part in parts))
-            readings[column.name] = _without_unit(column, found, na)
+            readings[column.name] = _without_unit(column, found, na, units.get(column.name))
     return readings
 
 
-def _without_unit(column: pl.Series, found: Readings, na: Sequence[str]) -> Readings:
-    """Read "12 kg" as 12, if every cell of the column has that same unit."""
+def as_numbers(frame: pl.DataFrame) -> list[Array]:
+    """A quick reading of each column, with the one decimal mark that suits them all best."""
+    readings = read_text_columns(frame, (), {})
+    needs_point = any((np.isnan(r.with_comma) & r.is_number).any() for r in readings.values())
+    needs_comma = any((np.isnan(r.with_point) & r.is_number).any() for r in readings.values())
+    return [
+        readings[column.name].values("," if needs_comma and not needs_point else ".")
+        if column.name in readings
+        else column.cast(pl.Float64).to_numpy()
+        for column in frame
+    ]
+
+
+def _without_unit(
+    column: pl.Series, found: Readings, na: Sequence[str], unit: str | None
+) -> Readings:
+    """Read "12 kg" as 12, if every cell of the column has that `unit`, or else the first cell's."""
     if found.is_number.any() or found.missing.all():
         return found
     first = re.fullmatch(spelling.WITH_UNIT, column[int(found.missing.argmin())].strip())
-    if first is None:
+    if not (unit := first[1] if first and unit is None else unit):
         return found
-    unit, cells = first[1], column.str.strip_chars().alias("cell")
+    cells = column.str.strip_chars().alias("cell")
     if not cells.filter(~found.missing).str.ends_with(unit).all():
         return found
     with_point, with_comma, missing, _ = _read_cells(cells.str.strip_suffix(unit), na)
-    stripped = Readings(with_point, with_comma, missing, decorated=~missing)
+    stripped = Readings(with_point, with_comma, missing, decorated=~missing, unit=unit)
     return found if stripped.is_word.any() else stripped
 
 
@@ -146,59 +155,3 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
             decorated=(bare != text) | bare.str.starts_with("("),
         )
     )
-
-
-def choose_marks(
-    cells: Cells, readings: dict[str, Readings], decimal: str | None
-) -> tuple[dict[str, str], list[Note]]:
-    """Each column's decimal mark: its own cells decide, else the table's, else the separator."""
-    if decimal is not None:
-        return dict.fromkeys(readings, decimal), []
-    seen = {name: column.marks_seen() for name, column in readings.items()}
-    in_table = set().union(*seen.values())
-    if any(_has_fractions(column) for column in cells.frame if column.dtype.is_float()):
-        in_table.add(".")
-    marks, notes = {}, {}
-    if "," in in_table:
-        notes["decimal-comma"] = "Read commas in numbers as decimal marks."
-    for name, column in readings.items():
-        evidence = seen[name] or in_table
-        marks[name] = "," if evidence == {","} else "."
-        rows = np.flatnonzero(column.is_ambiguous)
-        if not rows.size:
-            continue
-        row = int(rows[0])
-        text = cells.frame[name][row].strip()
-        if len(evidence) != 1 and not _is_customary(cells, name, rows, evidence):
-            raise InputError(
-                f"{text!r} in column {name!r} (row {row + 1:,}) could be "
-                f"{column.with_point[row]:g} or {column.with_comma[row]:g}, and nothing else in "
-                "the table settles it. Give --decimal . for the first, --decimal , for the second."
-            )
-        if ("," if marks[name] == "." else ".") in text:
-            value = column.values(marks[name])[row]
-            message = f"Read {text!r} in column {name!r} as {value:g}, and others like it alike."
-            notes.setdefault("thousands-separator", message)
-        elif not evidence and cells.separator not in (",", None):
-            message = (
-                f"Read the point of {text!r} in column {name!r} as a decimal mark. "
-                "If it marks thousands, give --decimal , instead."
-            )
-            notes.setdefault("decimal-point", message)
-    return marks, [Note(code, message, "--decimal") for code, message in notes.items()]
-
-
-def _has_fractions(column: pl.Series) -> bool:
-    return bool((column.to_numpy() % 1 > 0).any()) if column.is_finite().all() else False
-
-
-def _is_customary(cells: Cells, name: str, rows: Array, evidence: set[str]) -> bool:
-    """Whether custom makes the point the decimal mark, where no cell proves it."""
-    if evidence:
-        return False
-    if cells.separator == ",":
-        return True
-    doubtful = cells.frame[name].gather(rows)
-    if doubtful.str.contains(r"^\s*-?[$£]").all():
-        return True
-    return cells.separator != ";" and not doubtful.str.contains(",", literal=True).any()

@@ -9,11 +9,11 @@ import numpy as np
 
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
+from lowdim._tables.evidence import TOP_ROWS
 
 _PIXEL_NAME = re.compile(r"(?i)(?:pixel|pix|px)[\W_]*[0-9]+|[0-9]+x[0-9]+")
 _ROW_AND_COLUMN = re.compile(r"(?i)(?:pixel|pix|px)[\W_]*([0-9]+)[\W_]([0-9]+)")
 _MIN_SIDE = 8
-_SAMPLE_ROWS = 500
 
 
 def shape_from_names(names: Sequence[str]) -> tuple[int, ...] | None:
@@ -31,7 +31,7 @@ def find_pictures(table: Table) -> Table:
     """Give the table its image shape where names or values make it evident."""
     if table.image_shape is not None or not isinstance(table.X, np.ndarray):
         return table
-    shape = shape_from_names(table.features) or _shape_from_values(table.X[:_SAMPLE_ROWS])
+    shape = shape_from_names(table.features) or _shape_from_values(table.X[:TOP_ROWS])
     if shape is None:
         return table
     message = f"Took each row for a picture of {' × '.join(map(str, shape))} pixels."

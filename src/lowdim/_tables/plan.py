@@ -1,4 +1,4 @@
-"""Decide each column's role and notation once, then build a table from any rows by that plan."""
+"""Decide each column's role and notation from the evidence, then build any rows by that plan."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,15 +12,17 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
-from lowdim._tables.column_notes import CODE, cell_notes, id_note, ignored_notes
-from lowdim._tables.kinds import ColumnKind, as_text, column_kind, is_whole
+from lowdim._tables.column_notes import CODE, cell_notes, ignored_notes
+from lowdim._tables.evidence import MAX_CLASSES, ColumnEvidence, Evidence
+from lowdim._tables.kinds import ColumnKind, as_text, column_kinds
+from lowdim._tables.marks import choose_marks
 from lowdim._tables.names import free_name, quoted
-from lowdim._tables.numbers import Readings, choose_marks, read_text_columns
+from lowdim._tables.numbers import Readings
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, GivenRoles, given_roles
+from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, GivenRoles
+from lowdim._tables.rows import odd_row_notes
 
 _REASONS = {"mixed": "text", "code": CODE}
-_MAX_CLASSES = 20
 
 Order = Literal["c", "fortran"]
 
@@ -34,54 +36,66 @@ class Plan:
     marks: dict[str, str]
     """The decimal mark of each column whose text is read as numbers."""
     whole: frozenset[str]
-    """The columns beside the features that hold integers."""
+    """The columns of text beside the features that become integers."""
     renamed: dict[str, str]
     na: tuple[str, ...]
-    notes: list[Note] = field(default_factory=list)
-
-    @property
-    def other_names(self) -> list[str]:
-        named = [name for name in (self.id_name, self.target_name) if name is not None]
-        return [*named, *self.ignored]
+    compared: frozenset[str]
+    """The columns whose roles depend on whether their values repeat."""
+    notes: list[Note] = field(compare=False)
 
 
-def table_from_cells(cells: Cells, options: ReadOptions, expected: Expected | None) -> Table:
-    readings = read_text_columns(cells.frame, options.na)
-    return build_table(cells.frame, readings, make_plan(cells, readings, options, expected))
+def possibly_beside(cells: Cells, given: GivenRoles) -> set[str]:
+    """The columns that may be no features although they hold numbers."""
+    names = cells.frame.columns
+    if given.features is not None:
+        return set(names) - set(given.features)
+    named = {given.id_name, given.target_name, cells.row_names, names[0], *given.dropped}
+    return {name for name in names if name in named or ids.is_id_name(name)}
 
 
 def make_plan(
-    cells: Cells, readings: dict[str, Readings], options: ReadOptions, expected: Expected | None
+    top: Cells, evidence: Evidence, options: ReadOptions, given: GivenRoles, guess: bool
 ) -> Plan:
-    frame = cells.frame
-    given = given_roles(frame.columns, options, expected, has_header=cells.has_header)
-    kinds = {column.name: column_kind(column, readings.get(column.name)) for column in frame}
-    id_name, id_reason, ignored = _set_aside(cells, readings, kinds, given)
+    """A `guess` refuses nothing, since later rows may settle what is in doubt."""
+    columns, types = evidence.columns, top.frame.schema
+    kinds = column_kinds(top, evidence) | dict.fromkeys(given.categories, "text")
+    finder = ids.IdFinder(top, evidence)
+    id_name, id_reason, ignored = _set_aside(finder, kinds, given)
     aside = {id_name, given.target_name, *ignored}
-    features = given.features or [name for name in kinds if name not in aside]
+    features = list(given.features or (name for name in kinds if name not in aside))
     # Trailing separators make columns with neither a name nor a value.
-    ignored = {n: why for n, why in ignored.items() if not (why == "empty" and n in cells.unnamed)}
-    if expected is not None:
-        _require_numbers(frame, features, kinds)
+    ignored = {n: why for n, why in ignored.items() if not (why == "empty" and n in top.unnamed)}
+    for name in given.features or ():
+        if not guess and (kinds[name] == "text" or types[name].is_temporal()):
+            held = columns[name].examples.get("word") or ["dates"]
+            raise InputError(
+                f"The model needs numbers in column {name!r}, but it holds {quoted(held[:3])}. "
+                "Correct them, or give --na for a word that means missing."
+            )
 
-    beside = [
-        name
-        for name in (given.target_name, *ignored)
-        if name in readings and kinds[name] == "number" and _is_amount(frame[name], readings[name])
-    ]
-    used = {n: readings[n] for n in (*features, *beside) if n in readings and n not in ignored}
-    asked = used | {name: readings[name] for name in beside if name not in given.dropped}
-    marks, mark_notes = choose_marks(cells, asked, options.decimal)
-    marks = dict.fromkeys(beside, options.decimal or ".") | marks
-    whole = {name for name in beside if is_whole(readings[name].values(marks[name]))}
+    texts = set(top.text_columns)
+    numeric = [n for n in (given.target_name, *ignored) if n in texts and kinds[n] == "number"]
+    beside = [name for name in numeric if _is_amount(columns[name])]
+    used = [name for name in (*features, *beside) if name in texts and name not in ignored]
+    asked = list(dict.fromkeys([*used, *(name for name in beside if name not in given.dropped)]))
+    marks, mark_notes = dict.fromkeys([*beside, *asked], options.decimal or "."), list[Note]()
+    if options.decimal is None:
+        chosen, mark_notes = choose_marks(evidence, asked, top.separator, guess=guess)
+        marks |= chosen
+    whole = {name for name in beside if _is_whole(columns[name], marks[name])}
+    if id_name in texts and columns[id_name].examples.get("value"):
+        whole |= set() if columns[id_name].counts["not plain integer"] else {id_name}
 
-    renamed = dict(zip(features, expected.features, strict=True)) if expected else {}
-    if id_name in cells.unnamed and cells.has_header:
-        renamed[id_name] = free_name("id", frame.columns)
-    notes = [*cells.notes, *given.notes, *mark_notes]
+    renamed = dict(given.features or {})
+    if id_name in top.unnamed and top.has_header:
+        renamed[id_name] = free_name("id", top.frame.columns)
+    notes = [*top.notes, *odd_row_notes(top), *given.notes, *mark_notes]
     if id_name is not None and id_reason is not None:
-        notes.append(id_note(renamed.get(id_name, id_name), id_reason))
-    notes += [*ignored_notes(frame, ignored, kinds, readings), *cell_notes(frame, used)]
+        message = (
+            f"Took {renamed.get(id_name, id_name)!r} as the id, not as a feature: {id_reason}."
+        )
+        notes.append(Note("id-column", message, "--id"))
+    notes += [*ignored_notes(columns, ignored, kinds), *cell_notes(columns, used)]
     return Plan(
         features=features,
         id_name=id_name,
@@ -91,27 +105,26 @@ def make_plan(
         whole=frozenset(whole),
         renamed=renamed,
         na=tuple(options.na),
+        compared=frozenset(finder.compared),
         notes=notes,
     )
 
 
 def build_table(
-    frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan, order: Order = "c"
+    frame: pl.DataFrame, readings: dict[str, Readings], plan: Plan, order: Order
 ) -> Table:
+    """`readings` need hold only the columns that have a decimal mark in the plan."""
     columns = frame.to_dict()
-    features = [
-        pl.Series(name, readings[name].values(plan.marks.get(name, ".")))
-        if name in readings
-        else columns[name]
-        for name in plan.features
-    ]
-    others = [_other_column(columns[name], readings.get(name), plan) for name in plan.other_names]
+    for name, mark in plan.marks.items():
+        columns[name] = pl.Series(name, readings[name].values(mark))
+    names = [name for name in (plan.id_name, plan.target_name, *plan.ignored) if name is not None]
+    others = [_other_column(columns[name], plan) for name in names]
 
     def shown(name: str) -> str:
         return plan.renamed.get(name, name)
 
     return Table(
-        X=_matrix(features, frame.height, order),
+        X=_matrix([columns[name] for name in plan.features], frame.height, order),
         features=[shown(name) for name in plan.features],
         other_columns=pl.DataFrame([column.alias(shown(column.name)) for column in others]),
         id_name=plan.id_name and shown(plan.id_name),
@@ -122,24 +135,19 @@ def build_table(
 
 
 def _set_aside(
-    cells: Cells, readings: dict[str, Readings], kinds: dict[str, ColumnKind], given: GivenRoles
+    finder: ids.IdFinder, kinds: dict[str, ColumnKind], given: GivenRoles
 ) -> tuple[str | None, str | None, dict[str, str]]:
     """The id, why it was chosen if nobody named it, and why each ignored column is left out."""
-
-    def numbers(name: str) -> Array:
-        if name in readings:
-            return readings[name].values(".")
-        return cells.frame[name].cast(pl.Float64).to_numpy()
-
     taken = {given.id_name, given.target_name, *given.dropped, *(given.features or ())}
     free = {name: kind for name, kind in kinds.items() if name not in taken}
-    found = ids.find_ids(cells, free, numbers) if given.detect_id or given.id_name else {}
+    possible = {name: kind for name, kind in free.items() if name not in given.categories}
+    found = finder.find_ids(possible) if given.detect_id or given.id_name else {}
     id_name, reason = given.id_name, None
-    if given.detect_id and cells.row_names in free:
-        id_name = cells.row_names
+    if given.detect_id and finder.top.row_names in possible:
+        id_name = finder.top.row_names
     elif given.detect_id:
-        id_name = next((name for name in found if ids.is_distinct(cells.frame[name], 0.9)), None)
-        id_name = id_name or ids.find_label(cells, free)
+        id_name = next((name for name in found if finder.is_distinct(name, 0.9)), None)
+        id_name = id_name or finder.find_label(possible)
         reason = found.get(id_name or "", "it holds a different text in each row")
     ignored = dict.fromkeys((name for name in given.dropped if name != id_name), DROPPED)
     for name, kind in free.items():
@@ -154,40 +162,27 @@ def _set_aside(
     return id_name, reason, ignored
 
 
-def _is_amount(column: pl.Series, readings: Readings) -> bool:
-    """Whether a column beside the features is numeric: not classes such as 01 or true."""
-    if column.str.contains(r"^0[0-9]+$|^(?i:true|false)$").any():
+def _is_amount(column: ColumnEvidence) -> bool:
+    """Whether a column beside the features is numeric: not classes such as 01, 3b or true."""
+    if column.counts["padded"] or column.counts["truth"]:
         return False
-    return not readings.is_word.any() or column.n_unique() > _MAX_CLASSES
+    return not column.counts["word"] or len(column.examples["value"]) > MAX_CLASSES
 
 
-def _is_plain_integers(column: pl.Series) -> bool:
-    """Whether text ids would come back unchanged from integers."""
-    return bool(column.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all())
+def _is_whole(column: ColumnEvidence, mark: str) -> bool:
+    fractions = column.counts["fraction with ." if mark == "." else "fraction with ,"]
+    return not fractions and not column.counts["huge"]
 
 
-def _require_numbers(frame: pl.DataFrame, names: list[str], kinds: dict[str, ColumnKind]) -> None:
-    for name in names:
-        if kinds[name] == "text" or frame[name].dtype.is_temporal():
-            raise InputError(
-                f"The model needs numbers in column {name!r}, but it holds "
-                f"{quoted(frame[name].drop_nulls().head(3).to_list())}. "
-                "Correct them, or give --na for a word that means missing."
-            )
-
-
-def _other_column(column: pl.Series, readings: Readings | None, plan: Plan) -> pl.Series:
-    name = column.name
-    if readings is None:
-        return column
-    if name == plan.id_name:
-        stripped = column.str.strip_chars()
-        return stripped.cast(pl.Int64) if _is_plain_integers(stripped) else stripped
-    if name not in plan.marks:
-        return as_text(column, plan.na)
-    values = readings.values(plan.marks[name])
-    numbers = pl.Series(name, values, nan_to_null=True)
-    return numbers.cast(pl.Int64) if name in plan.whole and is_whole(values) else numbers
+def _other_column(column: pl.Series, plan: Plan) -> pl.Series:
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    elif column.dtype == pl.String and column.name == plan.id_name:
+        column = column.str.strip_chars().replace("", None)
+    elif column.dtype == pl.String:
+        column = as_text(column, plan.na)
+    # What does not fit is in the evidence, which then changes the plan.
+    return column.cast(pl.Int64, strict=False) if column.name in plan.whole else column
 
 
 def _matrix(columns: list[pl.Series], rows: int, order: Order) -> Array:

@@ -3,18 +3,23 @@
 from dataclasses import replace
 from typing import Any
 
-from lowdim._core.errors import InputError
+import numpy as np
+
+from lowdim._blocks.runner import ThreadRunner
+from lowdim._core.notes import Note
+from lowdim._core.sampling import lowest, sampling_keys
 from lowdim._core.table import Table
+from lowdim._core.types import Array, silent
 from lowdim._tables import sources
-from lowdim._tables.gaps import blank_gaps, missing_code_notes
-from lowdim._tables.labels import add_labels
-from lowdim._tables.matrices import assign_roles, transpose_matrix
+from lowdim._tables.gaps import spread_rows, with_value_notes
+from lowdim._tables.labels import load_labels
+from lowdim._tables.matrices import transpose_matrix, with_column
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.pieces.partitions import estimate_bytes, open_partitions
-from lowdim._tables.pixels import find_pictures
-from lowdim._tables.plan import table_from_cells
+from lowdim._tables.pieces.partitions import Partitions, estimate_bytes, open_partitions
+from lowdim._tables.pieces.passes import first_pass
+from lowdim._tables.recipe import Recipe
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import sample_tables
+from lowdim._tables.rows import stack
 from lowdim._tables.transpose import transpose_cells
 
 _SAMPLE_IN_PIECES_BYTES = 2**28
@@ -38,31 +43,48 @@ def read_like(source: Any, expected: Expected, options: ReadOptions) -> Table:
 
 
 def _read(source: Any, options: ReadOptions, expected: Expected | None) -> Table:
-    name = sources.source_name(source)
-    if options.sample is not None and estimate_bytes(source) > _SAMPLE_IN_PIECES_BYTES:
-        partitions = open_partitions(source, options, expected)
-        if partitions is not None:
-            head = partitions.head
-            tables = (replace(piece.read(), notes=head.notes) for piece in partitions.pieces)
-            return sample_tables(tables, options.sample, options.seed)
-    with sources.naming(name):
-        table = _read_all(source, options, expected)
-    if options.labels is not None:
-        table = add_labels(table, options)
-    if options.sample is not None:
-        table = sample_tables([table], options.sample, options.seed)
-    return replace(table, source=name)
+    if options.sample is None:
+        return _read_all(source, options, expected)
+    is_large = estimate_bytes(source) > _SAMPLE_IN_PIECES_BYTES
+    partitions = open_partitions(source, options, expected) if is_large else None
+    rows = partitions or replace(_read_all(source, options, expected), positions=None)
+    return _sample(rows, options.sample, options.seed)
 
 
 def _read_all(source: Any, options: ReadOptions, expected: Expected | None) -> Table:
-    content = sources.load(source, options, expected.features if expected else ())
-    if 0 in (content.X.shape[:1] if isinstance(content, Table) else content.frame.shape):
-        raise InputError("It is empty. Give a table with at least one row.")
-    if isinstance(content, Table):
-        table = transpose_matrix(content) if options.transpose else content
-        table = assign_roles(table, options, expected)
-    else:
-        cells = transpose_cells(content, options) if options.transpose else content
-        table = table_from_cells(cells, options, expected)
-    table = find_pictures(blank_gaps(table, options.na))
-    return replace(table, notes=[*table.notes, *missing_code_notes(table)])
+    with sources.naming(source):
+        content = sources.load(source, options, expected or Expected())
+        sources.require_rows(content)
+        if options.transpose and isinstance(content, Table):
+            content = transpose_matrix(content)
+        elif options.transpose and not isinstance(content, Table):
+            content = transpose_cells(content, options)
+        recipe = Recipe(options, expected)
+        evidence, readings = recipe.examine(content)
+        table, infinite = recipe.revised(content, evidence).table_of(content, readings, order="c")
+    table = with_value_notes(table, infinite, spread_rows(table, 0, evidence.rows))
+    if options.labels is not None:
+        ids = table.other_columns[table.id_name] if table.id_name else None
+        labels, role, note = load_labels(options, evidence.rows, lambda: ids)
+        table = replace(with_column(table, labels, role), notes=[*table.notes, note])
+    return replace(table, source=sources.source_name(source))
+
+
+def _sample(rows: Table | Partitions, count: int, seed: int) -> Table:
+    """`count` random rows in their order. They do not depend on how the rows are cut."""
+
+    def keep(total: int, table: Table, keys: Array) -> tuple[int, Table, Array]:
+        kept = lowest(keys, count)
+        return total, table.take(kept), keys[kept]
+
+    passes, (total, table, _) = first_pass(
+        rows,
+        lambda total, t: keep(total, t, sampling_keys(t.places[0], t.X.shape[0], seed)),
+        lambda a, b: keep(a[0], stack([a[1], b[1]]), np.concatenate([a[2], b[2]])),
+        ThreadRunner(),
+        silent,
+    )
+    if total <= count:
+        return replace(table, notes=passes.notes, positions=None)
+    note = Note("sampled-rows", f"Took a random {count:,} of the {total:,} rows.", "--sample")
+    return replace(table, notes=[*passes.notes, note])

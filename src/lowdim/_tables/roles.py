@@ -16,10 +16,12 @@ NOT_IN_MODEL = "not in the model"
 class Expected:
     """The columns of the table that a model was fitted on."""
 
-    features: Sequence[str]
+    features: Sequence[str] = ()
     id_name: str | None = None
     target_name: str | None = None
     dropped: Sequence[str] = ()
+    categories: Sequence[str] = ()
+    """Read as text, whatever they hold."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class GivenRoles:
     target_name: str | None
     dropped: list[str]
     detect_id: bool
-    features: list[str] | None = None
+    features: dict[str, str] | None = None
+    """With the model's name for each."""
+    categories: Sequence[str] = ()
     notes: list[Note] = field(default_factory=list)
 
 
@@ -56,7 +60,9 @@ def given_roles(
     id_name = spare.get(expected.id_name) if detect_id else id_name
     target = target or spare.get(expected.target_name)
     dropped += [name for wanted in expected.dropped if (name := spare.get(wanted))]
-    return GivenRoles(id_name, target, dropped, detect_id and id_name is None, features, notes)
+    categories = [name for wanted in expected.categories if (name := index.get(wanted))]
+    named = dict(zip(features, expected.features, strict=True))
+    return GivenRoles(id_name, target, dropped, detect_id and not id_name, named, categories, notes)
 
 
 def _dropped(index: NameIndex, wanted: str) -> list[str]:

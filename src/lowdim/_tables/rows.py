@@ -1,33 +1,50 @@
-"""Rows that are not data, and rows chosen by --sample."""
+"""Drop the rows that are not data, and join runs of rows."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lowdim._core.notes import Note
-from lowdim._core.sampling import lowest, sampling_keys
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells, common_types
+
+Content = Cells | Table
+"""What a reader gives: named columns, or a matrix."""
 
 
-def drop_filler_rows(
-    frame: pl.DataFrame, header: Sequence[str] | None
-) -> tuple[pl.DataFrame, list[Note]]:
+def drop_filler_rows(cells: Cells, header: Sequence[str] | None) -> Cells:
     """Drop blank rows, and the copies of the header that joining files or pages leaves."""
+    frame = cells.frame
     blank = _rows_like(frame, [""] * frame.width)
     repeated = _rows_like(frame, header) if header and frame.width > 1 else np.zeros_like(blank)
-    notes = [
-        Note(code, f"Skipped {plural(int(rows.sum()), what)} among the data.")
-        for code, what, rows in (
-            ("blank-rows", "blank row", blank),
-            ("repeated-header", "repeated header", repeated),
-        )
-        if rows.any()
+    if not (filler := blank | repeated).any():
+        return cells
+    counts = Counter({"blank-rows": int(blank.sum()), "repeated-header": int(repeated.sum())})
+    return replace(cells, frame=frame.filter(~filler), odd_rows=cells.odd_rows + counts)
+
+
+def odd_row_notes(cells: Cells) -> list[Note]:
+    wording = {
+        "short-rows": (
+            "row",
+            f"Found {{}} with too few fields (first at line {cells.first_short_line or 0:,}), and "
+            "read the last cells as missing.",
+        ),
+        "comment-rows": ("comment", "Skipped {} among the rows."),
+        "blank-rows": ("blank row", "Skipped {} among the data."),
+        "repeated-header": ("repeated header", "Skipped {} among the data."),
+    }
+    return [
+        Note(code, sentence.format(plural(cells.odd_rows[code], noun)))
+        for code, (noun, sentence) in wording.items()
+        if cells.odd_rows[code]
     ]
-    return (frame.filter(~(blank | repeated)) if notes else frame), notes
 
 
 def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> Array:
@@ -64,17 +81,30 @@ def stack(tables: Sequence[Table]) -> Table:
     return replace(tables[0], X=X, other_columns=others, positions=positions)
 
 
-def sample_tables(tables: Iterable[Table], count: int, seed: int) -> Table:
-    """`count` random rows in their order. They do not depend on how the rows are cut."""
-    kept: list[Table] = []
-    keys, total = np.empty(0), 0
-    for table in tables:
-        n_rows = table.X.shape[0]
-        keys = np.concatenate([keys, sampling_keys(total, n_rows, seed)])
-        kept = [stack([*kept, replace(table, positions=total + np.arange(n_rows))])]
-        rows, total = lowest(keys, count), total + n_rows
-        kept, keys = [kept[0].take(rows)], keys[rows]
-    if total <= count:
-        return replace(kept[0], positions=None)
-    note = Note("sampled-rows", f"Took a random {count:,} of the {total:,} rows.", "--sample")
-    return replace(kept[0], notes=[*kept[0].notes, note])
+def join(contents: list[Any]) -> Content:
+    """The rows of several files or pieces that have the same columns, in types that suit all."""
+    if isinstance(contents[0], Table):
+        return stack(contents)
+    parts: list[Cells] = contents
+    first = next((part for part in parts if part.frame.height), parts[0])
+    types = common_types(first, *parts)
+    notes = [note for part in parts for note in part.notes]
+    return replace(
+        first,
+        frame=pl.concat([part.cast(types).frame for part in parts]),
+        notes=[next(n for n in notes if n.code == c) for c in dict.fromkeys(n.code for n in notes)],
+        odd_rows=sum((part.odd_rows for part in parts), Counter[str]()),
+        first_short_line=next(filter(None, (part.first_short_line for part in parts)), None),
+    )
+
+
+def first_rows(content: Content, count: int) -> Content:
+    """A copy, which keeps no more rows alive."""
+    if isinstance(content, Table):
+        return content.take(np.arange(min(count, content.X.shape[0])))
+    rows = np.arange(min(count, content.frame.height))
+    return replace(content, frame=content.frame[rows] if count else content.frame.clear())
+
+
+def types_of(content: Content) -> object:
+    return content.X.dtype if isinstance(content, Table) else content.frame.schema

@@ -5,14 +5,12 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-
-import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
@@ -33,7 +31,8 @@ from lowdim._tables.formats.delimited import read_delimited
 from lowdim._tables.formats.objects import read_array, read_object
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.rows import stack
+from lowdim._tables.roles import Expected
+from lowdim._tables.rows import Content, join
 
 STANDARD_INPUT = "-"
 _TABLE_NAME = re.compile(
@@ -63,19 +62,20 @@ def source_name(source: Any) -> str:
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Begin every error inside with the name of the file that it is about."""
+def naming(source: Any) -> Iterator[None]:
+    """Begin every error inside with the name of the file that it is about, if there is one."""
+    name = source_name(source)
     try:
         yield
     except InputError as error:
-        if name == "data" or str(error).startswith(f"{name}: "):
+        if (name == "data" and not is_path(source)) or str(error).startswith(f"{name}: "):
             raise
         raise InputError(f"{name}: {error}") from error.__cause__
     except OSError as error:
         raise InputError(f"{name}: It cannot be opened ({error.strerror or error}).") from error
 
 
-def load(source: Any, options: ReadOptions, known: Collection[str]) -> Cells | Table:
+def load(source: Any, options: ReadOptions, known: Expected) -> Content:
     if is_path(source):
         return _load_paths(source, options, known)
     if isinstance(source, str) and source.startswith(samples.PREFIX):
@@ -117,7 +117,7 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     return sorted(paths, key=lambda p: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(p)))
 
 
-def _load_paths(source: Any, options: ReadOptions, known: Collection[str]) -> Cells | Table:
+def _load_paths(source: Any, options: ReadOptions, known: Expected) -> Content:
     if matrix_market.is_10x(folder := Path(source).expanduser()):
         return matrix_market.read_10x(folder)
     paths = find_files(source)
@@ -125,16 +125,28 @@ def _load_paths(source: Any, options: ReadOptions, known: Collection[str]) -> Ce
         return images.read_images(paths)
     if len(paths) == 1:
         return _load_file(paths[0], options, known)
-    contents = []
+    contents: list[Any] = []
     for path in paths:
         with naming(path.name):
             contents.append(_load_file(path, options, known))
             require_same_columns(contents[0], contents[-1], paths[0])
+    if isinstance(contents[0], Cells):
+        # A column that is text in one file is read as text from all, so that 01 stays 01.
+        text = {name for cells in contents for name in cells.text_columns}
+        as_text = replace(known, categories=[*known.categories, *text])
+        for n, cells in enumerate(contents):
+            if cells.separator is not None and text != set(cells.text_columns):
+                contents[n] = _load_file(paths[n], options, as_text)
     joined = join(contents)
-    return replace(joined, notes=[joined_note(paths), *joined.notes])
+    return replace(joined, notes=[*joined_notes(paths), *joined.notes])
 
 
-def require_same_columns(first: Cells | Table, other: Cells | Table, first_path: Path) -> None:
+def require_rows(content: Content) -> None:
+    if 0 in (content.X.shape[:1] if isinstance(content, Table) else content.frame.shape):
+        raise InputError("It is empty. Give a table with at least one row.")
+
+
+def require_same_columns(first: Content, other: Content, first_path: Path) -> None:
     names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
     if differing := sorted(set(names[0]) ^ set(names[1])) or type(first) is not type(other):
         detail = f" in {quoted(differing)}" if isinstance(differing, list) else ""
@@ -144,22 +156,13 @@ def require_same_columns(first: Cells | Table, other: Cells | Table, first_path:
         )
 
 
-def join(contents: list[Any]) -> Cells | Table:
-    """The rows of several files or pieces that have the same columns."""
-    if isinstance(contents[0], Table):
-        return stack(contents)
-    first: Cells = contents[0]
-    frame = pl.concat([cells.frame for cells in contents], how="diagonal_relaxed")
-    notes = {note.code: note for cells in reversed(contents) for note in cells.notes}
-    return replace(first, frame=frame, notes=list(notes.values()))
-
-
-def joined_note(paths: list[Path]) -> Note:
+def joined_notes(paths: list[Path]) -> list[Note]:
     names = quoted([path.name for path in paths], 3)
-    return Note("joined-files", f"Joined the rows of {len(paths):,} files, in the order {names}.")
+    message = f"Joined the rows of {len(paths):,} files, in the order {names}."
+    return [Note("joined-files", message)] if len(paths) > 1 else []
 
 
-def _load_file(path: Path, options: ReadOptions, known: Collection[str]) -> Cells | Table:
+def _load_file(path: Path, options: ReadOptions, known: Expected) -> Content:
     # A pipe can be read only once, so only regular files are looked into first.
     start = files.first_bytes(path) if path.is_file() else b""
     if start.startswith(parquet.PARQUET_MAGIC):
@@ -180,7 +183,7 @@ def _load_file(path: Path, options: ReadOptions, known: Collection[str]) -> Cell
     return _load_bytes(files.read_bytes(path), options, known)
 
 
-def _load_bytes(data: bytes, options: ReadOptions, known: Collection[str]) -> Cells | Table:
+def _load_bytes(data: bytes, options: ReadOptions, known: Expected) -> Content:
     """Choose the reader by the content, since names often mislead."""
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _load_archive(data, files.open_archive(data), options, known)
@@ -207,8 +210,8 @@ def _load_bytes(data: bytes, options: ReadOptions, known: Collection[str]) -> Ce
 
 
 def _load_archive(
-    data: bytes, archive: zipfile.ZipFile, options: ReadOptions, known: Collection[str]
-) -> Cells | Table:
+    data: bytes, archive: zipfile.ZipFile, options: ReadOptions, known: Expected
+) -> Content:
     if workbook.is_workbook(archive):
         workbook.check_sheet_sizes(archive)
         return workbook.read_workbook(data, options, known)

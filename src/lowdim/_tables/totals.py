@@ -10,7 +10,7 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._tables.layout import Row, describe_rows
-from lowdim._tables.numbers import read_text_columns
+from lowdim._tables.numbers import as_numbers
 from lowdim._tables.spelling import kind_of
 
 _MEAN = "mean|average|avg|mittelwert|moyenne"
@@ -82,17 +82,8 @@ def _number_columns(frames: Iterable[pl.DataFrame], rows: list[Row]) -> list[Arr
     """The first few columns in which the `rows` hold numbers, from top to bottom."""
     found = {j for row in rows for j, cell in enumerate(row.cells) if kind_of(cell) == "number"}
     chosen = sorted(found)[:_CHECKED_COLUMNS]
-    frame = pl.concat(
-        [f.select(f.columns[j] for j in chosen) for f in frames], how="vertical_relaxed"
-    )
-    readings = read_text_columns(frame, ())
-    seen = set().union(*(column.marks_seen() for column in readings.values()))
-    return [
-        readings[column.name].values("," if seen == {","} else ".")
-        if column.name in readings
-        else column.cast(pl.Float64).to_numpy()
-        for column in frame
-    ]
+    parts = [frame.select(frame.columns[j] for j in chosen) for frame in frames]
+    return as_numbers(pl.concat(parts, how="vertical_relaxed"))
 
 
 def _sums_up(value: float, above: Array, row: Row) -> bool:

@@ -1,13 +1,15 @@
 """Swap the rows and columns of a table whose features were saved as rows."""
 
-import numpy as np
+from dataclasses import replace
+
 import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
-from lowdim._tables.ids import find_ids
-from lowdim._tables.kinds import column_kind
+from lowdim._tables.evidence import gather
+from lowdim._tables.ids import IdFinder
+from lowdim._tables.kinds import column_kinds
 from lowdim._tables.limits import check_width
 from lowdim._tables.names import free_name, name_columns, quoted
 from lowdim._tables.numbers import read_text_columns
@@ -18,18 +20,14 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     """The first column of names becomes the header, and the header becomes the ids."""
     frame = cells.frame
     check_width(frame.height)
-    readings = read_text_columns(frame, options.na)
-    kinds = {column.name: column_kind(column, readings.get(column.name)) for column in frame}
     first = frame.columns[0]
-
-    def numbers(name: str) -> np.ndarray:
-        return readings[name].values(".") if name in readings else frame[name].to_numpy() * 1.0
-
+    evidence = gather(cells, read_text_columns(frame, options.na, {}), [first])
+    kinds = column_kinds(cells, evidence)
     labels = [name for name, kind in kinds.items() if kind in ("text", "date", "code")]
     if first not in labels and (
         kinds[first] == "mixed"
         or (first in cells.unnamed and cells.has_header)
-        or find_ids(cells, {first: kinds[first]}, numbers)
+        or IdFinder(cells, evidence).find_ids({first: kinds[first]})
     ):
         labels.insert(0, first)
     if cells.row_names is not None:
@@ -48,4 +46,5 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     if labels[1:]:
         message = f"Left out {quoted(labels[1:])} before transposing: they describe the features."
         notes.append(Note("annotation-columns", message))
-    return Cells(turned, [*cells.notes, *notes], unnamed, cells.separator, row_names)
+    notes = [*cells.notes, *notes]
+    return replace(cells, frame=turned, notes=notes, unnamed=unnamed, row_names=row_names)

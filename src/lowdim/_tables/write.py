@@ -10,10 +10,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lowdim._core.errors import InputError
-
-FORMATS = ("csv", "parquet", "npy")
-
 # A spreadsheet runs a cell that begins with one of these, unless it is just a number.
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$|^[-+]$"
@@ -30,22 +26,14 @@ def write_frame(
 def write_blocks(
     blocks: Iterable[pl.DataFrame], path: Path, format: str, *, labels: Sequence[str] = ()
 ) -> None:
-    """Write frames with the same columns as one file, holding one at a time.
-
-    The file appears under its name only once it is whole.
-    """
-    if format not in FORMATS:
-        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.")
-    with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=path.parent) as folder:
-        draft = Path(folder) / "draft"
-        if format == "csv":
-            _write_csv(blocks, draft)
-        elif format == "parquet":
-            with _disk_errors():
-                _write_parquet(iter(blocks), draft)
-        else:
-            _write_npy((_numbers(block, labels) for block in blocks), draft)
-        draft.replace(path)
+    """Write frames with the same columns as one file, holding one at a time."""
+    if format == "parquet":
+        with _disk_errors():
+            _write_parquet(iter(blocks), path)
+    elif format == "npy":
+        _write_npy((_numbers(block, labels) for block in blocks), path)
+    else:
+        _write_csv(blocks, path)
 
 
 def spreadsheet_safe(texts: pl.Series) -> pl.Series:
@@ -88,12 +76,12 @@ def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
     if second is None:
         first.write_parquet(path)
         return
-    parts = []
-    for number, block in enumerate(chain([first, second], blocks)):
-        parts.append(path.with_name(f"{number}.arrow"))
-        block.write_ipc(parts[-1])
-    scans = [pl.scan_ipc(part, glob=False) for part in parts]
-    pl.concat(scans, how="vertical_relaxed").sink_parquet(path)
+    with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=path.parent) as folder:
+        scans = []
+        for number, block in enumerate(chain([first, second], blocks)):
+            block.write_ipc(part := Path(folder) / f"{number}.arrow")
+            scans.append(pl.scan_ipc(part, glob=False))
+        pl.concat(scans, how="vertical_relaxed").sink_parquet(path)
 
 
 def _numbers(block: pl.DataFrame, labels: Sequence[str]) -> np.ndarray:

@@ -6,40 +6,37 @@ rows that it cannot take as they stand are first rewritten by the `csv` module.
 
 import csv
 import io
-from collections.abc import Collection
+from collections import Counter
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
 from lowdim._core.errors import InputError
-from lowdim._core.notes import Note
 from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import as_utf8
 from lowdim._tables.formats.dialect import SPACES, Dialect
 from lowdim._tables.formats.text_format import TextFormat, find_end, find_format
-from lowdim._tables.layout import Row
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 from lowdim._tables.rows import drop_filler_rows
+from lowdim._tables.spelling import MISSING
 from lowdim._tables.totals import find_totals, without_rows
 
 _END = "\0end"
 _LINE_END_SAMPLE = 2**17
 
 
-def read_delimited(data: bytes, options: ReadOptions, known: Collection[str]) -> Cells:
+def read_delimited(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     data, _, notes = as_utf8(data, options.encoding)
     data = with_line_feeds(data)
     form = find_format(data, options, known)
     end, footer = find_end(data, form.start, form)
     cells = parse_rows(data[form.start : end], form, form.layout.first_line)
     totals, total_notes = find_totals([cells.frame], footer.possible_totals)
-    return Cells(
-        without_rows(cells.frame, totals),
-        [*notes, *form.notes, *total_notes, *footer.notes, *cells.notes],
-        form.unnamed,
-        form.dialect.separator,
-    )
+    notes = [*notes, *form.notes, *total_notes, *footer.notes]
+    return replace(cells, frame=without_rows(cells.frame, totals), notes=notes)
 
 
 def with_line_feeds(data: bytes) -> bytes:
@@ -52,20 +49,32 @@ def with_line_feeds(data: bytes) -> bytes:
     return data
 
 
-def parse_rows(data: bytes, form: TextFormat, first_line: int | None) -> Cells:
-    """Whole rows, as UTF-8. `first_line` is their place in the file, if that is known."""
-    frame, notes = None, list[Note]()
+def parse_rows(data: bytes, form: TextFormat, first_line: int) -> Cells:
+    """Whole rows, as UTF-8. `first_line` is their place in the file."""
+    frame, short, comments = None, list[int](), 0
     if form.dialect.separator != SPACES and form.fields == len(form.names):
         frame = _parse_regular(data, form, form.dialect)
     if frame is None:
-        rewritten, notes = _rewrite(data, form, first_line)
+        rewritten, short, comments = _rewrite(data, form, first_line)
         frame = _parse_regular(rewritten, form, Dialect(","))
         if frame is None:
             raise InputError(
                 "Its rows cannot be split into fields. Give --sep, or check its quotes."
             )
-    frame, filler_notes = drop_filler_rows(frame, form.layout.header)
-    return Cells(frame, [*notes, *filler_notes], form.unnamed, form.dialect.separator)
+    odd_rows = Counter({"short-rows": len(short), "comment-rows": comments})
+    cells = Cells(
+        frame, [], form.unnamed, form.dialect.separator, None, odd_rows, min(short, default=None)
+    )
+    cells = drop_filler_rows(cells, form.layout.header)
+    numbers = [_as_numbers(cells.frame[name]) for name in cells.text_columns if name in form.plain]
+    return replace(cells, frame=cells.frame.with_columns(numbers)) if numbers else cells
+
+
+def _as_numbers(column: pl.Series) -> pl.Series:
+    """Only its own words keep a plain column as text, not a gap or the words of another column."""
+    numbers = column.str.strip_chars().cast(pl.Float64, strict=False)
+    rest = column.filter(numbers.is_null()).str.strip_chars().str.to_lowercase()
+    return numbers if rest.is_in(list(MISSING)).all() else column
 
 
 def _parse_regular(data: bytes, form: TextFormat, dialect: Dialect) -> pl.DataFrame | None:
@@ -99,19 +108,15 @@ def _is_regular(frame: pl.DataFrame, data: bytes, dialect: Dialect) -> bool:
     return data.count(dialect.separator.encode()) - in_text == frame.height * (frame.width - 1)
 
 
-def _rewrite(data: bytes, form: TextFormat, first_line: int | None) -> tuple[bytes, list[Note]]:
-    """Standard CSV with every row at full length, without comments and blank lines."""
+def _rewrite(data: bytes, form: TextFormat, first_line: int) -> tuple[bytes, list[int], int]:
+    """Standard CSV with every row at full length; the lines of short rows; the comments dropped."""
     width, out = len(form.names), io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     lines = chain((line.decode() for line in io.BytesIO(data)), [_END])
     needed = max(n + 1 for n, name in enumerate(form.names) if n == 0 or name not in form.unnamed)
     needed = width if form.layout.header is None else needed
     short, comments, closed = [], 0, False
-
-    def place(row: Row) -> str:
-        return f"Line {row.line:,}" if first_line else f"The row that begins {row.cells[0]!r}"
-
-    for row in form.dialect.rows(lines, first_line or 1):
+    for row in form.dialect.rows(lines, first_line):
         cells = row.cells
         if cells == [_END]:
             closed = True
@@ -125,25 +130,16 @@ def _rewrite(data: bytes, form: TextFormat, first_line: int | None) -> tuple[byt
                 is_short and form.dialect.separator == SPACES
             ):
                 raise InputError(
-                    f"{place(row)} has {plural(len(cells), 'field')}, but the table has "
+                    f"Line {row.line:,} has {plural(len(cells), 'field')}, but the table has "
                     f"{needed} columns. Put quotes around values that hold "
                     f"{form.dialect.separator!r}, write NA for missing ones, or give --sep."
                 )
             if is_short:
-                short.append(place(row).lower())
+                short.append(row.line)
             writer.writerow(cells[:width] + [""] * (width - len(cells)))
     if not closed:
         raise InputError(
-            f"{place(row)} opens a quote that is never closed, so the file may be cut short. "
+            f"Line {row.line:,} opens a quote that is never closed, so the file may be cut short. "
             "Close the quote, or save the file again."
         )
-    notes = []
-    if short:
-        message = (
-            f"Found {plural(len(short), 'row')} with too few fields (first at {short[0]}), and "
-            "read the last cells as missing."
-        )
-        notes.append(Note("short-rows", message))
-    if comments:
-        notes.append(Note("comment-rows", f"Skipped {plural(comments, 'comment')} among the rows."))
-    return out.getvalue().encode(), notes
+    return out.getvalue().encode(), short, comments

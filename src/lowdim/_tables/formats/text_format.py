@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from statistics import median_high
@@ -17,6 +17,7 @@ from lowdim._tables.layout import Layout, Row, find_layout
 from lowdim._tables.limits import check_width
 from lowdim._tables.names import name_columns, name_key
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import POINT_OR_THOUSANDS
 
 _HEAD_LINES = 1000
@@ -47,8 +48,8 @@ class TextFormat:
     notes: list[Note]
 
 
-def find_format(data: bytes, options: ReadOptions, known: Collection[str]) -> TextFormat:
-    raw = list(_head_lines(data))
+def find_format(data: bytes, options: ReadOptions, known: Expected) -> TextFormat:
+    raw = list(head_lines(io.BytesIO(data)))
     lines = [line.decode() for line in raw]
     _require_text(lines)
     dialect = find_dialect(lines, options.sep)
@@ -60,7 +61,7 @@ def find_format(data: bytes, options: ReadOptions, known: Collection[str]) -> Te
     ]
     rows = list(dialect.rows(lines))
     check_width(max(len(row.cells) for row in rows))
-    layout = find_layout(rows, options, known)
+    layout = find_layout(rows, options, known.features)
     body = [row for row in rows if row.line >= layout.first_line and row.filled]
     fields = median_high(len(row.cells) for row in body if len(row.cells) > 1 or row is body[0])
     usual = [row for row in body if len(row.cells) == fields]
@@ -69,19 +70,21 @@ def find_format(data: bytes, options: ReadOptions, known: Collection[str]) -> Te
     columns = dict(zip(names, zip(*(row.cells for row in usual), strict=True), strict=False))
     plain = _plain_columns(columns, dialect, options)
     # Beside a model's features may stand its id, its target or its categories.
-    keys = {name_key(name) for name in known}
+    keys = {name_key(name) for name in known.features}
     plain = frozenset(name for name in plain if name_key(name) in keys) or plain
     bytes_only = len(plain) >= _MIN_PIXELS and all(
         _BYTE.fullmatch(cell) for name in plain for cell in set(columns[name])
     )
+    text = {name_key(name) for name in known.categories}
+    plain = frozenset(name for name in plain if name_key(name) not in text)
     start = sum(map(len, raw[: layout.first_line - 1]))
     notes = [*layout.notes, *notes, *name_notes]
     return TextFormat(dialect, layout, names, unnamed, fields, plain, bytes_only, start, notes)
 
 
-def _head_lines(data: bytes) -> Iterator[bytes]:
+def head_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
     size = count = 0
-    for line in islice(io.BytesIO(data), 10 * _HEAD_LINES):
+    for line in islice(lines, 10 * _HEAD_LINES):
         yield line
         if line.strip() and not line.startswith(b"#"):
             size, count = size + len(line), count + 1

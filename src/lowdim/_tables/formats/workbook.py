@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from dataclasses import replace
 
 import fastexcel
 import numpy as np
@@ -11,15 +11,15 @@ import polars as pl
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import Cells, spelled
 from lowdim._tables.files import parsing
 from lowdim._tables.footer import find_footer
 from lowdim._tables.layout import Row, find_layout
 from lowdim._tables.limits import MAX_SHEET_CELLS
 from lowdim._tables.names import name_columns, name_key, quoted
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 from lowdim._tables.rows import drop_filler_rows
-from lowdim._tables.spelling import POINT_OR_THOUSANDS
 from lowdim._tables.totals import find_totals
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -48,33 +48,33 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
                 )
 
 
-def read_workbook(data: bytes, options: ReadOptions, known: Collection[str]) -> Cells:
+def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     with parsing("a workbook"):
         book = fastexcel.read_excel(data)
         sheet, notes = _choose_sheet(book, options.sheet)
         grid, stored = _load(book, sheet)
-    layout = find_layout(_rows(grid, 0, _HEAD_ROWS), options, known)
+    layout = find_layout(_rows(grid, 0, _HEAD_ROWS), options, known.features)
     start = layout.first_line - 1
     tail = _rows(grid, max(start, grid.height - _TAIL_ROWS), _TAIL_ROWS)
     footer = find_footer(tail, layout, grid.width)
     body = np.arange(start, grid.height if footer.line is None else footer.line - 1)
     names, unnamed, name_notes = name_columns(layout.header or [""] * grid.width)
+    text = {name_key(name) for name in known.categories}
 
-    def cells_of(rows: Array) -> tuple[pl.DataFrame, list[Note]]:
+    def cells_of(rows: Array) -> Cells:
         columns = [
-            _column(texts[rows], numbers[rows]).alias(name)
+            _column(texts[rows], numbers[rows], name_key(name) in text).alias(name)
             for name, texts, numbers in zip(names, grid, stored, strict=True)
         ]
-        return drop_filler_rows(pl.DataFrame(columns), layout.header)
+        return drop_filler_rows(Cells(pl.DataFrame(columns), [], unnamed), layout.header)
 
-    frame, filler_notes = cells_of(body)
-    totals, total_notes = find_totals([frame], footer.possible_totals)
+    cells = cells_of(body)
+    totals, total_notes = find_totals([cells.frame], footer.possible_totals)
     if totals:
         # A total's label turns a column of stored numbers to text, so types are settled anew.
         lines = [footer.possible_totals[place].line for place in totals]
-        frame = cells_of(body[~np.isin(body + 1, lines)])[0]
-    notes += [*layout.notes, *name_notes, *total_notes, *footer.notes, *filler_notes]
-    return Cells(frame, notes, unnamed)
+        cells = cells_of(body[~np.isin(body + 1, lines)])
+    return replace(cells, notes=[*notes, *layout.notes, *name_notes, *total_notes, *footer.notes])
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tuple[str, list[Note]]:
@@ -125,12 +125,8 @@ def _rows(grid: pl.DataFrame, start: int, count: int) -> list[Row]:
     return [Row(list(cells), line) for line, cells in enumerate(rows, start + 1)]
 
 
-def _column(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    if numbers.null_count() == texts.null_count():
+def _column(texts: pl.Series, numbers: pl.Series, is_text: bool) -> pl.Series:
+    if not is_text and numbers.null_count() == texts.null_count():
         whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
         return numbers.cast(pl.Int64) if whole else numbers
-    # Among text, a stored 1.234 is written 1.2340, which cannot be taken for a thousand.
-    exact = numbers.cast(pl.String).str.replace(r"\.0$", "")
-    return exact.str.replace(f"^({POINT_OR_THOUSANDS})$", "${1}0").zip_with(
-        numbers.is_not_null(), texts
-    )
+    return spelled(numbers).zip_with(numbers.is_not_null(), texts)

@@ -1,176 +1,186 @@
 """Cut CSV, Parquet and NPY files into runs of rows that can be loaded on their own."""
 
+import io
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 import numpy as np
 
 from lowdim._blocks.threads import row_blocks
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
+from lowdim._core.types import Array
 from lowdim._tables import files
 from lowdim._tables.cells import Cells
 from lowdim._tables.footer import Footer
 from lowdim._tables.formats import arff, arrays, delimited, parquet
+from lowdim._tables.formats.dialect import Dialect
 from lowdim._tables.formats.matrix_market import MATRIX_MARKET_MAGIC
 from lowdim._tables.formats.objects import read_array
-from lowdim._tables.formats.text_format import TextFormat, find_end, find_format
+from lowdim._tables.formats.text_format import TextFormat, find_end, find_format, head_lines
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 from lowdim._tables.totals import find_totals, without_rows
 
 PIECE_CELLS = 4_000_000
 _PIECE_BYTES = 2**25
 _WINDOW_BYTES = 2**22
-_PROBE_SHARE = 32
+_HEAD_SHARE = 32
+_HEAD_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Span:
-    """Rows `start` to `stop` of a Parquet file; subclasses load the other formats."""
+    """Rows of a Parquet or NPY file, from row `start` on."""
 
     path: Path
     start: int
-    stop: int
+    rows: int
+    rows_are_exact: ClassVar[bool] = True
 
-    def load(self) -> Cells | Table:
-        return parquet.read_parquet_rows(self.path, self.start, self.stop - self.start)
-
-    def count(self) -> int:
-        return self.stop - self.start
-
-    def shortened(self) -> "Span":
-        """Its first rows, as a cheap look at this part of the file."""
-        count = max(100, (self.stop - self.start) // _PROBE_SHARE)
-        return replace(self, stop=min(self.stop, self.start + count))
-
-
-class _NpySpan(Span):
-    def load(self) -> Cells | Table:
+    def load(self, text: Collection[str] = ()) -> Cells | Table:
+        """The columns named in `text` keep their spelling, if the file has one."""
+        if files.first_bytes(self.path).startswith(parquet.PARQUET_MAGIC):
+            return parquet.read_parquet_rows(self.path, self.start, self.rows)
         values = np.load(self.path, mmap_mode="r", allow_pickle=False)
-        return read_array(np.array(values[self.start : self.stop]))
+        return read_array(np.array(values[self.start : self.start + self.rows]))
 
 
 @dataclass(frozen=True)
 class _TextSpan(Span):
-    """Here `start` and `stop` count bytes."""
+    """Bytes `start` to `stop`. Until they are loaded, `rows` includes any that are not data."""
 
+    rows_are_exact: ClassVar[bool] = False
+    stop: int
+    line: int
     form: TextFormat
-    encoding: str | None
+    encoding: str
+    notes: Sequence[Note] = ()
     totals: Sequence[int] = ()
     """Rows to leave out, counted from the end."""
 
-    def load(self) -> Cells:
-        data = files.as_utf8(self._bytes(self.stop), self.encoding)[0]
-        cells = delimited.parse_rows(data, self.form, None)
-        return replace(cells, frame=without_rows(cells.frame, self.totals))
-
-    def count(self) -> int:
-        return self.load().frame.height
-
-    def shortened(self) -> Span:
-        data = self._bytes(min(self.stop, self.start + _PIECE_BYTES // _PROBE_SHARE))
-        whole_lines = data[: data.rfind(b"\n") + 1]
-        if (
-            self.totals
-            or whole_lines.count(b"\n") < 100
-            or whole_lines.count(self.form.dialect.quote.encode()) % 2
-        ):
-            return self
-        return replace(self, stop=self.start + len(whole_lines))
-
-    def _bytes(self, stop: int) -> bytes:
+    def load(self, text: Collection[str] = ()) -> Cells:
         with self.path.open("rb") as file:
             file.seek(self.start)
-            return file.read(stop - self.start)
+            data = files.as_utf8(file.read(self.stop - self.start), self.encoding)[0]
+        form = replace(self.form, plain=self.form.plain.difference(text))
+        cells = delimited.parse_rows(data, form, self.line)
+        return replace(cells, frame=without_rows(cells.frame, self.totals), notes=list(self.notes))
 
 
-@dataclass(frozen=True)
-class Cut:
-    spans: list[Span]
-    rows: int
-    """Estimated, for text."""
-    notes: list[Note]
-
-
-def cut_file(path: Path, options: ReadOptions, known: Collection[str]) -> Cut | None:
-    """None for a file that can only be read whole."""
-    start = files.first_bytes(path, _WINDOW_BYTES)
-    if start.startswith(parquet.PARQUET_MAGIC):
-        parquet_rows = parquet.parquet_shape(path)[0]
-        width = parquet.read_parquet_rows(path, 0, 1).frame.width
-        return _cut_rows(Span, path, parquet_rows, width)
-    if start.startswith(arrays.NPY_MAGIC):
-        with path.open("rb") as file:
-            shape = arrays.npy_header(file, path.stat().st_size)[0]
-        return _cut_rows(_NpySpan, path, shape[0], math.prod(shape[1:])) if shape else None
+def estimate_rows(path: Path) -> int | None:
+    """Exact unless the file is text; None if it can only be read whole."""
+    start = files.first_bytes(path, _WINDOW_BYTES) if path.is_file() else b""
+    if (shape := _stored_shape(path, start)) is not None:
+        return shape[0] if shape else None
     other_format = start.startswith((b"PK", MATRIX_MARKET_MAGIC)) or arff.is_arff(start)
     wide_or_binary = b"\0" in start or files.is_packed(start)
     if other_format or wide_or_binary or delimited.with_line_feeds(start) is not start:
         return None
-    return _cut_text(path, start, options, known) if start.count(b"\n") > 1 else None
+    return start.count(b"\n") * path.stat().st_size // max(1, len(start)) or None
 
 
-def _cut_rows(kind: type[Span], path: Path, rows: int, width: int) -> Cut:
-    blocks = row_blocks(rows, max(1, PIECE_CELLS // max(1, width)))
-    return Cut([kind(path, block.start, block.stop) for block in blocks], rows, [])
+def cut_file(
+    path: Path, options: ReadOptions, known: Expected, *, head: bool = False
+) -> list[Span]:
+    """All of a file's spans, or a short one from its `head`."""
+    shape = _stored_shape(path, files.first_bytes(path))
+    if shape is None:
+        return _cut_text(path, options, known, head)
+    blocks = row_blocks(shape[0], _piece_rows(math.prod(shape[1:]), head)) or [slice(0, 0)]
+    return [
+        Span(path, rows.start, rows.stop - rows.start) for rows in blocks[: 1 if head else None]
+    ]
 
 
-def _cut_text(path: Path, head: bytes, options: ReadOptions, known: Collection[str]) -> Cut:
-    size = path.stat().st_size
-    head = head if len(head) == size else head[: head.rfind(b"\n") + 1]
-    text, encoding, notes = files.as_utf8(head, options.encoding)
-    # Pieces must agree on their types, so none is narrowed to bytes.
-    form = replace(find_format(text, options, known), bytes_only=False)
-    given = encoding if notes else options.encoding
+def _stored_shape(path: Path, start: bytes) -> tuple[int, ...] | None:
+    if start.startswith(parquet.PARQUET_MAGIC):
+        return parquet.parquet_shape(path)[0], parquet.read_parquet_rows(path, 0, 1).frame.width
+    if not start.startswith(arrays.NPY_MAGIC):
+        return None
     with path.open("rb") as file:
-        start = sum(map(len, islice(file, form.layout.first_line - 1)))
-        stop, footer = _text_end(file, start, size, form, given)
-        body = head[start:]
-        row_bytes = len(body) / max(1, body.count(b"\n"))
-        step = max(1, min(_PIECE_BYTES, int(row_bytes * PIECE_CELLS / form.fields)))
-        quote = form.dialect.quote.encode()
-        edges = _row_edges(file, start, stop, step, quote if quote in body else None)
-    if footer.possible_totals and len(edges) > 2:
-        del edges[-2]  # The last span must hold them all, and some data.
-    spans = [_TextSpan(path, *edge, form, given) for edge in pairwise(edges)]
-    totals, total_notes = find_totals((s.load().frame for s in spans), footer.possible_totals)
-    if totals:
-        spans[-1] = replace(spans[-1], totals=totals)
-    notes += [*form.notes, *total_notes, *footer.notes]
-    return Cut([*spans], round((stop - start) / row_bytes), notes)
+        return arrays.npy_header(file, path.stat().st_size)[0]
 
 
-def _text_end(
-    file: IO[bytes], start: int, size: int, form: TextFormat, encoding: str | None
-) -> tuple[int, Footer]:
-    file.seek(max(start, size - _WINDOW_BYTES))
-    if file.tell() > start:
-        file.readline()
-    tail = file.read()
+def _piece_rows(width: int, head: bool) -> int:
+    rows = max(1, PIECE_CELLS // max(1, width))
+    return min(rows, max(_HEAD_ROWS, rows // _HEAD_SHARE)) if head else rows
+
+
+def _cut_text(
+    path: Path, options: ReadOptions, known: Expected, head: bool, misfits: bytes = b""
+) -> list[Span]:
+    """`misfits` are bytes from further on that the encodings tried so far could not decode."""
+    with path.open("rb") as file:
+        top = list(head_lines(file))
+        file.seek(max(0, path.stat().st_size - _WINDOW_BYTES))
+        tail_start = file.tell() + len(file.readline() if file.tell() else b"")
+        tail = file.read()
+        _, encoding, notes = files.as_utf8(b"".join([*top, misfits, tail]), options.encoding)
+        form = find_format(files.as_utf8(b"".join(top), encoding)[0], options, known)
+        line = form.layout.first_line
+        start = sum(map(len, top[: line - 1]))
+        remarks, footer = _text_end(tail[max(0, start - tail_start) :], form, encoding)
+        stop = tail_start + len(tail) - remarks
+        row_bytes = math.ceil(np.mean([len(row) for row in top[line - 1 :]]))
+        step = min(_PIECE_BYTES, row_bytes * _piece_rows(form.fields, head))
+        file.seek(start)
+        spans = []
+        for data, rows, lines in islice(_runs(file, stop, step, form, line), 1 if head else None):
+            if not files.fits_encoding(data, encoding):
+                return _cut_text(path, options, known, head, misfits + data)
+            spans.append(_TextSpan(path, start, rows, start + len(data), line, form, encoding))
+            start, line = start + len(data), line + lines
+    possible = [] if head else footer.possible_totals
+    while possible and len(spans) > 1 and spans[-1].load().frame.height < len(possible):
+        spans[-2:] = [replace(spans[-2], stop=stop)]
+    totals, total_notes = find_totals((span.load().frame for span in spans), possible)
+    spans[-1] = replace(spans[-1], totals=totals, rows=spans[-1].rows - len(totals))
+    return [replace(spans[0], notes=[*notes, *form.notes, *total_notes, *footer.notes]), *spans[1:]]
+
+
+def _text_end(tail: bytes, form: TextFormat, encoding: str) -> tuple[int, Footer]:
+    """How many of the last bytes are no rows."""
     text = files.as_utf8(tail, encoding)[0]
     end, footer = find_end(text, 0, form)
     # Decoding changes the number of bytes, but not of lines.
-    cut_lines = len(text[end:].splitlines())
     lines = tail.splitlines(keepends=True)
-    return size - sum(map(len, lines[len(lines) - cut_lines :])), footer
+    return sum(map(len, lines[len(lines) - len(text[end:].splitlines()) :])), footer
 
 
-def _row_edges(file: IO[bytes], start: int, stop: int, step: int, quote: bytes | None) -> list[int]:
-    """Offsets between rows. With quotes, a line may end inside a field, so they are counted."""
-    edges = [start]
-    while edges[-1] + step < stop:
-        file.seek(edges[-1] if quote else edges[-1] + step)
-        quotes = file.read(step).count(quote) if quote else 0
-        while line := file.readline():
-            quotes += line.count(quote) if quote else 0
-            # A quote that stands for inches is never closed.
-            if quotes % 2 == 0 or file.tell() > edges[-1] + step + _WINDOW_BYTES:
-                break
-        if file.tell() >= stop:
-            break
-        edges.append(file.tell())
-    return [*edges, stop]
+def _runs(
+    file: IO[bytes], stop: int, step: int, form: TextFormat, line: int
+) -> Iterator[tuple[bytes, int, int]]:
+    """Runs of whole rows of about `step` bytes, each with its number of rows and of lines."""
+    size = step
+    while (start := file.tell()) < stop:
+        data = file.read(min(size, stop - start))
+        breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        ends = _row_ends(data, breaks, form.dialect, line)
+        # A row that will not end has a quote that is never closed, as loading it will say.
+        if file.tell() == stop or (not ends.size and size > 2 * _PIECE_BYTES):
+            yield data, len(ends) + (not data.endswith(b"\n")), len(breaks)
+        elif ends.size:
+            yield data[: breaks[ends[-1]] + 1], len(ends), int(ends[-1]) + 1
+            size, line = step, line + int(ends[-1]) + 1
+            file.seek(start + breaks[ends[-1]] + 1)
+        else:
+            size *= 2
+            file.seek(start)
+
+
+def _row_ends(data: bytes, breaks: Array, dialect: Dialect, line: int) -> Array:
+    """Which of the line `breaks` are outside quotes."""
+    if dialect.quote.encode() not in data:
+        return np.arange(len(breaks))
+    characters = np.frombuffer(b"\n" + data, np.uint8)
+    quotes = np.flatnonzero(characters[1:] == ord(dialect.quote))
+    if np.isin(characters[quotes[::2]], [*map(ord, f"\n{dialect.separator}{dialect.quote}")]).all():
+        return np.flatnonzero(np.searchsorted(quotes, breaks) % 2 == 0)
+    # A quote inside a field, as for inches, opens nothing, so counting quotes will not do.
+    lines = chain((raw.decode("latin-1") for raw in islice(io.BytesIO(data), len(breaks))), ["."])
+    return np.array([row.line - line - 1 for row in dialect.rows(lines, line)][1:], dtype=int)
