@@ -31,20 +31,25 @@ class Messy:
     options: dict = field(default_factory=dict)
 
 
-def write_messy(folder, seed, most_rows=200):
-    """Three clean columns that depend on `kind`, which is always there, and some messy ones."""
+def write_messy(folder, seed, most_rows=200, batch=0):
+    """Three clean columns that depend on `kind`, which is always there, and some messy ones.
+
+    Another `batch` of a seed has the same columns and usual spellings, but oddities of its own.
+    """
     rng = np.random.default_rng(seed)
+    names = [name for name in _COLUMNS if name == "kind" or rng.random() < 0.5]
+    usual = {name: rng.choice(_COLUMNS[name][0]) for name in names}
+    rng = rng.spawn(batch + 1)[batch]
     rows = int(rng.integers(most_rows // 2, most_rows))
     kinds = rng.integers(1, 4, rows)
-    names = [name for name in _COLUMNS if name == "kind" or rng.random() < 0.5]
-    columns = {name: _column(rng, *_COLUMNS[name], kinds) for name in names}
+    columns = {name: _column(rng, usual[name], _COLUMNS[name][1], kinds) for name in names}
     for name in "abc":
         columns[name] = [f"{x:.4f}" for x in rng.normal(size=4)[kinds] + rng.normal(size=rows)]
     order = list(rng.permutation(list(columns)) if rng.random() < 0.3 else columns)
     cuts = rng.choice(np.arange(10, rows - 9, 10), rng.choice([0, 0, 1, 3]), replace=False)
     write = _write_parquet if rng.random() < 0.35 else _write_csv
     style = {"separator": rng.choice([*",,;\t"]), "ending": rng.choice(["\n", "\r\n"])}
-    folder.mkdir()
+    folder.mkdir(parents=True)
     for number, (start, stop) in enumerate(pairwise([0, *sorted(cuts), rows])):
         part = {str(name): columns[name][start:stop] for name in order}
         write(rng, folder / f"part{number}", part, **style)
@@ -55,7 +60,7 @@ def write_messy(folder, seed, most_rows=200):
 
 def _column(rng, usual, late, kinds):
     rows = len(kinds)
-    spellings = np.full(rows, rng.choice(usual), dtype=object)
+    spellings = np.full(rows, str(usual), dtype=object)
     for _ in range(rng.choice([0, 1, 1, 2])):
         start = rng.integers(rows // 4, rows)
         spellings[start : start + rng.choice([1, 3, 30, rows])] = str(rng.choice(late))

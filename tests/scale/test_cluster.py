@@ -8,12 +8,12 @@ import sys
 
 import polars as pl
 import pytest
-from distributed import Client
+from distributed import Client, versions
 from polars.testing import assert_frame_equal
 
 from lowdim._blocks import cluster as cluster_module
 from lowdim._cli.app import run
-from lowdim._tables.pieces import passes
+from lowdim._tables.pieces import passes, settle
 
 
 class Cluster:
@@ -99,6 +99,35 @@ def test_a_cluster_with_another_version_is_refused(
     assert "same version" in capsys.readouterr().err
 
 
+def test_a_cluster_with_another_python_is_refused_before_any_code_is_sent(
+    cluster, frame, save_parts, tmp_path, capsys, monkeypatch
+):
+    here = versions.get_system_info() | {"python": "3.99.0.final.0"}
+    monkeypatch.setattr(versions, "get_system_info", lambda: here)
+    monkeypatch.delattr(Client, "run_on_scheduler")
+    command = ["reduce", str(save_parts(frame)), "-o", str(tmp_path / "out")]
+    assert run([*command, "--scheduler", cluster.address]) == 2
+    theirs = f"{sys.version_info.major}.{sys.version_info.minor}"
+    assert f"3.99 here, and at {theirs} on the scheduler" in capsys.readouterr().err
+
+
+def test_parts_whose_types_differ_are_written_under_one_schema(cluster, frame, reduce, tmp_path):
+    (source := tmp_path / "input").mkdir()
+    numbered = frame[::10].with_columns(id=pl.int_range(300), kind=pl.int_range(300) % 3)
+    parts = list(numbered.iter_slices(100))
+    parts[2] = parts[2].with_columns(id=pl.format("A{}", "id"), kind=pl.col("kind") * 1.0)
+    for number, part in enumerate(parts):
+        part.write_parquet(source / f"{number}.parquet")
+    options = ["-m", "lda", "--target", "kind"]
+    expected, in_memory = reduce("memory", source, *options)
+    rows, summary = reduce("cluster", source, *options, "--scheduler", cluster.address)
+    written = list((tmp_path / "cluster/reduced.parquet").iterdir())
+    assert [pl.read_parquet_schema(part) for part in written] == [expected.schema] * 3
+    assert_frame_equal(rows, expected, rel_tol=1e-7, abs_tol=1e-7)
+    assert set(rows["kind"]) == {0, 1, 2} and rows["id"][199:201].to_list() == ["199", "A200"]
+    assert summary["notes"] == in_memory["notes"]
+
+
 def test_a_workers_complaint_reaches_the_user(cluster, frame, save_parts, tmp_path, capsys):
     source = save_parts(frame.with_columns(pl.col("height") - 1e6))
     command = ["reduce", str(source), "--scale", "counts", "-o", str(tmp_path / "out")]
@@ -115,17 +144,17 @@ def test_a_killed_worker_changes_nothing(
     large()
     expected, _ = reduce("threads", source)
 
-    def read_and_die_once(work, place):
+    def die_once(piece):
         assert os.getpid() != client
-        table, writing = place.piece.read(), place.first_row > 0
-        if place.number == 4 and writing == (stage == "writing") and not marker.exists():
+        if piece.first_row == 2000 and not marker.exists():
             marker.touch()
-            for folder in tmp_path.glob(".lowdim-*/new/reduced.parquet"):
-                (folder / ".half-written").mkdir()
+            for folder in tmp_path.glob(".lowdim-*/*/reduced.parquet"):
+                (folder / "half-written.draft").touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return work(table, place)
 
-    monkeypatch.setattr(passes, "_read_for", read_and_die_once)
+    module, name = (passes, "_read_for") if stage == "writing" else (settle, "_look")
+    work = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given: die_once(given[-1]) or work(*given))
     rows, _ = reduce("cluster", source, "--scheduler", cluster.address)
     assert len(cluster.workers()) == 1
     assert_frame_equal(rows, expected, check_exact=True)

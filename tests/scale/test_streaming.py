@@ -184,22 +184,24 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.parametrize("format", ["csv", "parquet", "npy"])
 def test_an_interrupted_run_keeps_the_earlier_result(
-    frame, save_parts, reduce, large, tmp_path, monkeypatch
+    frame, save_parts, reduce, large, tmp_path, monkeypatch, format
 ):
     source = save_parts(frame)
     large()
     reduce("out", source)
     before, read_for = contents(tmp_path), passes._read_for
 
-    def interrupt_late_in_the_last_pass(work, place):
-        if place.first_row > 2000:
+    def interrupt_late_in_the_last_pass(work, piece):
+        if piece.first_row > 2000:
             raise KeyboardInterrupt
-        return read_for(work, place)
+        return read_for(work, piece)
 
     monkeypatch.setattr(passes, "_read_for", interrupt_late_in_the_last_pass)
+    command = ["reduce", str(source), "-k", "1", "-o", str(tmp_path / "out"), "--force"]
     with pytest.raises(KeyboardInterrupt):
-        run(["reduce", str(source), "-k", "1", "-o", str(tmp_path / "out"), "--force"])
+        run([*command, "--format", format, "--jobs", "1"])
     assert contents(tmp_path) == before
 
 

@@ -1,4 +1,4 @@
-"""Written files hold the rows, whole or not at all, and text stays text in a spreadsheet."""
+"""Written files hold the rows, and text stays text in a spreadsheet."""
 
 import csv
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lowdim._tables.write import FORMATS, write_blocks, write_frame
+from lowdim._tables.write import write_blocks, write_frame
 
 FRAME = pl.DataFrame({"id": [1, 2, 3], "pc1": [0.1, -2.5, 1e-9], "pc2": [3.0, 4.0, 5.0]})
 
@@ -21,7 +21,7 @@ def test_formulas_are_disarmed_and_ordinary_text_is_not(tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 3])
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["csv", "parquet", "npy"])
 def test_blocks_make_one_file(tmp_path, format, size):
     path = tmp_path / "out"
     write_blocks(FRAME.iter_slices(size), path, format, labels=["id"])
@@ -30,14 +30,3 @@ def test_blocks_make_one_file(tmp_path, format, size):
     else:
         assert getattr(pl, f"read_{format}")(path).equals(FRAME)
     assert list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.parametrize("format", FORMATS)
-def test_interruption_leaves_nothing(tmp_path, format):
-    def blocks():
-        yield from (FRAME, FRAME)
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        write_blocks(blocks(), tmp_path / "out", format)
-    assert not list(tmp_path.iterdir())

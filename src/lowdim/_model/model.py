@@ -28,8 +28,10 @@ class FittedModel:
 
     @property
     def expected(self) -> Expected:
-        reading, features = self.reading, self.preparation.features
-        return Expected(features, reading.id, reading.target, reading.dropped)
+        reading, prepared = self.reading, self.preparation
+        return Expected(
+            prepared.features, reading.id, reading.target, reading.dropped, prepared.categories
+        )
 
     def reduce(self, table: Table) -> Array:
         """The table's rows in the new dimensions; a selection's are in the user's own units."""

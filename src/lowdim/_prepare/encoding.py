@@ -35,7 +35,7 @@ class Encoder(Step):
     @classmethod
     def fit(cls, table: Table) -> Encoder:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
-        found = {name: _levels(_column(table, name)) for name in text_columns(table)}
+        found = {name: _levels(table.other_columns[name]) for name in text_columns(table)}
         encoder = cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
         if taken := sorted(set(encoder.names([])) & set(table.features)):
             raise InputError(
@@ -49,7 +49,7 @@ class Encoder(Step):
 
     def apply(self, X: Matrix, table: Table) -> Matrix:
         flags = [
-            _column(table, name).eq_missing(level).to_numpy()
+            table.other_columns[name].eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
             for level in levels
         ]
@@ -85,21 +85,13 @@ class Encoder(Step):
         unseen = [
             f"{name}={level}"
             for name, levels in self.levels.items()
-            for level in _column(survey.sample, name).drop_nulls().unique(maintain_order=True)
+            for level in survey.sample.other_columns[name].drop_nulls().unique(maintain_order=True)
             if level not in levels
         ]
         # A survey of pieces keeps only the first values of a column, so the rest are not counted.
         names = listed(unseen if len(unseen) <= 5 else [*unseen[:5], "others"])
         message = f"The training rows did not have {names}, so no category is set there."
         return [Note("unseen-categories", message)] if unseen else []
-
-
-def _column(table: Table, name: str) -> pl.Series:
-    """As text. New rows may spell the name in another case, as they may a feature's."""
-    for found in (name, *table.other_columns.columns):
-        if found in table.other_columns and found.strip().casefold() == name.strip().casefold():
-            return table.other_columns[found].cast(str)
-    raise InputError(f"{table.source} lacks the category column {name}, which the model needs.")
 
 
 def _levels(column: pl.Series) -> list[str]:

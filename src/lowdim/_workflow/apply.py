@@ -1,5 +1,6 @@
 """Put new rows through a fitted model, whether they are in memory, streamed or on a cluster."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +12,10 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._model.model import FittedModel
+from lowdim._prepare.survey import Survey
 from lowdim._tables.names import default_names
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.pieces.passes import Passes
 from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.plan import open_to_apply, surveyed
@@ -42,15 +46,18 @@ def apply_source(
     if options.reconstruct:
         model.check_invertible()
         values_of, names = partial(_rebuilt, model), preparation.features
-    with threads(options.jobs):
-        with run.stage("read"):
-            opened = partial(open_to_apply, source, model, options.scheduler)
-            (rows, plan), notes = model.reading.read_with(opened, source, options.read)
-        with surveyed(rows, plan, options.scheduler, run) as (passes, survey):
-            notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
-            notes += preparation.review(survey)
-            with run.stage("reduce"):
-                write_rows(passes, values_of, names, destination)
+    with threads(options.jobs), ExitStack() as stack:
+        # Only the survey sees every piece, so only then is it known whether a reading works.
+        def opened(read: ReadOptions) -> tuple[Passes, Survey]:
+            with run.stage("read"):
+                rows, plan = open_to_apply(source, model, options.scheduler, read)
+            return stack.enter_context(surveyed(rows, plan, options.scheduler, run))
+
+        (passes, survey), notes = model.reading.read_with(opened, source, options.read)
+        notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
+        notes += preparation.review(survey)
+        with run.stage("reduce"):
+            write_rows(passes, values_of, names, destination)
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
     return Applied(survey.stats.rows, names, notes)

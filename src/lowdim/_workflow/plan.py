@@ -49,7 +49,8 @@ def open_to_reduce(source: Any, options: ReduceOptions) -> tuple[Rows, SurveyPla
         return read_table(source, options.read), SurveyPlan(options.seed)
     width, on_sample = len(partitions.head.features), method.large_input is LargeInput.FIT_ON_SAMPLE
     size = min(_MAP_ROWS, _rows_that_fit(width, on_sample)) if on_sample else _report_rows(width)
-    learns = method.target is not TargetUse.UNUSED and partitions.head.target_name is not None
+    has_target = partitions.head.target_name is not None or options.read.labels is not None
+    learns = has_target and method.target is not TargetUse.UNUSED
     moments = not (on_sample or learns)
     return partitions, SurveyPlan(options.seed, size, learns, options.prepare.encode, moments)
 
