@@ -150,7 +150,9 @@ def test_a_late_duplicate_is_no_id(save, last, id_name):
 @pytest.mark.parametrize("between", ["ok", '5" pipe'])
 def test_late_line_breaks_in_quotes(save, between):
     late = '"first\nsecond\n\n""third"""'
-    table = read_both_ways(save("a,remark", lambda n: f"{n / 8},{late if n > 99 and n % 3 else between}"))
+    table = read_both_ways(
+        save("a,remark", lambda n: f"{n / 8},{late if n > 99 and n % 3 else between}")
+    )
     assert len(table.X) == ROWS and table.other_columns["remark"][-1] == 'first\nsecond\n\n"third"'
 
 

@@ -79,6 +79,9 @@ def surveyed(
     with open_runner(scheduler) as runner:
         with run.stage("read"):
             passes, survey = first_pass(rows, plan.survey, Survey.merge, runner, run.progress)
+            if survey.is_whole and isinstance(rows, Partitions):
+                # Merged sums round otherwise than those in memory, which t-SNE would magnify.
+                survey = Survey.of(survey.sample, plan.seed)
         yield passes, replace(survey, sample=replace(survey.sample, notes=passes.notes))
 
 
