@@ -38,7 +38,6 @@ def both_ways(call, cells):
             patch.setattr(plan, "_LARGE_CELLS", 0)
             patch.setattr(plan, "_REPORT_ROWS", 0)
             patch.setattr(plan, "read_table", None)
-            patch.setattr(plan, "read_like", None)
             return call()
 
     try:

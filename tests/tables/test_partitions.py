@@ -17,7 +17,7 @@ from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces import spans
 from lowdim._tables.pieces.partitions import open_partitions
 from lowdim._tables.pieces.passes import first_pass
-from lowdim._tables.read import read_like, read_table
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import stack
 
@@ -73,7 +73,7 @@ def read_both_ways(source, expected=None, **given):
     """The table, once its pieces are found to agree with it. A refusal must be the same too."""
     options = ReadOptions(**given)
     try:
-        whole = read_like(source, expected, options) if expected else read_table(source, options)
+        whole = read_table(source, options, expected)
     except InputError as refusal:
         with pytest.raises(InputError) as streamed:
             stream(source, options, expected)
@@ -269,6 +269,14 @@ def test_a_file_or_folder_named_data_is_named_in_errors(tmp_path, monkeypatch, n
     (tmp_path / name).write_text("a,b\n1,2\n3,5\n")
     with pytest.raises(InputError, match=r"^data: --target"):
         read_both_ways("data", target="c")
+
+
+def test_a_file_that_vanishes_between_passes_is_named(save):
+    source = save("a,b", lambda n: f"{n / 8},{n}")
+    passes, _ = stream(source, ReadOptions())
+    source.unlink()
+    with pytest.raises(InputError, match=r"t\.csv: It cannot be opened"):
+        passes.pieces[0].read()
 
 
 def test_other_input_has_no_pieces(tmp_path, frame):

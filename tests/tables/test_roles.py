@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from lowdim import InputError
 from lowdim._tables.describe import column_summaries, describe
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.read import read_like
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 
 PEOPLE = "Patient ID,visit,zip,smoker,town,weight,lipid,Class\n" + "".join(
@@ -104,16 +104,16 @@ def test_sample_keeps_order_and_labels(read):
     assert_array_equal(table.X[:, 0], 2 * table.target)
 
 
-def test_read_like_takes_the_models_columns():
+def test_new_rows_get_the_models_columns():
     frame = pl.DataFrame({"ID": [1, 2], "extra": [5, 6], "B ": [None, None], "key": ["p", "q"]})
-    table = read_like(frame, Expected(["b", "id"], "key", "absent"), ReadOptions())
+    table = read_table(frame, ReadOptions(), Expected(["b", "id"], "key", "absent"))
     assert (table.features, table.id_name, table.target_name) == (["b", "id"], "key", None)
     assert_array_equal(table.X, [[nan, 1], [nan, 2]])
-    assert_array_equal(read_like(np.eye(2), Expected(["b", "id"]), ReadOptions()).X, np.eye(2))
+    assert_array_equal(read_table(np.eye(2), ReadOptions(), Expected(["b", "id"])).X, np.eye(2))
     with pytest.raises(InputError, match=r"lacks 1 .* 'c'"):
-        read_like(frame, Expected(["b", "c"]), ReadOptions())
+        read_table(frame, ReadOptions(), Expected(["b", "c"]))
     with pytest.raises(InputError, match="numbers in column 'key'"):
-        read_like(frame, Expected(["key"]), ReadOptions())
+        read_table(frame, ReadOptions(), Expected(["key"]))
 
 
 def test_day_column_is_a_date_only_if_it_holds_a_spreadsheets_days(read):

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lowdim._tables.write import write_blocks, write_frame
+from lowdim._tables.write import write_blocks
 
 FRAME = pl.DataFrame({"id": [1, 2, 3], "pc1": [0.1, -2.5, 1e-9], "pc2": [3.0, 4.0, 5.0]})
 
@@ -14,7 +14,7 @@ FRAME = pl.DataFrame({"id": [1, 2, 3], "pc1": [0.1, -2.5, 1e-9], "pc2": [3.0, 4.
 def test_formulas_are_disarmed_and_ordinary_text_is_not(tmp_path):
     risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1"]
     ordinary = ["007", "-3", "-1.5e-3", "a-b", "x=y", "-"]
-    write_frame(pl.DataFrame({"=name": risky + ordinary}), tmp_path / "t.csv", "csv")
+    write_blocks([pl.DataFrame({"=name": risky + ordinary})], tmp_path / "t.csv", "csv")
     with (tmp_path / "t.csv").open(newline="") as file:
         cells = [row[0] for row in csv.reader(file)]
     assert cells == ["'=name", *(f"'{text}" for text in risky), *ordinary]

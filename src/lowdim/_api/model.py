@@ -16,7 +16,7 @@ from lowdim._core.types import Array
 from lowdim._core.wording import plural
 from lowdim._model.model import FittedModel
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.read import read_like
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 from lowdim._workflow.apply import WARNING_CODES, apply_source
 from lowdim._workflow.options import ApplyOptions
@@ -58,7 +58,7 @@ class Model:
         `reduced` is what `transform` returns, or a table such as `result.reduced`.
         """
         self._fitted.check_invertible()
-        scores = dense(read_like(reduced, Expected(self._fitted.reduced_names), ReadOptions()).X)
+        scores = dense(read_table(reduced, ReadOptions(), Expected(self._fitted.reduced_names)).X)
         if missing := int(np.count_nonzero(~np.isfinite(scores))):
             raise InputError(
                 f"The reduced rows have {plural(missing, 'missing cell')}. Remove those rows."

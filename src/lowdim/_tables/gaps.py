@@ -38,11 +38,8 @@ def blank_gaps(table: Table, na: Sequence[str]) -> tuple[Table, int]:
             gaps |= np.isin(values, numbers.astype(values.dtype))
         changes = gaps.any()
     else:
-        gaps, infinite, limits = (
-            numbers.size and np.isin(values, numbers),
-            0,
-            np.iinfo(values.dtype),
-        )
+        gaps, infinite = numbers.size and np.isin(values, numbers), 0
+        limits = np.iinfo(values.dtype)
         # Every piece gets the same type, whether or not it holds the code.
         changes = ((numbers >= limits.min) & (numbers <= limits.max)).any()
     if changes:

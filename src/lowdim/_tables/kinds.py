@@ -33,11 +33,8 @@ def _kind(column: ColumnEvidence, dtype: pl.DataType) -> ColumnKind:
         if len(column.examples["word"]) > _STRAY_SPELLINGS or numbers <= words:
             return "mixed" if numbers >= _MIXED_SHARE * (numbers + words) else "text"
     # 20240131, a spreadsheet's count of days or seconds since 1970, under a name that says so.
-    if (
-        0
-        < counts["finite"]
-        in (counts["compact date"], counts["day count"], counts["second count"])
-    ):
+    dated = max(counts["compact date"], counts["day count"], counts["second count"])
+    if 0 < dated == counts["finite"]:
         return "date"
     # Digits of one width, four or more, some with a leading zero: a postcode, not an amount.
     one_width = counts["same width"] == numbers and len(column.examples["width"]) == 1

@@ -16,7 +16,7 @@ _ROW_AND_COLUMN = re.compile(r"(?i)(?:pixel|pix|px)[\W_]*([0-9]+)[\W_]([0-9]+)")
 _MIN_SIDE = 8
 
 
-def shape_from_names(names: Sequence[str]) -> tuple[int, ...] | None:
+def _shape_from_names(names: Sequence[str]) -> tuple[int, ...] | None:
     """The picture that names such as pixel0 … pixel783 or pixel_0_0 … pixel_7_7 spell out."""
     if names and all(_ROW_AND_COLUMN.fullmatch(name) for name in names):
         places = [re.findall("[0-9]+", name) for name in names]
@@ -31,7 +31,7 @@ def find_pictures(table: Table) -> Table:
     """Give the table its image shape where names or values make it evident."""
     if table.image_shape is not None or not isinstance(table.X, np.ndarray):
         return table
-    shape = shape_from_names(table.features) or _shape_from_values(table.X[:TOP_ROWS])
+    shape = _shape_from_names(table.features) or _shape_from_values(table.X[:TOP_ROWS])
     if shape is None:
         return table
     message = f"Took each row for a picture of {' × '.join(map(str, shape))} pixels."

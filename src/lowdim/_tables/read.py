@@ -25,24 +25,15 @@ from lowdim._tables.transpose import transpose_cells
 _SAMPLE_IN_PIECES_BYTES = 2**28
 
 
-def read_table(source: Any, options: ReadOptions) -> Table:
+def read_table(source: Any, options: ReadOptions, expected: Expected | None = None) -> Table:
     """Read a path, glob, `-`, `sample:` name, array or data frame, and decide each column's role.
 
     A table of text alone has no features, which is no error here, since it can be encoded.
+
+    New rows for a model get exactly its `expected` features, in their order, whatever they look
+    like. Its id and target take their roles if the table has them. Other columns are ignored, and
+    stay in `other_columns`. Columns without names are matched by position.
     """
-    return _read(source, options, None)
-
-
-def read_like(source: Any, expected: Expected, options: ReadOptions) -> Table:
-    """Read new rows for a model: exactly its features, in their order, whatever they look like.
-
-    Its id and target take their roles if the table has them. Other columns are ignored, and stay
-    in `other_columns`. Columns without names are matched by position.
-    """
-    return _read(source, options, expected)
-
-
-def _read(source: Any, options: ReadOptions, expected: Expected | None) -> Table:
     if options.sample is None:
         return _read_all(source, options, expected)
     is_large = estimate_bytes(source) > _SAMPLE_IN_PIECES_BYTES

@@ -53,11 +53,8 @@ def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> Array:
         if column.dtype == pl.String:
             matches &= (column.fill_null("").str.strip_chars() == cell.strip()).to_numpy()
         elif cell.strip():
-            matches &= (
-                (column.cast(pl.Float64) == pl.Series([cell]).cast(pl.Float64, strict=False))
-                .fill_null(False)
-                .to_numpy()
-            )
+            number = pl.Series([cell]).cast(pl.Float64, strict=False)
+            matches &= (column.cast(pl.Float64) == number).fill_null(False).to_numpy()
         else:
             matches &= column.is_null().to_numpy()
         if not matches.any():

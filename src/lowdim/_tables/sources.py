@@ -65,14 +65,15 @@ def source_name(source: Any) -> str:
 def naming(source: Any) -> Iterator[None]:
     """Begin every error inside with the name of the file that it is about, if there is one."""
     name = source_name(source)
+    prefix = f"{name}: " if name != "data" or is_path(source) else ""
     try:
         yield
     except InputError as error:
-        if (name == "data" and not is_path(source)) or str(error).startswith(f"{name}: "):
+        if str(error).startswith(prefix):
             raise
-        raise InputError(f"{name}: {error}") from error.__cause__
+        raise InputError(f"{prefix}{error}") from error.__cause__
     except OSError as error:
-        raise InputError(f"{name}: It cannot be opened ({error.strerror or error}).") from error
+        raise InputError(f"{prefix}It cannot be opened ({error.strerror or error}).") from error
 
 
 def load(source: Any, options: ReadOptions, known: Expected) -> Content:

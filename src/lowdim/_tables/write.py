@@ -1,6 +1,5 @@
 """Write tables as CSV that is safe to open in a spreadsheet, as Parquet, or as NPY."""
 
-import struct
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,20 +12,15 @@ import polars as pl
 # A spreadsheet runs a cell that begins with one of these, unless it is just a number.
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$|^[-+]$"
-_NPY_HEADER_BYTES = 128
-
-
-def write_frame(
-    frame: pl.DataFrame, path: Path, format: str, *, labels: Sequence[str] = ()
-) -> None:
-    """Write one frame. NPY holds numbers alone, so it leaves out text and the `labels` columns."""
-    write_blocks([frame], path, format, labels=labels)
 
 
 def write_blocks(
     blocks: Iterable[pl.DataFrame], path: Path, format: str, *, labels: Sequence[str] = ()
 ) -> None:
-    """Write frames with the same columns as one file, holding one at a time."""
+    """Write frames with the same columns as one file, holding one at a time.
+
+    NPY holds numbers alone, so it leaves out text and the `labels` columns.
+    """
     if format == "parquet":
         with _disk_errors():
             _write_parquet(iter(blocks), path)
@@ -36,7 +30,7 @@ def write_blocks(
         _write_csv(blocks, path)
 
 
-def spreadsheet_safe(texts: pl.Series) -> pl.Series:
+def _spreadsheet_safe(texts: pl.Series) -> pl.Series:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_NUMBER)
     return ("'" + texts).zip_with(risky.fill_null(False), texts).alias(texts.name)
@@ -45,7 +39,7 @@ def spreadsheet_safe(texts: pl.Series) -> pl.Series:
 def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for number, block in enumerate(blocks):
-            names = spreadsheet_safe(pl.Series(block.columns))
+            names = _spreadsheet_safe(pl.Series(block.columns))
             columns = [
                 _for_csv(column).alias(name) for column, name in zip(block, names, strict=True)
             ]
@@ -54,7 +48,7 @@ def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
 
 def _for_csv(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
-        return spreadsheet_safe(column.cast(pl.String))
+        return _spreadsheet_safe(column.cast(pl.String))
     return column.dt.to_string() if column.dtype == pl.Duration else column
 
 
@@ -90,16 +84,14 @@ def _numbers(block: pl.DataFrame, labels: Sequence[str]) -> np.ndarray:
 
 
 def _write_npy(blocks: Iterator[np.ndarray], path: Path) -> None:
-    """The header holds the row count, so it is written last, into room kept for it."""
+    """The header holds the row count, so it is written again last. NumPy leaves room for that."""
     first = next(blocks)
     dtype = np.dtype(np.float32 if first.dtype == np.float32 else np.float64)
-    rows = 0
+    header, rows = {"descr": dtype.str, "fortran_order": False}, 0
     with path.open("wb") as file:
-        file.seek(_NPY_HEADER_BYTES)
+        np.lib.format.write_array_header_1_0(file, header | {"shape": first.shape})
         for block in chain([first], blocks):
             file.write(block.astype(dtype, copy=False).tobytes())
             rows += len(block)
-        header = {"descr": dtype.str, "fortran_order": False, "shape": (rows, first.shape[1])}
-        start = np.lib.format.magic(1, 0) + struct.pack("<H", _NPY_HEADER_BYTES - 10)
         file.seek(0)
-        file.write((start + repr(header).encode()).ljust(_NPY_HEADER_BYTES - 1) + b"\n")
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (rows, first.shape[1])})

@@ -17,7 +17,7 @@ from lowdim._prepare.survey import DECIDING_ROWS, Survey, SurveyPlan
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces.partitions import Partitions, estimate_bytes, open_partitions
 from lowdim._tables.pieces.passes import Passes, first_pass
-from lowdim._tables.read import read_like, read_table
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 from lowdim._workflow.options import ReduceOptions
 
@@ -62,7 +62,7 @@ def open_to_apply(
     cells = partitions.rows * len(partitions.head.features) if partitions else 0
     if partitions and (scheduler or cells > min(_LARGE_CELLS, memory_limit() // _BYTES_PER_CELL)):
         return partitions, SurveyPlan(read.seed, 1, keeps_levels=bool(model.preparation.categories))
-    return read_like(source, model.expected, read), SurveyPlan(read.seed)
+    return read_table(source, read, model.expected), SurveyPlan(read.seed)
 
 
 def load_to_compare(source: Any, options: ReadOptions) -> Table:

@@ -18,7 +18,7 @@ from lowdim._core.types import Array
 from lowdim._findings.dominance import Extremes
 from lowdim._tables.names import distinct_names
 from lowdim._tables.pieces.passes import Passes
-from lowdim._tables.write import write_blocks, write_frame
+from lowdim._tables.write import write_blocks
 from lowdim._workflow.options import Format
 
 
@@ -101,6 +101,6 @@ def _write_part(
             "The workers cannot see the output folder. Give -o a folder that every machine "
             "shares under the same path, or have the rows sent here with --format csv."
         ) from error
-    write_frame(frame, draft, "parquet")
+    write_blocks([frame], draft, "parquet")
     draft.replace(folder / f"part-{table.places[0]:012}.parquet")
     return extremes

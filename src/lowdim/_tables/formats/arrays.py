@@ -39,24 +39,24 @@ def read_idx(data: bytes) -> Table:
     return matrix_table(values.reshape(shape).copy())
 
 
-def npy_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
-    """Shape, Fortran order and type, checked against the file's `size`."""
+def npy_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
+    """Shape and type, checked against the file's `size`."""
     with parsing("an NPY file"):
         if np.lib.format.read_magic(file) == (1, 0):
-            shape, fortran, dtype = np.lib.format.read_array_header_1_0(file)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
         else:
-            shape, fortran, dtype = np.lib.format.read_array_header_2_0(file)
+            shape, _, dtype = np.lib.format.read_array_header_2_0(file)
     if dtype.hasobject:
         raise InputError(
             "It holds pickled Python objects, which could run code if loaded. "
             "Save an array of numbers, or a CSV or Parquet file."
         )
     _require_cells(shape, dtype.itemsize, size - file.tell())
-    return shape, fortran, dtype
+    return shape, dtype
 
 
 def load_npy(file: IO[bytes], size: int) -> Array:
-    shape, _, dtype = npy_header(file, size)
+    shape, dtype = npy_header(file, size)
     check_shape(shape, cell_bytes=dtype.itemsize)
     file.seek(0)
     with parsing("an NPY file"):

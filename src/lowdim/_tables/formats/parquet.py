@@ -1,6 +1,5 @@
 """Parquet and Arrow files."""
 
-import io
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -20,19 +19,19 @@ _COLUMNS_AT_ONCE = 16
 
 def parquet_shape(source: Path | bytes) -> tuple[int, int]:
     with parsing("a Parquet file"):
-        scan = _scan(source)
+        scan = pl.scan_parquet(source, glob=False)
         return scan.select(pl.len()).collect().item(), len(scan.collect_schema())
 
 
 def read_parquet(source: Path | bytes) -> Cells:
     check_shape(parquet_shape(source), cell_bytes=4)
     with parsing("a Parquet file"):
-        return _with_index(source, _scan(source).collect().get_columns())
+        return _with_index(source, pl.scan_parquet(source, glob=False).collect().get_columns())
 
 
 def read_parquet_rows(path: Path, start: int, count: int) -> Cells:
     with parsing("a Parquet file"):
-        scan = _scan(path)
+        scan = pl.scan_parquet(path, glob=False)
         width = len(scan.collect_schema())
         step = max(_COLUMNS_AT_ONCE, width // 8)
         batches = (pl.nth(range(n, min(n + step, width))) for n in range(0, width, step))
@@ -45,13 +44,9 @@ def read_arrow(data: bytes) -> Cells:
         return frame_cells(pl.read_ipc(data).get_columns())
 
 
-def _scan(source: Path | bytes) -> pl.LazyFrame:
-    return pl.scan_parquet(io.BytesIO(source) if isinstance(source, bytes) else source, glob=False)
-
-
 def _with_index(source: Path | bytes, columns: list[pl.Series]) -> Cells:
     """pandas saves its index as a column, and says which in the file's metadata."""
-    metadata = pl.read_parquet_metadata(io.BytesIO(source) if isinstance(source, bytes) else source)
+    metadata = pl.read_parquet_metadata(source)
     index = json.loads(metadata.get("pandas", "{}")).get("index_columns", [])
     cells = frame_cells(columns)
     return replace(cells, row_names=next((n for n in cells.frame.columns if n in index), None))

@@ -77,7 +77,7 @@ def open_partitions(
 ) -> Partitions | None:
     """For CSV, Parquet or NPY files; None for other input and for --transpose.
 
-    `expected` does for pieces what `read_like` does for a table. `options.sample` is not applied.
+    `expected` is as for `read_table`. `options.sample` is not applied.
     """
     if not sources.is_path(source) or options.transpose or matrix_market.is_10x(Path(source)):
         return None

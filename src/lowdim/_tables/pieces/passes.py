@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain
 from operator import add
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
@@ -25,23 +25,11 @@ from lowdim._tables.roles import Expected
 Outcome = TypeVar("Outcome")
 
 
-class Readable(Protocol):
-    def read(self) -> Table: ...
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    table: Table
-
-    def read(self) -> Table:
-        return self.table
-
-
 @dataclass(frozen=True)
 class Passes:
     """Calls `work(table)` on each piece, wherever the runner reads it."""
 
-    pieces: Sequence[Readable]
+    pieces: Sequence[Piece | Table]
     notes: list[Note]
     """The reader's notes on the whole input."""
     runner: Runner = field(default_factory=ThreadRunner)
@@ -74,7 +62,7 @@ def first_pass(
     need another reading than the first ones did, `work` is done again.
     """
     if isinstance(rows, Table):
-        return Passes([_Loaded(rows)], rows.notes), work(rows.X.shape[0], rows)
+        return Passes([rows], rows.notes), work(rows.X.shape[0], rows)
     advance = partial(progress, "Reading")
     cuts = runner.each(partial(_cut, rows.first), rows.paths, lambda _: None)
     spans = list(chain.from_iterable(cuts))
@@ -118,5 +106,5 @@ def _ids(total: int, table: Table) -> list[pl.Series]:
     return [] if table.id_name is None else [table.other_columns[table.id_name]]
 
 
-def _read_for(work: Callable[[Table], Outcome], piece: Readable) -> Outcome:
-    return work(piece.read())
+def _read_for(work: Callable[[Table], Outcome], piece: Piece | Table) -> Outcome:
+    return work(piece if isinstance(piece, Table) else piece.read())
