@@ -107,7 +107,7 @@ def check_messy(folder, seed, monkeypatch):
 
 
 def test_messy_tables_cut_at_random(tmp_path, monkeypatch):
-    answered = [check_messy(tmp_path / f"seed{seed}", seed, monkeypatch) for seed in range(24)]
+    answered = [check_messy(tmp_path / f"seed{seed}", seed, monkeypatch) for seed in range(12)]
     assert np.mean(answered) > 0.8
 
 

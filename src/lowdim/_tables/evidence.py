@@ -53,7 +53,9 @@ class ColumnEvidence:
         self.counts[trait] = int(cells.sum())
 
     def keep(self, example: Example, cells: pl.Series) -> None:
-        distinct = cells.drop_nulls().unique(maintain_order=True)
+        # Names show enough in their first rows, and are slow to search to the end.
+        searched = cells[:TOP_ROWS] if cells[:TOP_ROWS].n_unique() > MAX_CLASSES + 1 else cells
+        distinct = searched.drop_nulls().unique(maintain_order=True)
         self.examples[example] = distinct.head(MAX_CLASSES + 1).to_list()
 
 

@@ -38,7 +38,7 @@ def blank_gaps(table: Table, na: Sequence[str]) -> tuple[Table, int]:
             gaps |= np.isin(values, numbers.astype(values.dtype))
         changes = gaps.any()
     else:
-        gaps, infinite = numbers.size and np.isin(values, numbers), 0
+        gaps, infinite = np.isin(values, numbers) if numbers.size else np.zeros(0, bool), 0
         limits = np.iinfo(values.dtype)
         # Every piece gets the same type, whether or not it holds the code.
         changes = ((numbers >= limits.min) & (numbers <= limits.max)).any()

@@ -106,9 +106,8 @@ def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Arra
     unusual = np.isnan(with_point) | _contains(cells, f"^{spelling.POINT_OR_THOUSANDS}$")
     rows = np.flatnonzero(unusual & ~missing)
     if rows.size:
-        distinct = cells.gather(rows).unique().to_frame()
-        parsed = cells.gather(rows).to_frame()
-        parsed = parsed.join(_parse(distinct, na), on="cell", how="left", maintain_order="left")
+        odd = cells.gather(rows).to_frame()
+        parsed = odd.join(_parse(odd.unique(), na), on="cell", how="left", maintain_order="left")
         with_point[rows], with_comma[rows] = parsed["point"], parsed["comma"]
         missing[rows], decorated[rows] = parsed["missing"], parsed["decorated"]
     return with_point, with_comma, missing, decorated

@@ -58,7 +58,8 @@ def make_plan(
 ) -> Plan:
     """A `guess` refuses nothing, since later rows may settle what is in doubt."""
     columns, types = evidence.columns, top.frame.schema
-    kinds = column_kinds(top, evidence) | dict.fromkeys(given.categories, "text")
+    kinds = column_kinds(top, evidence)
+    kinds.update((name, "text") for name in given.categories)
     finder = ids.IdFinder(top, evidence)
     id_name, id_reason, ignored = _set_aside(finder, kinds, given)
     aside = {id_name, given.target_name, *ignored}
