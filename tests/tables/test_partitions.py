@@ -216,6 +216,12 @@ def test_parquet_folder_and_glob(tmp_path, frame):
         read_both_ways(tmp_path)
 
 
+def test_vectors_that_change_their_length_are_refused_with_the_place(tmp_path):
+    pl.DataFrame({"v": [[1.0, n] for n in range(75)] + [[1.0]]}).write_parquet(tmp_path / "t.pq")
+    with pytest.raises(InputError, match="Near row 76, vectors"):
+        stream(tmp_path, ReadOptions())
+
+
 def test_npy_parts_with_labels(tmp_path):
     values = np.arange(4 * ROWS).reshape(ROWS, 4)
     np.save(tmp_path / "0.npy", values[:200].astype(np.int16))

@@ -103,5 +103,10 @@ def first_rows(content: Content, count: int) -> Content:
     return replace(content, frame=content.frame[rows] if count else content.frame.clear())
 
 
+def differing_columns(first: Content, other: Content) -> list[str]:
+    names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
+    return sorted(set(names[0]) ^ set(names[1]))
+
+
 def types_of(content: Content) -> object:
     return content.X.dtype if isinstance(content, Table) else content.frame.schema

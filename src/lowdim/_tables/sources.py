@@ -32,7 +32,7 @@ from lowdim._tables.formats.objects import read_array, read_object
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import Content, join
+from lowdim._tables.rows import Content, differing_columns, join
 
 STANDARD_INPUT = "-"
 _TABLE_NAME = re.compile(
@@ -148,9 +148,8 @@ def require_rows(content: Content) -> None:
 
 
 def require_same_columns(first: Content, other: Content, first_path: Path) -> None:
-    names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
-    if differing := sorted(set(names[0]) ^ set(names[1])) or type(first) is not type(other):
-        detail = f" in {quoted(differing)}" if isinstance(differing, list) else ""
+    if (differing := differing_columns(first, other)) or type(first) is not type(other):
+        detail = f" in {quoted(differing)}" if differing else ""
         raise InputError(
             f"Its columns differ from those of {first_path.name}{detail}. "
             "Give one file, or a glob of files with the same columns."

@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lowdim._core.errors import InputError
 from lowdim._core.table import Table
 from lowdim._tables import files, sources
 from lowdim._tables.cells import Cells, common_types
 from lowdim._tables.formats import matrix_market, parquet
 from lowdim._tables.matrices import with_column
+from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces.spans import Span, cut_file, estimate_rows
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.recipe import Recipe
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import Content, first_rows, join, types_of
+from lowdim._tables.rows import Content, differing_columns, first_rows, join, types_of
 
 _USUAL_PACKING = 5
 
@@ -45,6 +47,11 @@ class Piece:
         like, path = self.like, self.span.path
         with sources.naming(self.source), sources.naming(self.first_part and path.name):
             content = self.span.load(like.text_columns if isinstance(like, Cells) else ())
+            if self.first_part in (None, path) and (odd := differing_columns(like, content)):
+                raise InputError(
+                    f"Near row {self.span.start + 1:,}, vectors are missing or change their length "
+                    f"({quoted(odd, 3)}), so it cannot be read in pieces. Give them one length."
+                )
             sources.require_same_columns(like, content, self.first_part or path)
         if isinstance(content, Cells) and isinstance(like, Cells):
             content = replace(content, unnamed=like.unnamed, row_names=like.row_names)
