@@ -145,15 +145,16 @@ def test_a_dominant_column_or_row_is_named():
     assert "row 42" in notes["dominant-row"]
 
 
-def test_summary_is_strict_json_with_null_for_unmeasured_rows(tmp_path):
-    X = np.random.default_rng(0).normal(size=(12_000, 3))
+def test_summary_is_strict_json_with_null_for_unmeasured_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("lowdim.quality._every_row._BUDGET", 0)
+    X = np.random.default_rng(0).normal(size=(12_000, 5))
     lowdim.reduce(X, k=2).write(tmp_path, report=False)
     summary = json.loads((tmp_path / "summary.json").read_text(), parse_constant=pytest.fail)
     recall = summary["rows"]["recall"]
     assert len(recall) == 12_000 > summary["rows"]["measured"]
     assert sum(value is not None for value in recall) == summary["rows"]["measured"]
-    assert summary["storage"]["saved"] == pytest.approx(1 / 3)
-    assert list(summary["components"]["loadings"]["pc2"]) == ["col1", "col2", "col3"]
+    assert summary["storage"]["saved"] == pytest.approx(3 / 5)
+    assert list(summary["components"]["loadings"]["pc2"]) == [f"col{n}" for n in range(1, 6)]
     assert summary["noise_test"] is None
 
 

@@ -1,5 +1,6 @@
 """All the measures of a reduction, at a cost that is bounded however large the table is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +8,22 @@ import numpy as np
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
-from lowdim.quality._distances import distances_of
+from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall
+from lowdim.quality._distances import Distances, distances_of
+from lowdim.quality._every_row import distances_to, every_rows_recall, is_affordable, recall_of
 from lowdim.quality._measure import rank_score, recall_by_row, rows_within_budget, triplet_score
 from lowdim.quality._ranks import rank
 
 _NEIGHBORS = 10
-# Below this share of neighbours kept, nearness on the map is a weak guide.
-_WEAK_RECALL = 0.25
+# Above this share of neighbours kept, nearness in the result is a good guide in any table.
+_GOOD_RECALL = 0.5
+_CLEAR_GAIN, _CLEAR_LOSS = 1.2, 0.7
+_YARDSTICK_ROWS = 400
+_CURVE_ROWS = 1000
+# The share of the budget left for ranks where every row's recall is found besides.
+_RANKING_SHARE = 0.25
+# How far a quick search may be off on the sample, to give each row's figure and to give the mean.
+_MOST_ROW_ERROR, _MOST_MEAN_ERROR = 0.03, 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,36 +35,134 @@ class Faithfulness:
     metric: str
     n_neighbors: int
     measured_rows: Array
-    """Positions of the rows that were scored: all of them, or a sample."""
+    """Positions of the rows whose neighbours were ranked: all of them, or a sample."""
     row_recall: Array
-    """Every row's own neighbour recall, NaN where not measured."""
+    """Every row's own neighbour recall, NaN where it would cost too much."""
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
+    noise_recall: float
+    """What a map keeps of as many rows of noise, with neighbours in as many directions."""
+    led_in_recall: float | None
+    """The recall of neighbours in the components that a map was made from, if clearly higher."""
+    is_round: bool
+    """Whether the rows spread alike in every direction, as noise does."""
+    equidistant: float
+    """The share of rows that have most of the table at one distance, and so no nearest rows."""
+    recall_by_dimensions: dict[int, float] | None = None
+
+    @property
+    def recalled_rows(self) -> int:
+        return int(np.isfinite(self.row_recall).sum())
 
     def verdict(self) -> str:
+        if self.equidistant > 0.5:
+            return (
+                "Most rows are equally far from nearly all the others, so nearness in the result "
+                "means little."
+            )
         recall = self.scores["knn_recall"]
         kept = (
             f"a row keeps {percent(recall)} of its {plural(self.n_neighbors, 'nearest neighbour')}"
         )
-        return f"{'Fine detail is lost: on' if recall < _WEAK_RECALL else 'On'} average {kept}."
+        kept += " by cosine" * (self.metric == "cosine")
+        if recall >= _GOOD_RECALL:
+            return f"On average {kept}."
+        if self.led_in_recall is not None:
+            recall = self.led_in_recall
+            kept += f", and {percent(recall)} of those by the components that the map was made from"
+        # Within real groups the finest detail is often noise, and no map can keep more of that.
+        least = self.noise_recall * (_CLEAR_GAIN if self.is_round else _CLEAR_LOSS)
+        lost = recall < min(_GOOD_RECALL, least)
+        return (
+            f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A map of as many rows "
+            f"of noise keeps about {percent(self.noise_recall)}."
+        )
 
 
-def measure(X: Matrix, Y: Matrix, *, metric: str = "euclidean", seed: int = 0) -> Faithfulness:
-    """Score the reduction of `X`, whose distances are by `metric`, to `Y`."""
-    original, reduced = distances_of(X, metric), distances_of(Y)
+def measure(
+    X: Matrix,
+    Y: Matrix,
+    *,
+    metric: str = "euclidean",
+    seed: int = 0,
+    is_map: bool = False,
+    lead_in: Callable[[Matrix], Matrix] | None = None,
+    nested: bool = False,
+) -> Faithfulness:
+    """Score the reduction of `X`, whose distances are by `metric`, to `Y`.
+
+    `lead_in` gives the rows as the method saw them. `nested` columns of `Y` are components that
+    will be searched in place of `X`: by cosine if it is, and a few of them at a time too.
+    """
+    reduced_metric = metric if nested and metric == "cosine" else "euclidean"
+    original, reduced = distances_of(X, metric), distances_of(Y, reduced_metric)
     n_rows = original.n_rows
     k = int(np.clip((n_rows - 1) // 2, 1, _NEIGHBORS))
-    rows = sample_rows(n_rows, rows_within_budget(original, reduced), seed)
+    size = rows_within_budget(original, reduced)
+    if widens := size < n_rows and is_affordable(original, reduced, is_map=is_map):
+        size = rows_within_budget(original, reduced, _RANKING_SHARE)
+    rows = sample_rows(n_rows, size, seed)
 
-    in_original = rank(original, rows, k=k, ranked=rank(reduced, rows, k=k).nearest)
-    in_reduced = rank(reduced, rows, ranked=in_original.nearest)
+    kept = rank(reduced, rows, k=k).nearest
+    in_original = rank(original, rows, k=k, ranked=kept)
+    in_reduced = rank(reduced, rows, ranked=in_original.nearest).ranks
+    # Any rows would have done as the nearest of an equidistant one, so it scores as chance.
+    in_reduced[in_original.equidistant] = n_rows / 2
+    equidistant = float(in_original.equidistant.mean())
 
-    row_recall = np.full(n_rows, np.nan)
-    row_recall[rows] = recall_by_row(in_original.ranks)
+    row_recall, scored, exact = np.full(n_rows, np.nan), rows, recall_by_row(in_original.ranks)
+    # Only ranks can tell how wide a tie is.
+    if widens and equidistant < 0.01:
+        found = every_rows_recall(original, reduced, k, metric, is_map=is_map)
+        error = np.abs(found[rows] - exact).mean()
+        row_recall = found if error <= _MOST_ROW_ERROR else row_recall
+        scored = np.arange(n_rows) if error <= _MOST_MEAN_ERROR else rows
+    row_recall[rows] = exact
     scores = {
         "trustworthiness": rank_score(in_original.ranks, n_rows),
-        "continuity": rank_score(in_reduced.ranks, n_rows),
-        "knn_recall": float(row_recall[rows].mean()),
+        "continuity": rank_score(in_reduced, n_rows),
+        "knn_recall": float(row_recall[scored].mean()),
         "triplet_accuracy": triplet_score(original, reduced, seed),
     }
-    return Faithfulness(scores, metric, k, rows, row_recall, in_original.nearest)
+
+    some = sample_rows(len(rows), _YARDSTICK_ROWS)
+    judged, true, led_in = original, in_original.nearest[some], None
+    if lead_in and scores["knn_recall"] < _GOOD_RECALL:
+        seen = distances_of(lead_in(X), metric)
+        in_seen = rank(seen, rows[some], k=k, ranked=kept[some])
+        # In thousands of noisy columns the nearest rows are mostly luck, which a lead-in sheds.
+        if (recall := recall_by_row(in_seen.ranks).mean()) > _CLEAR_GAIN * scores["knn_recall"]:
+            judged, true, led_in = seen, in_seen.nearest, float(recall)
+    dimension = local_dimension(judged.lengths(distances_to(judged, rows[some], true)))
+
+    curve = None
+    if nested:
+        some = sample_rows(len(rows), _CURVE_ROWS)
+        curve = _recall_by_dimensions(
+            original, Y, reduced_metric, rows[some], in_original.nearest[some]
+        )
+        curve[Y.shape[1]] = scores["knn_recall"]
+    return Faithfulness(
+        scores=scores,
+        metric=metric,
+        n_neighbors=k,
+        measured_rows=rows,
+        row_recall=row_recall,
+        true_neighbors=in_original.nearest,
+        noise_recall=noise_recall(n_rows, dimension),
+        led_in_recall=led_in,
+        is_round=metric != "precomputed" and is_round(judged.points(rows[some])),
+        equidistant=equidistant,
+        recall_by_dimensions=curve,
+    )
+
+
+def _recall_by_dimensions(
+    original: Distances, Y: Array, metric: str, rows: Array, true: Array
+) -> dict[int, float]:
+    """Of `Y`'s first 2, 4, 8… columns: the last seven such counts short of its width."""
+    curve = {}
+    for count in [2**power for power in range(1, (Y.shape[1] - 1).bit_length())][-7:]:
+        kept = rank(distances_of(Y[:, :count], metric), rows, k=true.shape[1]).nearest
+        curve[count] = float(recall_of(original, rows, kept, true[:, -1]).mean())
+    return curve

@@ -130,7 +130,8 @@ def _spectrum(Z: Array) -> tuple[Array, Array]:
     squares, axes = np.maximum(squares[::-1], 0), vectors.T[::-1]
     if Z.shape[1] > len(Z):
         axes = axes @ Z
-        axes /= np.linalg.norm(axes, axis=1, keepdims=True) + 1e-300
+        # An axis that holds only rounding would be a copy of the others.
+        axes /= np.sqrt(np.where(squares > 1e-13 * squares[0], squares, np.inf))[:, None]
     return squares / len(Z), axes
 
 

@@ -128,7 +128,7 @@ class Screen:
         self._largest_terms = np.hstack(largest)
 
     def _worst_cells(self, rows: Matrix) -> Array:
-        return self._ranges.excess(rows).max(axis=1) if self._ranges else np.zeros(rows.shape[0])
+        return self._ranges.worst(rows) if self._ranges else np.zeros(rows.shape[0])
 
     def _measure(self, X: Matrix, folds: Array) -> tuple[Array, Array]:
         """Each row's T² and residual, and how far its worst cell passes its column's reach."""

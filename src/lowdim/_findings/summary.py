@@ -44,7 +44,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "drivers": record.drivers and record.drivers.shares,
         "rows": {
             "n_neighbors": record.quality.n_neighbors,
-            "measured": len(record.quality.measured_rows),
+            "measured": record.quality.recalled_rows,
             "positions": table.positions if is_sample else None,
             "recall": record.quality.row_recall.round(4),
         },

@@ -61,6 +61,19 @@ class Ranges:
         gaps /= self.reach
         return np.asarray(np.abs(gaps, out=gaps))
 
+    def worst(self, rows: Array) -> Array:
+        """Each row's largest `excess`, or 0 if it has none."""
+        dtype = np.result_type(rows, np.float32)
+        with np.errstate(over="ignore"):
+            low, high = (
+                (self.median - self.reach).astype(dtype),
+                (self.median + self.reach).astype(dtype),
+            )
+        outside = ((rows < low) | (rows > high)).any(axis=1)
+        worst = np.zeros(len(rows))
+        worst[outside] = self.excess(rows[outside]).max(axis=1)
+        return worst
+
     def least_spread(self, rows: Array) -> Array:
         """A deviation for each discrete column, by which its rarer values are not far out."""
         gaps = np.sort(np.abs(rows[:, self.spiked] - self.median[self.spiked]), axis=0)

@@ -87,8 +87,10 @@ def _quality(record: Reduction) -> Meters:
     quality = record.quality
     measured = len(quality.measured_rows)
     rows = f"a sample of {measured:,}" if measured < record.total_rows else f"all {measured:,}"
+    every = " Every row has its own share of neighbours kept." * (quality.recalled_rows > measured)
     caption = (
-        f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each. These "
+        f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each.{every} "
+        "These "
         "say how faithful the reduction is, not whether its groups are real: noise scores as high."
     )
     meters = [

@@ -64,6 +64,14 @@ def assess(
         notes += column_notes(preparation, spread, axes, model.reduced_names)
     if kind.has_units and not kind.selects:
         notes += extremes.notes(model.reduced_names)
+    quality = measure(
+        prepared,
+        fit.reduced,
+        metric=options.choice.metric,
+        seed=options.seed,
+        is_map=kind.is_map,
+        lead_in=fit.reducer.led_in if len(fit.reducer.steps) > 1 else None,
+    )
     settled = {"k": fit.reduced.shape[1], "scale": preparation.scale, "impute": preparation.impute}
     given = {"encode": options.prepare.encode, "seed": options.seed}
     return Reduction(
@@ -78,7 +86,7 @@ def assess(
         notes=notes,
         seconds=run.seconds,
         command=run.command,
-        quality=measure(prepared, fit.reduced, metric=options.choice.metric, seed=options.seed),
+        quality=quality,
         leading_features=leading[:LEADING_FEATURES],
         components=components,
         outliers=outliers,

@@ -27,6 +27,11 @@ class Distances(ABC):
         self.width: int = max(1, X.nnz // self.n_rows) if sparse.issparse(X) else X.shape[1]
 
     @property
+    def is_dense_euclidean(self) -> bool:
+        """Whether `points` are dense, and Euclidean distances between them rank rows rightly."""
+        return isinstance(self, _Euclidean | _Cosine) and not sparse.issparse(self.X)
+
+    @property
     def pair_cost(self) -> float:
         """Roughly the nanoseconds that one distance takes. It sizes samples."""
         return self.width * (0.4 if sparse.issparse(self.X) else 0.07)
@@ -42,6 +47,10 @@ class Distances(ABC):
     @abstractmethod
     def paired(self, rows: Array, others: Array) -> Array:
         """From each row to the other row at the same position."""
+
+    def lengths(self, distances: Array) -> Array:
+        """`distances` as lengths, which double when a row lies twice as far."""
+        return distances
 
     def slack(self, points: Matrix, distances: Array) -> Array:
         """How far rounding may have moved each point's line of `distances`."""
@@ -78,6 +87,9 @@ class _Euclidean(Distances):
         gaps = self.points(rows) - self.points(others)
         return row_dots(gaps, gaps)
 
+    def lengths(self, distances: Array) -> Array:
+        return np.sqrt(distances)
+
     def slack(self, points: Matrix, distances: Array) -> Array:
         return super().slack(points, distances + row_dots(points, points)[:, None])
 
@@ -86,7 +98,12 @@ class _Cosine(Distances):
     def points(self, rows: Array | slice) -> Matrix:
         block = super().points(rows)
         lengths = np.sqrt(row_dots(block, block))
-        return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ block
+        shrink = 1 / np.where(lengths > 0, lengths, 1)
+        return (
+            sparse.diags_array(shrink) @ block
+            if sparse.issparse(block)
+            else block * shrink[:, None]
+        )
 
     def ruler(self, others: slice) -> Ruler:
         multiply = _multiplier(self.points(others))
@@ -94,6 +111,9 @@ class _Cosine(Distances):
 
     def paired(self, rows: Array, others: Array) -> Array:
         return 1 - row_dots(self.points(rows), self.points(others))
+
+    def lengths(self, distances: Array) -> Array:
+        return np.sqrt(np.maximum(distances, 0))
 
     def slack(self, points: Matrix, distances: Array) -> Array:
         return np.full_like(distances, _ROUNDING)

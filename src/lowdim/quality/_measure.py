@@ -16,10 +16,10 @@ _TRIPLET_CELLS = 5_000_000
 _BLOCK_CELLS = 2**16
 
 
-def rows_within_budget(original: Distances, reduced: Distances) -> int:
-    """How many rows can each be set against all the others within the budget."""
+def rows_within_budget(original: Distances, reduced: Distances, share: float = 1) -> int:
+    """How many rows can each be set against all the others within this share of the budget."""
     row_cost = original.n_rows * (_RANKING_COST + original.pair_cost + 2 * reduced.pair_cost)
-    return max(_FEWEST_ROWS, int(float(f"{_BUDGET / row_cost:.2g}")))
+    return max(_FEWEST_ROWS, int(float(f"{share * _BUDGET / row_cost:.2g}")))
 
 
 def rank_score(ranks: Array, n_rows: int) -> float:
@@ -42,7 +42,7 @@ def triplet_score(original: Distances, reduced: Distances, seed: int) -> float:
     triplets = _draw_triplets(original.n_rows, count, seed)
     truth, found = _nearer(original, triplets), _nearer(reduced, triplets)
     decided = truth != 0
-    return float((1 + (truth * found)[decided].mean()) / 2) if decided.any() else 1.0
+    return float((1 + (truth * found)[decided].mean()) / 2) if decided.any() else 0.5
 
 
 def _draw_triplets(n_rows: int, count: int, seed: int) -> Array:

@@ -25,13 +25,16 @@ class Ranking:
     """The nearest other rows, in order."""
     ranks: Array
     """The rank by distance of each given row; the nearest has rank 1."""
+    equidistant: Array
+    """Whether most of the table ties for a place among the row's nearest."""
 
 
 def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = None) -> Ranking:
     """Find each row's `k` nearest, and rank its line of `ranked`: its neighbours elsewhere.
 
     Rows at the same distance share their middle rank. If the tie reaches into the neighbourhood
-    they all get its first rank, since any of them is as true a neighbour as the others.
+    they all get its first rank, since any of them is as true a neighbour as the others. Not
+    so if it spans most of the table, copies of the row aside: then none of them is near.
     """
     if ranked is None:
         ranked = np.empty((len(rows), 0), dtype=np.intp)
@@ -41,7 +44,9 @@ def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = No
         for block in row_blocks(len(rows), query_rows)
     ]
     return Ranking(
-        np.vstack([part.nearest for part in parts]), np.vstack([part.ranks for part in parts])
+        np.vstack([part.nearest for part in parts]),
+        np.vstack([part.ranks for part in parts]),
+        np.concatenate([part.equidistant for part in parts]),
     )
 
 
@@ -60,7 +65,7 @@ def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking
         for lines in row_blocks(len(rows), len(buffer)):
             distances = measure(points[lines], buffer[: lines.stop - lines.start])
             _hide_self(distances, rows[lines] - tile.start)
-            closest = _smallest(distances, k)
+            closest = smallest(distances, k)
             found = np.take_along_axis(distances, closest, axis=1)
             parts.append((closest + tile.start, found, _count_below(distances, bounds[lines])))
         return [np.vstack(each) for each in zip(*parts, strict=True)]
@@ -69,8 +74,12 @@ def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking
     candidates, distances, counts = zip(*map_blocks(scan, tiles), strict=True)
     order = np.argsort(np.hstack(distances), axis=1, kind="stable")[:, :k]
     closer, no_farther = np.hsplit(np.sum(counts, axis=0), 2)
-    ranks = np.where(closer < ranked.shape[1], closer + 1, (closer + 1 + no_farther) / 2)
-    return Ranking(np.take_along_axis(np.hstack(candidates), order, axis=1), ranks)
+    inside = closer < ranked.shape[1]
+    wide = no_farther - closer >= max(space.n_rows / 2, 2 * ranked.shape[1])
+    wide &= inside & (reach > slack)
+    ranks = np.where(inside & ~wide, closer + 1, (closer + 1 + no_farther) / 2)
+    nearest = np.take_along_axis(np.hstack(candidates), order, axis=1)
+    return Ranking(nearest, ranks, wide.any(axis=1))
 
 
 def _tiles(space: Distances) -> list[slice]:
@@ -85,7 +94,7 @@ def _hide_self(distances: Array, own_places: Array) -> None:
     distances[inside, own_places[inside]] = np.inf
 
 
-def _smallest(values: Array, k: int) -> Array:
+def smallest(values: Array, k: int) -> Array:
     """Where each line's `k` smallest values lie, in no order."""
     lines, width = values.shape
     groups = width // _GROUP_SIZE

@@ -1,0 +1,49 @@
+"""What a map can keep of rows that are noise: the yardstick for a result's neighbour recall.
+
+The figures are t-SNE's recall of 10 neighbours on Gaussian noise. benchmarks/verdicts/findings.py
+measures them afresh.
+"""
+
+import numpy as np
+
+from lowdim._core.matrices import dense
+from lowdim._core.types import Array, Matrix
+
+_ROWS = (30, 100, 300, 1000, 3000, 10_000)
+_DIMENSIONS = (3, 5, 10, 20, 30, 60, 160)
+_RECALL = (
+    (0.769, 0.682, 0.582, 0.573, 0.572, 0.545, 0.531),
+    (0.711, 0.575, 0.453, 0.373, 0.342, 0.309, 0.292),
+    (0.675, 0.528, 0.382, 0.277, 0.229, 0.174, 0.151),
+    (0.685, 0.523, 0.340, 0.228, 0.187, 0.084, 0.044),
+    (0.669, 0.534, 0.322, 0.208, 0.169, 0.052, 0.018),
+    (0.663, 0.510, 0.323, 0.191, 0.154, 0.042, 0.006),
+)
+
+
+def local_dimension(distances: Array) -> float:
+    """How many directions a typical row's neighbours lie in (Levina and Bickel's estimate).
+
+    Each line holds a row's distances to its nearest rows, nearest first. Copies are passed over.
+    """
+    nearer, farthest = distances[:, :-1], distances[:, -1:]
+    apart = nearer > 1e-6 * farthest
+    if not (rows := apart.any(axis=1)).any():
+        return 1.0
+    logs = np.log(np.divide(farthest, nearer, out=np.ones_like(nearer), where=apart))
+    return float(1 / max(np.median(logs[rows].sum(axis=1) / apart[rows].sum(axis=1)), 1e-9))
+
+
+def is_round(rows: Matrix) -> bool:
+    """Whether no direction holds clearly more variance than Marchenko and Pastur's law allows."""
+    products = dense(rows @ rows.T)
+    products = products - products.mean(axis=0)
+    squares = np.linalg.eigvalsh(products - products.mean(axis=1, keepdims=True))
+    edge = (1 + np.sqrt(rows.shape[1] / rows.shape[0])) ** 2 * squares.sum() / rows.shape[1]
+    return bool(squares[-1] < 1.4 * edge)
+
+
+def noise_recall(n_rows: int, dimension: float) -> float:
+    """The recall of a map of this many rows of noise, of this `local_dimension`."""
+    by_rows = [np.interp(np.log(dimension), np.log(_DIMENSIONS), row) for row in np.log(_RECALL)]
+    return float(np.exp(np.interp(np.log(n_rows), np.log(_ROWS), by_rows)))
