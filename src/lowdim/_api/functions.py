@@ -61,6 +61,7 @@ def reduce(
         encode: Whether to bring category columns in as columns of 0 and 1.
         task: `classify` or `regress`, for a numeric target that could be either.
         whiten: For `pca`.
+        metric: For `pca` and `svd`, what neighbours are measured by; it does not change the fit.
         perplexity, max_iter, exaggeration, pca_dims, metric, search: For `tsne`.
         neighbors, metric, landmarks: For `isomap`.
         threshold, corr_method, max_collinearity: For `corr`.

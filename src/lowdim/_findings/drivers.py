@@ -120,7 +120,7 @@ def _linked(values: Array, columns: Array, count: int) -> Array:
         # By chance it varies most if all neighbours are mutual.
         return float(likeness / np.sqrt(2 / (size * count)))
 
-    return (np.array(map_blocks(evidence, list(columns))) > _chance_bound(width)) & (width > 1)
+    return np.asarray(np.array(map_blocks(evidence, list(columns))) > _chance_bound(width))
 
 
 def _differ_by_class(values: Array, columns: Array, classes: Array) -> Array:

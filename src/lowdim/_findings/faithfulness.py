@@ -49,10 +49,16 @@ class Faithfulness:
     equidistant: float
     """The share of rows that have most of the table at one distance, and so no nearest rows."""
     recall_by_dimensions: dict[int, float] | None = None
+    """The recall of the first few components, by their count."""
 
     @property
     def recalled_rows(self) -> int:
         return int(np.isfinite(self.row_recall).sum())
+
+    def _halved(self) -> tuple[int, float] | None:
+        """The point of `recall_by_dimensions` with the most dimensions, up to half of them."""
+        curve = list((self.recall_by_dimensions or {}).items())
+        return max((point for point in curve if 2 * point[0] <= curve[-1][0]), default=None)
 
     def verdict(self) -> str:
         if self.equidistant > 0.5:
@@ -65,6 +71,8 @@ class Faithfulness:
             f"a row keeps {percent(recall)} of its {plural(self.n_neighbors, 'nearest neighbour')}"
         )
         kept += " by cosine" * (self.metric == "cosine")
+        if half := self._halved():
+            kept += f" ({percent(half[1])} with {half[0]:,} dimensions)"
         if recall >= _GOOD_RECALL:
             return f"On average {kept}."
         if self.led_in_recall is not None:

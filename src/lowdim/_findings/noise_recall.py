@@ -1,7 +1,7 @@
 """What a map can keep of rows that are noise: the yardstick for a result's neighbour recall.
 
 The figures are t-SNE's recall of 10 neighbours on Gaussian noise. benchmarks/verdicts/findings.py
-measures them afresh.
+checks them on other noise.
 """
 
 import numpy as np

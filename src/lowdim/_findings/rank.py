@@ -48,7 +48,7 @@ def count_components(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
     count = int(np.append(strengths > 1, False).argmin())
     strengths = np.pad(strengths, (0, len(shares) - len(strengths)), "edge")
     # Where a component holds nothing at all, the line of noise stays where it was.
-    held = np.minimum(np.arange(len(shares)), max(np.count_nonzero(strengths > 1e-6) - 1, 0))
+    held = np.minimum(np.arange(len(shares)), max(int((strengths > 1e-6).sum()) - 1, 0))
     noise_shares = np.minimum(shares / np.maximum(strengths, 1e-6), 1)[held]
     return ParallelAnalysis(shares, noise_shares, count, rows=sample.shape[0])
 

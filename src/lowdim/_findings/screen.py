@@ -66,8 +66,10 @@ class Screen:
     @property
     def has_long_tails(self) -> bool:
         """Whether some row lies farther out than any would of a Gaussian table."""
+        if self._ranges:
+            return self._has_far_cell
         middle, top = np.sqrt(np.quantile(self.squares, [0.5, 1], axis=0))
-        return bool((top > 1.5 * middle + _GAUSSIAN_REACH).any() or self._has_far_cell)
+        return bool((top > 1.5 * middle + _GAUSSIAN_REACH).any())
 
     def causes(self, row: int) -> tuple[Array, Array]:
         """Each column's part in making the row extreme, and off the pattern; 0 if it is not."""
@@ -146,7 +148,7 @@ class Screen:
 
     def _tail_limits(self, squares: Array) -> Array:
         # Within one deviation, nothing is unusual.
-        return np.maximum(tail_limits(np.sqrt(squares.T), step=self._step) ** 2, 1)
+        return (tail_limits(np.sqrt(squares.T), step=self._step) ** 2).clip(min=1)
 
     def _limits(self, squares: Array) -> Array:
         limits = self._tail_limits(squares)

@@ -36,6 +36,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "columns": record.reduced_names,
         "notes": record.notes,
         "quality": record.scores,
+        "recall_by_dimensions": record.quality.recall_by_dimensions,
         "storage": _storage(record),
         "noise_test": test and {"test": test.test, **asdict(test)},
         "seconds": record.seconds,

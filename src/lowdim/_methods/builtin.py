@@ -11,7 +11,7 @@ _CURVED_SIZES = (2, 3, 5, 10, 20)
 PCA = Method(
     name="pca", title="PCA", estimator="pca:PCA", kind=d.COMPONENTS, target=TargetUse.UNUSED,
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
-    shortcuts=_FEWER_SIZES, options=(o.WHITEN,), defaults={"n_components": 0.9},
+    shortcuts=_FEWER_SIZES, options=(o.WHITEN, o.METRIC), defaults={"n_components": 0.9},
     column_prefix="pc", takes_share=True, tested_by_shuffling=True, runs_on_gpu=True,
 )  # fmt: skip
 TSNE = Method(
@@ -57,7 +57,7 @@ KERNEL_PCA = Method(
 SVD = Method(
     name="svd", title="Truncated SVD", estimator="svd:TruncatedSVD", kind=d.COMPONENTS,
     target=TargetUse.UNUSED, large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True,
-    compare_sizes=_SIZES, shortcuts=_FEWER_SIZES,
+    compare_sizes=_SIZES, shortcuts=_FEWER_SIZES, options=(o.METRIC,),
     compared_when=lambda has_classes, is_sparse: is_sparse,
 )  # fmt: skip
 

@@ -49,6 +49,10 @@ class MethodChoice:
             choice._check(method_options()[option])
         if choice.k is not None and choice.k < 1:
             choice.require("A share of the variance for -k", lambda method: method.takes_share)
+        if choice.takes_distances:
+            choice.require(
+                "--metric precomputed", lambda one: one.kind.is_map and METRIC in one.options
+            )
         if device == "cuda":
             choice.require("--device cuda", lambda method: method.runs_on_gpu)
         return choice
@@ -56,6 +60,11 @@ class MethodChoice:
     @property
     def metric(self) -> str:
         return str(self.values.get(METRIC.name, "euclidean"))
+
+    @property
+    def takes_distances(self) -> bool:
+        """Whether the table's cells are distances between its rows."""
+        return self.metric == "precomputed"
 
     def require(self, what: str, holds: Callable[[Method], object]) -> None:
         if not holds(self.method):
@@ -68,7 +77,7 @@ class MethodChoice:
     def estimators(self, shape: tuple[int, int], seed: int, task: Task | None) -> list[Estimator]:
         """The method's estimator for a matrix of this shape, after any that lead in to it."""
         # A rotation keeps Euclidean distances and angles, but not Manhattan distances.
-        usual = 0 if self.metric == "manhattan" else self.method.lead_in
+        usual = 0 if self.metric in ("manhattan", "precomputed") else self.method.lead_in
         if not 0 < (dims := self.values.get(PCA_DIMS.name, usual)) < min(shape):
             return [self._estimator(seed, task)]
         # Centring would change the angles between rows.
@@ -97,6 +106,8 @@ class MethodChoice:
         self.require(option.flag, lambda method: option in method.options)
         if option is PCA_DIMS and not is_count(value):
             raise InputError(f"{option.flag} is a whole number of columns, or 0 for no PCA.")
+        if option is PCA_DIMS and value and self.takes_distances:
+            raise InputError(f"{option.flag} would spoil precomputed distances. Leave it out.")
         if option.only_with:
             other, suited = option.only_with
             if self.values.get(other.name, self.method.defaults.get(other.name)) not in suited:

@@ -18,9 +18,10 @@ EXAGGERATION = Option("exaggeration", "late attraction; above 1 draws groups tig
 PCA_DIMS = Option("pca_dims", "columns that PCA leaves first (50); 0 for no PCA.", int)
 METRIC = Option(
     "metric",
-    "euclidean (default), cosine or manhattan.",
-    ("euclidean", "cosine", "manhattan"),
+    "euclidean (default), cosine or manhattan; precomputed maps a table of distances.",
+    ("euclidean", "cosine", "manhattan", "precomputed"),
     "NAME",
+    needs_all_rows=("precomputed",),
 )
 SEARCH = Option(
     "search",

@@ -110,12 +110,19 @@ def _axes(record: Reduction, components: Components) -> Section:
             "Where the curve flattens, further dimensions add little.",
         ),
     ]
+    if recalls := record.quality.recall_by_dimensions:
+        spec = _components.recall_by_dimensions(recalls, record.quality.metric)
+        caption = "What a search of the first few dimensions finds of a row's true nearest rows."
+        blocks.append(Chart("recall_by_dimensions", spec, caption))
     if shape := record.table.image_shape:
         blocks += _picture_blocks(record, components, shape)
     else:
         blocks += _column_blocks(record, components)
     if record.outliers and record.outliers.rows:
-        caption = "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top)."
+        caption = (
+            "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top). Any "
+            "within both lines are far out in a single column."
+        )
         blocks += [
             Chart("outliers", _components.outliers(record, record.outliers), caption),
             _outlier_listing(record, record.outliers),

@@ -18,7 +18,9 @@ from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
 from lowdim._methods import Method
 from lowdim._methods.declaration import LargeInput
+from lowdim._methods.options import METRIC
 from lowdim._model.model import FittedModel
+from lowdim._prepare.distances import distance_notes
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
 from lowdim._workflow.fit import Fit, training_rows
@@ -38,6 +40,7 @@ def assess(
     """`prepared` is the survey's sample after the preparation, and `target` the one fitted to."""
     table, preparation, method = survey.sample, model.preparation, options.choice.method
     names, estimator, kind = preparation.names, fit.reducer.estimator, method.kind
+    distances = options.choice.takes_distances
     components = outliers = selection = drivers = None
     if kind.has_components:
         components = Components.of(estimator, prepared)
@@ -46,7 +49,7 @@ def assess(
     elif kind.selects:
         X, y = training_rows(prepared, table, target)
         selection = describe_selection(estimator, X, y, names, target)
-    elif not table.image_shape:  # A single pixel says nothing.
+    elif not (table.image_shape or distances):  # A single pixel or distance says nothing.
         classes = target.values(table) if target and target.task == "classify" else None
         one_unit = preparation.scale == "none"
         drivers = find_drivers(prepared, names, fit.reduced, classes=classes, one_unit=one_unit)
@@ -58,7 +61,8 @@ def assess(
 
     notes = [] if survey.is_whole else [_sample_note(method, survey)]
     notes += [*preparation.reading_notes(table.notes), *preparation.notes, *fit.notes]
-    if kind.has_components or kind.is_map:
+    notes += [] if distances else distance_notes(table)
+    if (kind.has_components or kind.is_map) and not distances:
         spread = ColumnStats.of(prepared[survey.some_rows()]).deviation
         axes = components.axes if components else None
         notes += column_notes(preparation, spread, axes, model.reduced_names)
@@ -71,9 +75,11 @@ def assess(
         seed=options.seed,
         is_map=kind.is_map,
         lead_in=fit.reducer.led_in if len(fit.reducer.steps) > 1 else None,
+        nested=kind.has_components and METRIC.name in options.choice.values,
     )
     settled = {"k": fit.reduced.shape[1], "scale": preparation.scale, "impute": preparation.impute}
-    given = {"encode": options.prepare.encode, "seed": options.seed}
+    given: dict[str, object] = {"encode": options.prepare.encode, "seed": options.seed}
+    given |= {"metric": quality.metric} if quality.recall_by_dimensions else {}
     return Reduction(
         table=table,
         total_rows=survey.stats.rows,
@@ -101,7 +107,7 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
     with threads(jobs):
         if record.method.tested_by_shuffling:
             return replace(record, noise_test=count_components(record.prepared, seed=seed))
-        if record.method.kind.is_map:
+        if record.method.kind.is_map and record.quality.metric != "precomputed":
             seen = reducer.led_in(record.prepared)
             return replace(record, noise_test=group_test(seen, reducer.estimator, seed=seed))
     return record

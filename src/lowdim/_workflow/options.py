@@ -1,9 +1,10 @@
 """What each command is asked to do. Light to import, as the command line's help needs it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from lowdim._core.errors import InputError
 from lowdim._core.options import Task, pick
 from lowdim._methods import MethodChoice
 from lowdim._methods.declaration import TargetUse
@@ -29,6 +30,12 @@ class ReduceOptions:
         choice = MethodChoice.of(arguments)
         if arguments.get("task") is not None:
             choice.require("--task", lambda method: method.target is not TargetUse.UNUSED)
+        if choice.takes_distances:
+            if prepare.scale not in ("auto", "none") or prepare.encode:
+                raise InputError(
+                    "Precomputed distances are used as they are: leave out --scale and --encode."
+                )
+            prepare = replace(prepare, scale="none")
         return pick(cls, {**arguments, "read": read, "prepare": prepare, "choice": choice})
 
     @property

@@ -9,6 +9,7 @@ from lowdim._core.stages import Run
 from lowdim._findings.record import Reduction
 from lowdim._model.model import FittedModel
 from lowdim._model.reading import Reading
+from lowdim._prepare.distances import check_distances
 from lowdim._prepare.preparation import Preparation
 from lowdim._workflow.assess import assess
 from lowdim._workflow.fit import fit_reducer, training_target
@@ -28,6 +29,8 @@ def reduce_source(
         with surveyed(rows, plan, options.scheduler, run) as (passes, survey):
             with run.stage("prepare"):
                 target = training_target(survey, options)
+                if options.choice.takes_distances:
+                    check_distances(survey.sample)
                 medians = None if survey.is_whole else partial(exact_medians, passes, survey.sample)
                 preparation = Preparation.fit(survey, options.prepare, medians)
                 prepared = preparation.transform(survey.sample)

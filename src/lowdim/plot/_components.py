@@ -92,6 +92,28 @@ def variance_kept(components: Components) -> Spec:
     )
 
 
+def recall_by_dimensions(recalls: dict[int, float], metric: str) -> Spec:
+    counts, shares = list(recalls), list(recalls.values())
+    curve = {
+        "type": "scatter",
+        "mode": "lines+markers+text",
+        "x": counts,
+        "y": shares,
+        "text": [percent(share) for share in shares],
+        "textposition": "top left",
+        "cliponaxis": False,
+        "line": {"color": BLUE},
+        "marker": {"size": 8, "color": [*[BLUE] * (len(counts) - 1), ORANGE]},
+        "hovertemplate": "%{x}: %{y:.1%}<extra></extra>",
+    }
+    return figure(
+        "Neighbours kept against dimensions",
+        [curve],
+        xaxis=axis("Dimensions kept", type="log", tickvals=counts, showgrid=False),
+        yaxis=axis(f"Nearest rows kept ({metric})", tickformat="~%", range=[0, 1.1]),
+    )
+
+
 def biplot(record: Reduction, components: Components) -> Spec:
     rows = sample_rows(len(record.reduced), DETAIL_ROWS)
     scores = record.reduced[rows, :2]
