@@ -67,6 +67,12 @@ def test_a_fifth_of_the_rows_off_the_pattern_are_found_with_no_extreme_cell(shap
     assert len(found - set(range(bad))) <= 1
 
 
+def test_one_cell_ten_deviations_out_is_found_in_a_short_gaussian_table():
+    tables = np.random.default_rng(0).normal(size=(10, 100, 8))
+    tables[:, 5, 2] = 10
+    assert [flagged(X) for X in tables] == [{5}] * 10
+
+
 def test_errors_of_every_size_make_no_bridge_for_one_another():
     X = table(800)
     X[:160, 0] += np.geomspace(6, 600, 160) * X[:, 0].std()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.matrices import dense
@@ -17,6 +18,7 @@ _BLOCK_CELLS = 2**17
 # A column that mostly holds one value needs this many others to show what is usual for them.
 _FEWEST_OTHERS = 5
 _SPIKED_ROOM = 300
+_FEWEST_POOLED_CELLS = 400
 _POWER_STEPS = 2
 # A variance below this share of the largest is rounding, in float32 too.
 _ROUNDING = 1e-11
@@ -48,7 +50,10 @@ class Ranges:
         gaps, spiked, judged = np.abs(sample - median), np.isinf(spread), np.isfinite(reach)
         # Columns with like tails say together, far better than each alone, where those end.
         largest, widest_step = (gaps / spread).max(axis=1), (step / spread).max()
-        pooled = spread * (tail_limits(largest[None], false_alarm, step=3 * widest_step)[0] or 1)
+        limit = tail_limits(largest[None], false_alarm, step=3 * widest_step)[0] or 1
+        if _has_gaussian_tail((gaps / spread)[:, ~spiked]):
+            limit = min(limit, 3 * widest_step - 1.5 * ndtri(false_alarm / 2 / sample.size))
+        pooled = spread * limit
         nearing = ((gaps > pooled / 2) & (gaps <= pooled)).sum(axis=0)
         alike = nearing <= 2 + 3 * np.median(nearing)
         reach = np.where(alike, np.minimum(reach, pooled), reach)
@@ -88,6 +93,12 @@ class Ranges:
         middle, high = np.quantile(np.abs(rows - self.median), [0.7, 0.95], axis=0)
         beyond = 2 * np.maximum(high - 2.2 * middle, 0) * ~self.spiked
         return np.asarray(beyond / (rows.std(axis=0) + 1e-300))
+
+
+def _has_gaussian_tail(gaps: Array) -> bool:
+    """A Gaussian's 99th percentile is 2.5 spreads, give or take the error of so many cells."""
+    enough = gaps.size >= _FEWEST_POOLED_CELLS
+    return bool(enough and np.quantile(gaps, 0.99) < 2.55 + 13 / np.sqrt(gaps.size))
 
 
 def _column_ranges(sample: Array, false_alarm: float) -> tuple[Array, Array, Array, Array]:
