@@ -110,6 +110,11 @@ def test_no_other_layer_names_a_method():
     assert found == []
 
 
+def test_methods_that_share_a_flag_share_its_option():
+    for method in METHODS.values():
+        assert all(method_options()[option.name] is option for option in method.options)
+
+
 def test_the_typed_keywords_are_the_declared_options():
     own = ReduceKeywords.__annotations__.keys() - FitKeywords.__annotations__.keys()
     assert own - {"device", "scheduler"} == method_options().keys()

@@ -150,6 +150,8 @@ def test_what_cannot_be_saved_leaves_the_old_file(thing, tmp_path):
         (edit_document(b'"format_version": 1', b'"format_version": 99'), "Upgrade lowdim"),
         (edit_document(b'"method": "pca"', b'"method": "collections.Counter"'), "damaged"),
         (edit_document(b'"height", ', b""), "disagrees with the rest"),
+        (edit_document(b'"height", "width"', b'"width", "width"'), "name repeats"),
+        (edit_document(b'"na": []', b'"na": null'), "wrong type"),
         (lambda members: members.pop("arrays/0.npy"), "damaged"),
         (lambda members: members.pop("model.json"), "not a lowdim model"),
         (lambda members: members.update({"arrays/0.npy": npy(np.ones(3))}), "shape"),

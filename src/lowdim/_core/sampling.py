@@ -1,7 +1,7 @@
-"""The one way in which rows are sampled: those with the lowest random keys.
+"""How rows are sampled: by position where their count is known, or else by the lowest keys.
 
-A row's key depends on the seed and its position alone. So a sample does not depend on how the rows
-are cut into pieces, and holds every smaller sample of the same seed.
+A row's key depends on the seed and its position alone, so no sample depends on how the rows are cut
+into pieces.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from lowdim._core.types import Array, Matrix
 _SAMPLE_CELLS = 4_000_000
 
 
-def sampling_keys(start: int, count: int, seed: int) -> Array:
+def sampling_keys(start: int, count: int, seed: int | list[int]) -> Array:
     """The keys, uniform from 0 to 1, of `count` rows from position `start` on."""
     return np.random.Generator(np.random.PCG64(seed).advance(int(start))).random(count)
 
@@ -25,7 +25,9 @@ def lowest(keys: Array, size: int) -> Array:
 
 def sample_rows(n_rows: int, size: int, seed: int = 0) -> Array:
     """The positions of `size` random rows in order, or of all rows if there are no more."""
-    return lowest(sampling_keys(0, n_rows, seed), size)
+    if size >= n_rows:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
 
 
 def affordable_rows(X: Matrix) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn import manifold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import KernelCenterer
@@ -158,6 +159,11 @@ class Isomap(Embedder):
             kernel
         )
 
+    def _check_state(self) -> None:
+        super()._check_state()
+        if connected_components(self._graph, directed=False)[0] > 1:
+            raise ValueError("its graph is in pieces")
+
     def _link_rows(self) -> None:
         n_rows, self.notes_ = self._rows.shape[0], []
         self._k = self.n_neighbors and min(self.n_neighbors, n_rows - 1)
@@ -188,6 +194,8 @@ class Isomap(Embedder):
         """A graph from the rows of `X`, or the training rows themselves, to their neighbours."""
         if self._k is None:
             return self._radius_links(X)
+        if self.neighbors_algorithm != "auto":
+            return sparse.csr_array(self.nbrs_.kneighbors_graph(X, mode="distance"))
         index = self._cache_index
         found = index.graph(self._k) if X is None else index.query(X, self._k)
         if X is None:
@@ -220,9 +228,9 @@ class Isomap(Embedder):
 
     @cached_property
     def _cache_index(self) -> NeighborIndex:
-        search, exact = self.nbrs_, self.neighbors_algorithm != "auto" or None
+        search = self.nbrs_
         points = Points.of(self._rows, search.effective_metric_, search.effective_metric_params_)
-        return NeighborIndex(points, exact=exact, seed=self._seed)
+        return NeighborIndex(points, seed=self._seed)
 
     @cached_property
     def _cache_geodesics(self) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
+from lowdim._core.state import check_state
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
@@ -54,5 +55,6 @@ class FittedModel:
         return self.preparation.inverse(self.reducer.estimator.inverse_transform(reduced), table)
 
     def check_state(self) -> None:
+        check_state(self.reading, Reading.state, {})
         self.preparation.check_state()
         self.reducer.check_state(len(self.preparation.names))

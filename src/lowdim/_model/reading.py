@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.options import pick
+from lowdim._core.state import SavedAs, State
 from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import DROPPED
@@ -35,6 +36,12 @@ class Reading:
     sheet: str | int | None = None
     dialect: dict[str, Any] = field(default_factory=dict)
     """The options of `_DIALECT` that the user gave."""
+
+    state: ClassVar[State] = {
+        **dict.fromkeys(("id", "target"), SavedAs(str, optional=True)),
+        **dict.fromkeys(("na", "dropped"), SavedAs(list)),
+        "dialect": SavedAs(dict),
+    }
 
     @classmethod
     def of(cls, source: Any, table: Table, options: ReadOptions) -> Reading:

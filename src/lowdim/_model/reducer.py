@@ -11,6 +11,7 @@ from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress, silent
 from lowdim._methods import METHODS, Method
 from lowdim._methods.builtin import PCA
+from lowdim._methods.options import PCA_DIMS
 
 if TYPE_CHECKING:
     from lowdim._estimators._base import Estimator
@@ -81,6 +82,8 @@ class Reducer:
         return [f"{prefix}{number + 1}" for number in range(self.estimator._n_features_out)]
 
     def check_state(self, width: int) -> None:
+        if not self.steps:
+            raise ValueError("it has no estimator")
         for step in self.steps:
             if step.n_features_in_ != width:
                 raise ValueError("its parts disagree about the number of columns")
@@ -93,4 +96,5 @@ class Reducer:
             f"{self.method.title}, which is faster and sheds noise; they keep "
             f"{step.explained_variance_ratio_.sum():.0%} of the variance."
         )
-        return Note(f"pca-before-{self.method.name}", message, "--pca-dims")
+        option = PCA_DIMS.flag if PCA_DIMS in self.method.options else None
+        return Note(f"pca-before-{self.method.name}", message, option)

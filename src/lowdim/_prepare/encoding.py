@@ -49,8 +49,9 @@ class Encoder(Step):
 
     def apply(self, X: Matrix, table: Table) -> Matrix:
         flags = [
-            table.other_columns[name].eq_missing(level).to_numpy()
+            column.eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
+            for column in [_respelled(table.other_columns[name], levels)]
             for level in levels
         ]
         indicators = np.column_stack(flags).astype(np.float32)
@@ -85,13 +86,29 @@ class Encoder(Step):
         unseen = [
             f"{name}={level}"
             for name, levels in self.levels.items()
-            for level in survey.sample.other_columns[name].drop_nulls().unique(maintain_order=True)
+            for column in [_respelled(survey.sample.other_columns[name], levels)]
+            for level in column.drop_nulls().unique(maintain_order=True)
             if level not in levels
         ]
         # A survey of pieces keeps only the first values of a column, so the rest are not counted.
         names = listed(unseen if len(unseen) <= 5 else [*unseen[:5], "others"])
         message = f"The training rows did not have {names}, so no category is set there."
         return [Note("unseen-categories", message)] if unseen else []
+
+
+def _respelled(column: pl.Series, levels: list[str]) -> pl.Series:
+    """A batch of only `01` or `True` comes back as `1.0` or `true` from whatever gave it a type."""
+    values = [_value(level) for level in levels]
+    others = set(column.drop_nulls().unique()) - set(levels)
+    known = {t: levels[values.index(_value(t))] for t in others if values.count(_value(t)) == 1}
+    return column.replace(known) if known else column
+
+
+def _value(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _levels(column: pl.Series) -> list[str]:

@@ -53,6 +53,10 @@ class Filler(Step):
     }
     keeps_units = True
 
+    def __post_init__(self) -> None:
+        if self.donors is not None and (not len(self.donors) or np.isinf(self.donors).any()):
+            raise ValueError("the rows to fill from are missing or infinite")
+
     @classmethod
     def fit(cls, survey: Survey, impute: Impute, medians: Medians | None) -> Filler:
         X, stats = survey.sample.X, survey.stats

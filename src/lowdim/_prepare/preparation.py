@@ -21,10 +21,9 @@ from lowdim._prepare.options import PrepareOptions
 from lowdim._prepare.scaling import scaling_steps
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.step import Affine, Step
-from lowdim._prepare.survey import Survey
+from lowdim._prepare.survey import SCALING_ROWS, Survey
 from lowdim._prepare.units import choose_scale
 
-_SAMPLE_ROWS = 1000
 # Squares of larger cells, summed over a table, would overflow.
 _LARGEST_CELL = 1e100
 
@@ -49,7 +48,7 @@ class Preparation:
         filler = Filler.fit(survey, options.impute, medians)
         notes = filler.review(survey) + _constant_notes(table, stats)
 
-        rows = table.X[survey.some_rows(_SAMPLE_ROWS)]
+        rows = table.X[survey.some_rows(SCALING_ROWS)]
         rows, is_sparse = Filler("median", filler.values).apply(rows, table), sparse.issparse(rows)
         scale = options.scale if table.features else "standard"
         if scale == "auto":
@@ -116,6 +115,8 @@ class Preparation:
         for step in self.steps:
             check_state(step, step.state, {"columns": len(names)})
             names = step.names(names)
+        if len(set(names)) < len(names):
+            raise ValueError("a column's name repeats")
 
 
 def _through(steps: list[Step], table: Table) -> Matrix:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim._core.sampling import lowest, sampling_keys
+from lowdim._core.sampling import lowest, sample_rows, sampling_keys
 from lowdim._core.table import Table
 from lowdim._core.target import known_targets
 from lowdim._core.types import Array
@@ -14,8 +14,11 @@ from lowdim._linalg.moments import Moments
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._tables.rows import stack
 
-# No choice of the preparation looks at more rows, so a sample this large settles all as in memory.
-DECIDING_ROWS = 2000
+# The preparation decides on samples of these sizes. Their rows get keys below 0, so that a sample
+# of a stream holds them and settles all as in memory.
+DECIDING_ROWS, SCALING_ROWS = 2000, 1000
+# Simulated data is often drawn from the same seed, and its keys would then be its first column.
+_KEY_STREAM = 0x10D1
 
 # More values than a category column or a numeric target of classes may have.
 _VALUES_KEPT = 64
@@ -39,7 +42,11 @@ class SurveyPlan:
     def survey(self, total_rows: int, table: Table) -> Survey:
         """Of one piece of an input of `total_rows`."""
         n_rows = table.X.shape[0]
-        keys = sampling_keys(table.places[0] if n_rows < total_rows else 0, n_rows, self.seed)
+        start = table.places[0] if n_rows < total_rows else 0
+        keys = sampling_keys(start, n_rows, [self.seed, _KEY_STREAM])
+        for size in (DECIDING_ROWS, SCALING_ROWS):
+            own = sample_rows(total_rows, size, self.seed) - start
+            keys[own[(own >= 0) & (own < n_rows)]] -= 1
         stats, moments = _stats_and_moments(table.X, self.with_moments)
         gaps = (table.X != table.X).sum(axis=1) if stats.missing.any() else np.zeros(0)
         mostly = np.flatnonzero(2 * gaps > table.X.shape[1])
@@ -58,7 +65,8 @@ class SurveyPlan:
         """The rows that may end up in the sample, and their keys."""
         if self.sample_size is None:
             return table, keys
-        rows = lowest(keys, self.sample_size)
+        deciding = np.count_nonzero(keys < 0) if self.sample_size >= DECIDING_ROWS else 0
+        rows = lowest(keys, max(self.sample_size, int(deciding)))
         rows = rows[keys[rows] * total_rows < _OFFER * self.sample_size + _SPARE_ROWS]
         varied = text_columns(table) if self.keeps_levels else []
         varied += [table.target_name] if self.keeps_classes and table.target_name else []
@@ -108,7 +116,8 @@ class Survey:
 
     def some_rows(self, size: int = DECIDING_ROWS) -> Array:
         """Positions in the sample of `size` rows: the same rows, however the input came."""
-        return lowest(self.keys, size)
+        rows = sample_rows(self.stats.rows, size, self.plan.seed)
+        return rows if self.is_whole else np.flatnonzero(np.isin(self.sample.places, rows))
 
 
 def text_columns(table: Table) -> list[str]:
