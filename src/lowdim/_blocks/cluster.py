@@ -9,13 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
-from lowdim._blocks.runner import Advance, Runner, ThreadRunner, merge_tree
-from lowdim._blocks.threads import thread_count, threads
+from lowdim._blocks.runner import Advance, Merge, Runner, ThreadRunner, Work, merge_tree
+from lowdim._blocks.threads import Outcome, thread_count, threads
 from lowdim._core.errors import InputError, import_extra
-
-Outcome = TypeVar("Outcome")
 
 _CONNECT_SECONDS = 4
 _SECONDS_WITHOUT_WORKERS = 20
@@ -36,8 +34,10 @@ def open_runner(scheduler: str | None) -> Iterator[Runner]:
         stack.enter_context(
             dask.config.set({"distributed.admin.large-graph-warning-threshold": 2**62})
         )
-        for logger in ("distributed", "distributed.client"):
-            stack.enter_context(_silenced(logger))
+        # Dask logs a traceback for each failure that it also raises.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         if scheduler == "local":
             scheduler = stack.enter_context(_local_cluster(distributed)).scheduler_address
         else:
@@ -65,24 +65,19 @@ class ClusterRunner:
         self._client = client
 
     def each(
-        self, work: Callable[[Any], Outcome], pieces: Sequence[Any], advance: Advance
+        self, work: Work[Outcome], pieces: Sequence[Any], advance: Advance
     ) -> Iterator[Outcome]:
         shared, started = self._share(work), deque[Any]()
         for done in range(len(pieces)):
             # Only a few pieces run ahead, so outcomes that wait their turn cannot pile up.
             ahead = 4 * max(1, sum(self._client.nthreads().values()))
-            started += [
-                self._start(shared, piece) for piece in pieces[done + len(started) : done + ahead]
-            ]
+            for piece in pieces[done + len(started) : done + ahead]:
+                started.append(self._client.submit(_run, shared, piece, pure=False))
             yield self._wait(started.popleft(), lambda: None)
             advance((done + 1) / len(pieces))
 
     def merged(
-        self,
-        work: Callable[[Any], Outcome],
-        pieces: Sequence[Any],
-        merge: Callable[[Outcome, Outcome], Outcome],
-        advance: Advance,
+        self, work: Work[Outcome], pieces: Sequence[Any], merge: Merge[Outcome], advance: Advance
     ) -> Outcome:
         from dask import delayed
 
@@ -97,12 +92,9 @@ class ClusterRunner:
         )
         return outcome
 
-    def _share(self, work: Callable[[Any], Any]) -> Any:
+    def _share(self, work: Work[Any]) -> Any:
         """Send `work`, which may hold a model, to the cluster once and not with every piece."""
         return self._client.submit(lambda: work, key=f"lowdim-work-{uuid.uuid4().hex}")
-
-    def _start(self, shared: Any, piece: Any) -> Any:
-        return self._client.submit(_run, shared, piece, pure=False)
 
     def _wait(self, future: Any, on_poll: Callable[[], None]) -> Any:
         last_worker = time.monotonic()
@@ -123,7 +115,7 @@ class ClusterRunner:
                 )
 
 
-def _run(work: Callable[[Any], Outcome], piece: Any) -> Outcome:
+def _run(work: Work[Outcome], piece: Any) -> Outcome:
     """Dask runs one task on each of a worker's threads, so a task starts none of its own."""
     with threads(1):
         return work(piece)
@@ -187,15 +179,3 @@ def _check_versions(client: Any) -> None:
                 f"lowdim is at version {installed()} here, and at {version} on {place}. "
                 "Install the same version on the scheduler and on every worker."
             )
-
-
-@contextmanager
-def _silenced(name: str) -> Iterator[None]:
-    """Dask logs a traceback for each failure that it also raises."""
-    logger = logging.getLogger(name)
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

@@ -1,11 +1,12 @@
 """Run one function over many pieces with only a few in memory, and merge what it returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
-from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
+from lowdim._blocks.threads import Outcome, map_blocks, row_blocks, thread_count
 
-Outcome = TypeVar("Outcome")
+Work = Callable[[Any], Outcome]
+Merge = Callable[[Outcome, Outcome], Outcome]
 # Called with the share of the pieces that is done.
 Advance = Callable[[float], None]
 
@@ -19,16 +20,12 @@ class Runner(Protocol):
     is_remote: bool
 
     def each(
-        self, work: Callable[[Any], Outcome], pieces: Sequence[Any], advance: Advance
+        self, work: Work[Outcome], pieces: Sequence[Any], advance: Advance
     ) -> Iterator[Outcome]:
         """`work(piece)` for every piece, in order."""
 
     def merged(
-        self,
-        work: Callable[[Any], Outcome],
-        pieces: Sequence[Any],
-        merge: Callable[[Outcome, Outcome], Outcome],
-        advance: Advance,
+        self, work: Work[Outcome], pieces: Sequence[Any], merge: Merge[Outcome], advance: Advance
     ) -> Outcome:
         """The same outcomes, merged by `merge_tree`."""
 
@@ -37,7 +34,7 @@ class ThreadRunner:
     is_remote = False
 
     def each(
-        self, work: Callable[[Any], Outcome], pieces: Sequence[Any], advance: Advance
+        self, work: Work[Outcome], pieces: Sequence[Any], advance: Advance
     ) -> Iterator[Outcome]:
         # With more threads than that, they serve better inside one piece at a time.
         at_once = thread_count() if thread_count() <= _MOST_AT_ONCE else 1
@@ -46,16 +43,12 @@ class ThreadRunner:
             advance(wave.stop / len(pieces))
 
     def merged(
-        self,
-        work: Callable[[Any], Outcome],
-        pieces: Sequence[Any],
-        merge: Callable[[Outcome, Outcome], Outcome],
-        advance: Advance,
+        self, work: Work[Outcome], pieces: Sequence[Any], merge: Merge[Outcome], advance: Advance
     ) -> Outcome:
         return merge_tree(self.each(work, pieces, advance), merge)
 
 
-def merge_tree(parts: Iterable[Outcome], merge: Callable[[Outcome, Outcome], Outcome]) -> Outcome:
+def merge_tree(parts: Iterable[Outcome], merge: Merge[Outcome]) -> Outcome:
     """Merge neighbours pair by pair, holding one part for each level of the tree.
 
     The tree depends on the number of parts alone, so threads and a cluster round alike.

@@ -109,10 +109,9 @@ def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> list[
             waiting.clear()
             _thread_count.reset(token)
 
-    if len(blocks) == 1:
-        with threads():
-            return [work(blocks[0])]
     with threads():
+        if len(blocks) == 1:
+            return [work(blocks[0])]
         helpers = [_shared.pool.submit(drain) for _ in range(min(thread_count(), len(blocks)) - 1)]
         drain()
         for helper in helpers:
