@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lowdim._blocks.threads import row_blocks
+from lowdim._core.matrices import dense
 from lowdim._core.table import Table
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Array
 from lowdim._tables.gaps import stored_values
 
 _CELLS_AT_ONCE = 4_000_000
@@ -50,22 +52,12 @@ def column_summaries(table: Table, limit: int | None = None) -> list[ColumnSumma
         _other_summary(column, roles.get(column.name, "ignored"), table.ignored.get(column.name))
         for column in table.other_columns
     ]
-    names = table.features[:limit]
-    step = max(1, _CELLS_AT_ONCE // table.X.shape[0])
-    features = [
-        ColumnSummary(name, "feature", **_statistics(values))
-        for start in range(0, len(names), step)
-        for name, values in zip(
-            names[start : start + step], _columns(table.X, start, step), strict=False
-        )
-    ]
-    ignored = [summary for summary in others if summary.role == "ignored"]
-    return [*(summary for summary in others if summary.role != "ignored"), *features, *ignored]
-
-
-def _columns(X: Matrix, start: int, count: int) -> Array:
-    block = X[:, start : start + count]
-    return np.array((block if isinstance(X, np.ndarray) else block.toarray()).T, float, order="C")
+    names, features = table.features[:limit], []
+    for block in row_blocks(len(names), max(1, _CELLS_AT_ONCE // table.X.shape[0])):
+        columns = np.array(dense(table.X[:, block]).T, float, order="C")
+        for name, values in zip(names[block], columns, strict=True):
+            features.append(ColumnSummary(name, "feature", **_statistics(values)))
+    return sorted([*others, *features], key=lambda summary: summary.role == "ignored")
 
 
 def _other_summary(column: pl.Series, role: str, reason: str | None) -> ColumnSummary:

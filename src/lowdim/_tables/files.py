@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -95,12 +95,6 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     guessed = encoding is None and not used.startswith("utf")
     notes = [Note("encoding", message, "--encoding")] if guessed else []
     return text.removeprefix("\ufeff").encode(), used, notes
-
-
-def fits_encoding(data: bytes, encoding: str) -> bool:
-    with suppress(InputError):
-        return bool(as_utf8(data, encoding))
-    return False
 
 
 def _detect_encoding(data: bytes) -> str:

@@ -44,6 +44,6 @@ def _kind(column: ColumnEvidence, dtype: pl.DataType) -> ColumnKind:
 def as_text(column: pl.Series, na: Sequence[str]) -> pl.Series:
     """Text without outer spaces, and null where it says that it is missing."""
     # "None" is more often a category, as in a column of side effects, than a gap.
-    missing = spelling.missing_words(()) - {"none", "nil", "nd"} | {w.strip().lower() for w in na}
+    missing = spelling.MISSING - {"none", "nil", "nd"} | {w.strip().lower() for w in na}
     stripped = column.str.strip_chars()
     return stripped.set(stripped.str.to_lowercase().is_in(list(missing)).fill_null(False), None)

@@ -109,9 +109,8 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
             message = f"Skipped {describe_rows(units)} below the header: units or labels, not data."
             notes.append(Note("units-row", message, "--header"))
     if titles:
-        notes.insert(
-            0, Note("title-rows", f"Skipped {describe_rows(titles)} above the table.", "--header")
-        )
+        message = f"Skipped {describe_rows(titles)} above the table."
+        notes.insert(0, Note("title-rows", message, "--header"))
     return Layout(names, first.line, sample.numeric, notes)
 
 
@@ -162,12 +161,8 @@ def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
         # A header that is one field short has its words one column to the left.
         short = len(row.cells) < sample.width and "number" not in sample.kinds[row.line]
         fits = not row.is_comment or _uncommented(row.cells, sample.width) is not None
-        return (
-            fits
-            and (words > 0 or short)
-            and 2 * len(row.filled)
-            >= sample.usual_filled + (len(row.filled) == 1 and row.extent < sample.width)
-        )
+        lone = len(row.filled) == 1 and row.extent < sample.width
+        return fits and (words > 0 or short) and 2 * len(row.filled) >= sample.usual_filled + lone
 
     def merit(row: Row) -> tuple[bool, int, bool, int]:
         fits = row.extent <= sample.width + row.is_comment
@@ -223,9 +218,8 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
         unlabelled = words == len(row.filled) - row.filled.count("-")
         only_words = words > 0 and not numbers and (words > 1 or unlabelled)
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
-        if _is_unmeasured(sample, row):
-            break
-        if not (only_words or unitless or (words > 1 and words > 2 * numbers)):
+        like_units = only_words or unitless or (words > 1 and words > 2 * numbers)
+        if not like_units or _is_unmeasured(sample, row):
             break
         units.append(row)
     return units

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
 from lowdim._core.table import Table
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Matrix
 from lowdim._tables.limits import check_shape
 from lowdim._tables.names import NameIndex, default_names, free_name
 from lowdim._tables.options import ReadOptions
@@ -111,9 +112,8 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
     position = {name: index for index, name in enumerate(table.features)}
     if stranded := [name for name in features if name not in position]:
         raise InputError(f"The model needs {stranded[0]!r} in the matrix, not beside it.")
-    others = pl.DataFrame(
-        [*table.other_columns, *(pl.Series(n, _column(table.X, position[n])) for n in moved)]
-    )
+    columns = (pl.Series(name, dense(table.X[:, [position[name]]]).ravel()) for name in moved)
+    others = pl.DataFrame([*table.other_columns, *columns])
     reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
     unchanged = features == table.features
     return replace(
@@ -127,7 +127,3 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         notes=[*table.notes, *given.notes],
         image_shape=table.image_shape if unchanged else None,
     )
-
-
-def _column(X: Matrix, index: int) -> Array:
-    return np.asarray(X[:, index] if isinstance(X, np.ndarray) else X[:, [index]].toarray().ravel())

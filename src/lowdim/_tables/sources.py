@@ -87,9 +87,8 @@ def load(source: Any, options: ReadOptions, known: Expected) -> Content:
         source = sys.stdin.buffer
     if hasattr(source, "read"):
         data = source.read()
-        return _load_bytes(
-            files.unpack(data.encode() if isinstance(data, str) else data), options, known
-        )
+        data = data.encode() if isinstance(data, str) else data
+        return _load_bytes(files.unpack(data), options, known)
     return read_object(source)
 
 
@@ -172,11 +171,8 @@ def _load_file(path: Path, options: ReadOptions, known: Expected) -> Content:
     if start.startswith(arrays.NPY_MAGIC):
         with path.open("rb") as file:
             return read_array(arrays.load_npy(file, path.stat().st_size))
-    if (
-        start
-        and path.suffix.lower() in _BINARY_SUFFIXES
-        and not start.startswith((b"PK", workbook.XLS_MAGIC))
-    ):
+    is_archive = start.startswith((b"PK", workbook.XLS_MAGIC))
+    if start and path.suffix.lower() in _BINARY_SUFFIXES and not is_archive:
         raise InputError(
             f"It is named {path.suffix} but is not such a file. Save it again, or rename it."
         )

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -22,8 +21,14 @@ def write_blocks(
     NPY holds numbers alone, so it leaves out text and the `labels` columns.
     """
     if format == "parquet":
-        with _disk_errors():
+        try:
             _write_parquet(iter(blocks), path)
+        except pl.exceptions.ComputeError as error:
+            # Polars reports a full disk as a fault of the Parquet file.
+            _, is_of_disk, cause = str(error).partition("underlying IO error: ")
+            if is_of_disk:
+                raise OSError(cause) from error
+            raise
     elif format == "npy":
         _write_npy((_numbers(block, labels) for block in blocks), path)
     else:
@@ -40,28 +45,15 @@ def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for number, block in enumerate(blocks):
             names = _spreadsheet_safe(pl.Series(block.columns))
-            columns = [
-                _for_csv(column).alias(name) for column, name in zip(block, names, strict=True)
-            ]
-            pl.DataFrame(columns).write_csv(file, include_header=number == 0)
+            safe = pl.DataFrame([_for_csv(column) for column in block])
+            safe.columns = names.to_list()
+            safe.write_csv(file, include_header=number == 0)
 
 
 def _for_csv(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return _spreadsheet_safe(column.cast(pl.String))
     return column.dt.to_string() if column.dtype == pl.Duration else column
-
-
-@contextmanager
-def _disk_errors() -> Iterator[None]:
-    """Polars reports a full disk as a fault of the Parquet file."""
-    try:
-        yield
-    except pl.exceptions.ComputeError as error:
-        _, is_of_disk, cause = str(error).partition("underlying IO error: ")
-        if is_of_disk:
-            raise OSError(cause) from error
-        raise
 
 
 def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:

@@ -129,9 +129,8 @@ def _fit_header(
                 f"{dialect.separator!r}; decimal commas need quotes in a comma-separated file."
             )
         message = "The header is one name short, so the first column holds the row names."
-        return ["", *header[:named], *[""] * (fields - named - 1)], [
-            Note("short-header", message, "--header")
-        ]
+        names = ["", *header[:named], *[""] * (fields - named - 1)]
+        return names, [Note("short-header", message, "--header")]
     if named > fields and dialect.separator == SPACES:
         raise InputError(
             f"Its header has {named} words, but its rows have {fields} fields. Put quotes around "

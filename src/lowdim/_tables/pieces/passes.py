@@ -6,11 +6,11 @@ from functools import cache, partial
 from itertools import chain
 from operator import add
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
-from lowdim._blocks.runner import Advance, Runner, ThreadRunner
+from lowdim._blocks.runner import Advance, Merge, Runner, ThreadRunner
+from lowdim._blocks.threads import Outcome
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Progress, silent
@@ -21,8 +21,6 @@ from lowdim._tables.pieces.partitions import Partitions, Piece
 from lowdim._tables.pieces.settle import numbered, settle
 from lowdim._tables.pieces.spans import Span, cut_file
 from lowdim._tables.roles import Expected
-
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,7 @@ class Passes:
         return self.runner.each(partial(_read_for, work), self.pieces, advance)
 
     def merged(
-        self,
-        title: str,
-        work: Callable[[Table], Outcome],
-        merge: Callable[[Outcome, Outcome], Outcome],
+        self, title: str, work: Callable[[Table], Outcome], merge: Merge[Outcome]
     ) -> Outcome:
         advance = partial(self.progress, title)
         return self.runner.merged(partial(_read_for, work), self.pieces, merge, advance)
@@ -52,7 +47,7 @@ class Passes:
 def first_pass(
     rows: Table | Partitions,
     work: Callable[[int, Table], Outcome],
-    merge: Callable[[Outcome, Outcome], Outcome],
+    merge: Merge[Outcome],
     runner: Runner,
     progress: Progress,
 ) -> tuple[Passes, Outcome]:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from lowdim._blocks.runner import Advance, Runner
+from lowdim._blocks.runner import Advance, Merge, Runner
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
@@ -38,7 +38,7 @@ class _Seen:
 def settle(
     pieces: list[Piece],
     work: Callable[[int, Table], Any],
-    merge: Callable[[Any, Any], Any],
+    merge: Merge[Any],
     runner: Runner,
     advance: Advance,
 ) -> tuple[list[Piece], list[Note], Any]:
@@ -86,7 +86,7 @@ def _look(work: Callable[[int, Table], Any], total: int, settled: bool, piece: P
     return seen
 
 
-def _merge(merge: Callable[[Any, Any], Any], settled: bool, first: _Seen, later: _Seen) -> _Seen:
+def _merge(merge: Merge[Any], settled: bool, first: _Seen, later: _Seen) -> _Seen:
     both = None if first.outcome is None or later.outcome is None else first.outcome + later.outcome
     return _Seen(
         join([first.top, later.top]),

@@ -11,6 +11,7 @@ from typing import IO, ClassVar
 import numpy as np
 
 from lowdim._blocks.threads import row_blocks
+from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
@@ -92,9 +93,8 @@ def cut_file(
     if shape is None:
         return _cut_text(path, options, known, head)
     blocks = row_blocks(shape[0], _piece_rows(math.prod(shape[1:]), head)) or [slice(0, 0)]
-    return [
-        Span(path, rows.start, rows.stop - rows.start) for rows in blocks[: 1 if head else None]
-    ]
+    spans = [Span(path, rows.start, rows.stop - rows.start) for rows in blocks]
+    return spans[:1] if head else spans
 
 
 def _stored_shape(path: Path, start: bytes) -> tuple[int, ...] | None:
@@ -131,7 +131,9 @@ def _cut_text(
         file.seek(start)
         spans = []
         for data, rows, lines in islice(_runs(file, stop, step, form, line), 1 if head else None):
-            if not files.fits_encoding(data, encoding):
+            try:
+                files.as_utf8(data, encoding)
+            except InputError:
                 return _cut_text(path, options, known, head, misfits + data)
             spans.append(_TextSpan(path, start, rows, start + len(data), line, form, encoding))
             start, line = start + len(data), line + lines
