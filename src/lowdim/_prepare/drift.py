@@ -1,9 +1,7 @@
 """Notice new rows that are unlike the training rows, as after a change of units."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +35,7 @@ class Profile:
     )
 
     @classmethod
-    def fit(cls, sample: Matrix, stats: ColumnStats, *, one_unit: bool) -> Profile:
+    def fit(cls, sample: Matrix, stats: ColumnStats, *, one_unit: bool) -> Self:
         spread = slack = stats.deviation
         if one_unit:
             # A border pixel or a rare gene may light up without anything being wrong.
@@ -50,30 +48,24 @@ class Profile:
         return cls(stats.mean, spread, stats.minimum, stats.maximum, slack, magnitude)
 
     def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
-        return self._unlike_notes(new, names) + self._empty_notes(new, names)
-
-    def _empty_notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
+        notes = []
+        if len(unlike := np.flatnonzero(self._unlike(new))):
+            first, columns = unlike[0], listed([names[i] for i in unlike])
+            message = (
+                f"The new rows are unlike the training rows in {columns}: {names[first]} runs "
+                f"from {new.minimum[first]:.4g} to {new.maximum[first]:.4g} here, and "
+                f"from {self.minimum[first]:.4g} to {self.maximum[first]:.4g} in training. "
+                "Check the units before you trust the result."
+            )
+            notes.append(Note("unlike-training", message))
         empty = np.flatnonzero((new.count == 0) & (self.maximum > self.minimum))
-        if new.rows < _BATCH or not len(empty):
-            return []
-        message = (
-            f"No new row has a value in {listed([names[i] for i in empty])}, so every cell there "
-            "was filled. Check the table before you trust the result."
-        )
-        return [Note("wholly-filled-columns", message)]
-
-    def _unlike_notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
-        unlike = np.flatnonzero(self._unlike(new))
-        if not len(unlike):
-            return []
-        first = unlike[0]
-        message = (
-            f"The new rows are unlike the training rows in {listed([names[i] for i in unlike])}: "
-            f"{names[first]} runs from {new.minimum[first]:.4g} to {new.maximum[first]:.4g} here, "
-            f"and from {self.minimum[first]:.4g} to {self.maximum[first]:.4g} in training. "
-            "Check the units before you trust the result."
-        )
-        return [Note("unlike-training", message)]
+        if new.rows >= _BATCH and len(empty):
+            message = (
+                f"No new row has a value in {listed([names[i] for i in empty])}, so every cell "
+                "there was filled. Check the table before you trust the result."
+            )
+            notes.append(Note("wholly-filled-columns", message))
+        return notes
 
     def _unlike(self, new: ColumnStats) -> Array:
         batch = new.count >= _BATCH

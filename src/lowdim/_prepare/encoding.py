@@ -1,9 +1,7 @@
 """Turn category columns into columns of 0 and 1."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +14,6 @@ from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
 from lowdim._prepare.step import Affine, Step
 from lowdim._prepare.survey import Survey, text_columns
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _MOST_LEVELS = 50
 
@@ -33,9 +28,10 @@ class Encoder(Step):
     keeps_units = True
 
     @classmethod
-    def fit(cls, table: Table) -> Encoder:
+    def fit(cls, table: Table) -> Self:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
-        found = {name: _levels(table.other_columns[name]) for name in text_columns(table)}
+        columns = (table.other_columns[name] for name in text_columns(table))
+        found = {column.name: column.drop_nulls().unique().sort().to_list() for column in columns}
         encoder = cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
         if taken := sorted(set(encoder.names([])) & set(table.features)):
             raise InputError(
@@ -63,9 +59,8 @@ class Encoder(Step):
 
     def affine(self, before: Affine) -> Affine:
         added = (0, len(self.names([])))
-        return Affine(
-            np.pad(before.offset, added), np.pad(before.divisor, added, constant_values=1)
-        )
+        divisor = np.pad(before.divisor, added, constant_values=1)
+        return Affine(np.pad(before.offset, added), divisor)
 
     def fit_notes(self, table: Table) -> list[Note]:
         notes = []
@@ -92,7 +87,3 @@ class Encoder(Step):
         names = listed(unseen if len(unseen) <= 5 else [*unseen[:5], "others"])
         message = f"The training rows did not have {names}, so no category is set there."
         return [Note("unseen-categories", message)] if unseen else []
-
-
-def _levels(column: pl.Series) -> list[str]:
-    return column.drop_nulls().unique().sort().to_list()

@@ -1,15 +1,13 @@
 """Fill missing cells from the nearest rows, or with one value for each column."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 
-from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._blocks.threads import map_blocks
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
@@ -54,7 +52,7 @@ class Filler(Step):
     keeps_units = True
 
     @classmethod
-    def fit(cls, survey: Survey, impute: Impute, medians: Medians | None) -> Filler:
+    def fit(cls, survey: Survey, impute: Impute, medians: Medians | None) -> Self:
         X, stats = survey.sample.X, survey.stats
         if impute in ("zero", "mean"):
             return cls(impute, stats.mean if impute == "mean" else np.zeros(X.shape[1]))
@@ -147,9 +145,4 @@ def _fill_from_donors(filled: Array, missing: Array, donors: Array) -> None:
         total = (values[nearest_first] * chosen).sum(axis=0)
         filled[row, gaps[count > 0]] = total[count > 0] / count[count > 0]
 
-    def fill_rows(block: slice) -> None:
-        for row in incomplete[block]:
-            fill_row(row)
-
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    map_blocks(fill_rows, row_blocks(len(incomplete), 32))
+    map_blocks(fill_row, np.flatnonzero(missing.any(axis=1)).tolist())

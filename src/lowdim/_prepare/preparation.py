@@ -1,9 +1,8 @@
 """Everything that turns a table into the matrix that a method sees."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import reduce
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -21,12 +20,10 @@ from lowdim._prepare.options import PrepareOptions
 from lowdim._prepare.scaling import scaling_steps
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.step import Affine, Step
-from lowdim._prepare.survey import Survey
+from lowdim._prepare.survey import LARGEST_CELL, Survey
 from lowdim._prepare.units import choose_scale
 
 _SAMPLE_ROWS = 1000
-# Squares of larger cells, summed over a table, would overflow.
-_LARGEST_CELL = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +37,7 @@ class Preparation:
     notes: list[Note]
 
     @classmethod
-    def fit(
-        cls, survey: Survey, options: PrepareOptions, medians: Medians | None = None
-    ) -> Preparation:
+    def fit(cls, survey: Survey, options: PrepareOptions, medians: Medians | None = None) -> Self:
         """Filling, then scaling, then encoding. A survey of a sample needs exact `medians`."""
         table, stats = survey.sample, survey.stats
         _check_finite(stats, table.features)
@@ -123,10 +118,10 @@ def _through(steps: list[Step], table: Table) -> Matrix:
 
 
 def _check_finite(stats: ColumnStats, names: list[str]) -> None:
-    extreme = np.flatnonzero((stats.maximum > _LARGEST_CELL) | (stats.minimum < -_LARGEST_CELL))
+    extreme = np.flatnonzero((stats.maximum > LARGEST_CELL) | (stats.minimum < -LARGEST_CELL))
     if len(extreme):
         raise InputError(
-            f"There are infinite cells, or cells beyond ±{_LARGEST_CELL:g}, in "
+            f"There are infinite cells, or cells beyond ±{LARGEST_CELL:g}, in "
             f"{listed([names[column] for column in extreme])}. Correct them, have them filled "
             "with --na VALUE, or leave the column out with --drop."
         )

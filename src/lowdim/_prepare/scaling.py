@@ -1,7 +1,5 @@
 """Put the columns on a common scale, and take them back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar

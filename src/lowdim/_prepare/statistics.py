@@ -87,14 +87,9 @@ def _dense_stats(block: Array) -> ColumnStats:
     mean = cells.sum(axis=0) / np.maximum(count, 1)
     cells -= mean
     cells[missing] = 0
-    return ColumnStats(
-        rows=len(cells),
-        count=count,
-        mean=mean,
-        squares=np.einsum("ij,ij->j", cells, cells),
-        minimum=np.fmin.reduce(block, axis=0).astype(np.float64),
-        maximum=np.fmax.reduce(block, axis=0).astype(np.float64),
-    )
+    squares = np.einsum("ij,ij->j", cells, cells)
+    minimum, maximum = np.fmin.reduce(block).astype(float), np.fmax.reduce(block).astype(float)
+    return ColumnStats(len(cells), count, mean, squares, minimum, maximum)
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -22,7 +22,8 @@ _VALUES_KEPT = 64
 _NAMES_KEPT = 6
 # Keys are random, so a piece offers more than its expected part of the sample.
 _OFFER, _SPARE_ROWS = 1.2, 100
-_LARGEST_SQUARABLE = 1e100
+# Squares of larger cells, summed over a table, would overflow.
+LARGEST_CELL = 1e100
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def _stats_and_moments(X: Array, with_moments: bool) -> tuple[ColumnStats, Momen
     if with_moments:
         low, high = X.min(axis=0).astype(float), X.max(axis=0).astype(float)
         # False for NaN too.
-        if np.abs([low, high]).max(initial=0) < _LARGEST_SQUARABLE:
+        if np.abs([low, high]).max(initial=0) < LARGEST_CELL:
             moments, count = Moments.of(X), np.full(X.shape[1], len(X))
             squares = moments.scatter.diagonal()
             return ColumnStats(len(X), count, moments.mean, squares, low, high), moments
