@@ -6,7 +6,7 @@ from lowdim._blocks.cuda import DeviceArray, cupy, gpu_memory, require_gpu, unsu
 from lowdim._blocks.threads import row_blocks
 from lowdim._core.matrices import dense
 from lowdim._core.types import Matrix
-from lowdim._linalg.eigen import count_for_share
+from lowdim._linalg.eigen import count_to_keep
 from lowdim._linalg.moments import Moments, refuse_non_finite
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments
 from lowdim._linalg.signs import fix_signs
@@ -53,7 +53,7 @@ def _axes_of_wide(X: Matrix, keep: int | float) -> PrincipalAxes:
             refuse_non_finite(X)
         _, singular_values, axes = cupy().linalg.svd(centred, full_matrices=False)
         squares = singular_values.get() ** 2
-        kept = count_for_share(squares, total, keep) if isinstance(keep, float) else keep
+        kept = count_to_keep(squares, total, keep)
         axes = fix_signs(axes[:kept].get())
         return PrincipalAxes(X.shape[0], mean.get(), axes, squares[:kept], column_squares)
 

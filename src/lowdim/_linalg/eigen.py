@@ -18,11 +18,13 @@ _FIRST_GUESS = 64
 _TRUSTED_SHARE = 1e-9
 
 
-def count_for_share(values: Array, total: float, share: float) -> int:
-    """How many of the falling `values` it takes to pass this share of the total."""
+def count_to_keep(values: Array, total: float, keep: int | float) -> int:
+    """A count as it is; for a share, how many of the falling `values` pass that of the total."""
+    if not isinstance(keep, float):
+        return keep
     if total <= 0:
         return 1
-    return int(np.searchsorted(np.cumsum(values), share * total, side="right")) + 1
+    return int(np.searchsorted(np.cumsum(values), keep * total, side="right")) + 1
 
 
 def leading_eigenpairs(scatter: Array, keep: int | float, seed: int) -> Eigenpairs:
@@ -48,7 +50,7 @@ def lanczos_eigenpairs(
             count = 1 if isinstance(keep, float) else keep
             return np.zeros(count), np.eye(count, size)
         values, vectors = _lanczos(aslinearoperator(scatter) / total, count, seed)
-        needed = count_for_share(values, 1.0, keep) if isinstance(keep, float) else keep
+        needed = count_to_keep(values, 1.0, keep)
         if needed <= count:
             return values[:needed] * total, vectors[:needed]
         # No later eigenvalue is above the last one found, which bounds how many are missing.
@@ -78,7 +80,7 @@ def _lanczos(scatter: Any, count: int, seed: int) -> Eigenpairs:
 
 def _direct_eigenpairs(scatter: Array, total: float, keep: int | float) -> Eigenpairs:
     values, vectors = _falling(*np.linalg.eigh(scatter))
-    count = count_for_share(values, total, keep) if isinstance(keep, float) else keep
+    count = count_to_keep(values, total, keep)
     return values[:count], vectors[:count]
 
 

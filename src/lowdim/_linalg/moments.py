@@ -43,9 +43,8 @@ class Moments:
             shifted, shift = shift_full_columns(X)
             products, sums = (shifted.T @ shifted).toarray(), shifted.sum(axis=0)
         else:
-            shift = _rough_centre(X).astype(
-                np.float32 if allow_single and _suits_single(X) else float
-            )
+            precision = np.float32 if allow_single and _suits_single(X) else float
+            shift = _rough_centre(X).astype(precision)
             products, sums = _shifted_products(X, shift)
         if not np.isfinite(products.trace()):
             return cls.of(X) if allow_single else refuse_non_finite(X)

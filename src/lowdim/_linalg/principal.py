@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from lowdim._blocks.threads import map_blocks, threads
 from lowdim._core.types import Array, Matrix
-from lowdim._linalg.eigen import count_for_share, lanczos_eigenpairs, leading_eigenpairs
+from lowdim._linalg.eigen import count_to_keep, lanczos_eigenpairs, leading_eigenpairs
 from lowdim._linalg.moments import (
     Moments,
     column_scatter,
@@ -107,8 +107,7 @@ class _CentredRows:
         self._column_blocks = product_blocks(X.shape[1], X.shape[0])
 
     def columns(self, block: slice) -> Array:
-        centred: Array = self._X[:, block] - self._mean[block]
-        return centred
+        return np.asarray(self._X[:, block] - self._mean[block])
 
     def times(self, vector: Array) -> Array:
         if self.is_sparse:
@@ -154,7 +153,7 @@ def _through_row_products(
         _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
         return _singular_pairs(rows.combine(np.ascontiguousarray(weights)))
     squares, axes = _singular_pairs(rows.columns(slice(None)))
-    kept = count_for_share(squares, total, keep) if isinstance(keep, float) else keep
+    kept = count_to_keep(squares, total, keep)
     return squares[:kept], axes[:kept]
 
 
