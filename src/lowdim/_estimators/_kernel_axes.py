@@ -70,10 +70,8 @@ def fit_axes(
         offset, weights = _rotate(kernel_rows, n_rows, offset, vectors / np.sqrt(values), count)
         scores = place(kernel_rows, n_rows, offset, weights)
     missing = count - len(weights)
-    weights, scores = (
-        np.pad(weights, ((0, missing), (0, 0))),
-        np.pad(scores, ((0, 0), (0, missing))),
-    )
+    weights = np.pad(weights, ((0, missing), (0, 0)))
+    scores = np.pad(scores, ((0, 0), (0, missing)))
     signs = axis_signs(scores.T)
     return KernelAxes(offset, weights * signs[:, None], scores * signs)
 

@@ -51,6 +51,7 @@ class Chi2Selector(Selector):
         "task": [StrOptions({"auto", "classify", "regress"})],
     }
     _state: ClassVar[State] = {**Selector._state, "pvalues_": Saved("columns")}
+    _measure = "chi-squared"
 
     def __init__(self, k: int | str = 10, *, bins: int | None = None, task: str = "auto") -> None:
         self.k = k
@@ -69,10 +70,6 @@ class Chi2Selector(Selector):
         evidence = np.log1p(_surprise(self.scores_, freedom, self.pvalues_))
         self._order = columns.ranked(np.where(self._varies, evidence, -np.inf))
         self.support_ = np.isin(np.arange(X.shape[1]), self._order[: self._kept_count()])
-
-    @property
-    def _measure(self) -> str:
-        return "chi-squared"
 
     def _reasons(self, names: Sequence[str]) -> list[str]:
         count = self.support_.sum()

@@ -1,6 +1,6 @@
 """Keep the features that correlate with the target, and not with each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -127,10 +127,9 @@ class CorrelationSelector(Selector):
         width = self.n_features_in_ = len(names) or self.n_features_in_
         self.notes_ = []
         summary = np.array([moments.mean, moments.scatter.diagonal()])[:, :width]
+        columns = Columns(width, list(names) or None, summary)
         with threads():
-            self._choose(
-                FromMoments(moments), Columns(width, list(names) or None, summary), classes
-            )
+            self._choose(FromMoments(moments), columns, classes)
         return self
 
     def _choose(
@@ -148,7 +147,7 @@ class CorrelationSelector(Selector):
         self.support_ = np.isin(np.arange(len(names)), kept)
         self.dropped_for_ = {names[column]: names[other] for column, other, _ in dropped}
         self._collinearity = {names[column]: r for column, _, r in dropped}
-        self.notes_ += [*self._near_misses(names), *self._collinear_note(), *self._count_note()]
+        self.notes_ += self._choice_notes(names)
 
     def _candidates(self, names: list[str]) -> Array:
         """The features that vary and reach the threshold, the best first."""
@@ -213,24 +212,18 @@ class CorrelationSelector(Selector):
         assert self.scores_ is not None
         return f"{names[column]} ({self.scores_[column]:.4f})"
 
-    def _near_misses(self, names: list[str]) -> list[Note]:
+    def _choice_notes(self, names: list[str]) -> Iterator[Note]:
         gaps = self._shortfalls()
         near = self._varies & (gaps > 0) & (gaps <= _NEAR_MISS)
-        missed = [self._with_score(column, names) for column in self._order[near[self._order]]]
-        message = f"{listed(missed)} narrowly missed the threshold of {self.threshold}."
-        return [Note("threshold-near-miss", message, "--threshold")] if missed else []
-
-    def _collinear_note(self) -> list[Note]:
-        pairs = [f"{name} for {other}" for name, other in self.dropped_for_.items()]
-        message = f"Dropped {listed(pairs)}: they correlate above {self.max_collinearity}."
-        return [Note("collinear-dropped", message, "--max-collinearity")] if pairs else []
-
-    def _count_note(self) -> list[Note]:
-        count = int(self.support_.sum())
-        if self.k is None or count == self.k:
-            return []
-        message = f"Kept {count:,} of the {self.k:,} features asked for, as no others qualify."
-        return [Note("fewer-features", message, "-k")]
+        if missed := [self._with_score(column, names) for column in self._order[near[self._order]]]:
+            message = f"{listed(missed)} narrowly missed the threshold of {self.threshold}."
+            yield Note("threshold-near-miss", message, "--threshold")
+        if pairs := [f"{name} for {other}" for name, other in self.dropped_for_.items()]:
+            message = f"Dropped {listed(pairs)}: they correlate above {self.max_collinearity}."
+            yield Note("collinear-dropped", message, "--max-collinearity")
+        if self.k is not None and (count := int(self.support_.sum())) != self.k:
+            message = f"Kept {count:,} of the {self.k:,} features asked for, as no others qualify."
+            yield Note("fewer-features", message, "-k")
 
 
 def _relevance(

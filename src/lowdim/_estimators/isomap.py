@@ -154,9 +154,8 @@ class Isomap(Embedder):
     def kernel_pca_(self) -> KernelPCA:
         """The kernel PCA of the paths among the landmarks, fitted on each access."""
         kernel = self._path_kernel()
-        return KernelPCA(self.n_components, kernel="precomputed", n_landmarks=len(kernel)).fit(
-            kernel
-        )
+        exact = KernelPCA(self.n_components, kernel="precomputed", n_landmarks=len(kernel))
+        return exact.fit(kernel)
 
     def _link_rows(self) -> None:
         n_rows, self.notes_ = self._rows.shape[0], []

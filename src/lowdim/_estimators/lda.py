@@ -167,11 +167,8 @@ class LDA(ClassifierMixin, Projection):
             )
 
     def _adopt(self, classes: Array, within: WithinClasses, precision: Any) -> Self:
-        self.classes_, self.means_, self.priors_ = (
-            classes,
-            within.means,
-            self._priors(within.counts),
-        )
+        self.classes_, self.means_ = classes, within.means
+        self.priors_ = self._priors(within.counts)
         shrinkage: Any = oracle_shrinkage(within) if self.shrinkage == "auto" else self.shrinkage
         found = discriminants(within, self.priors_, shrinkage)
         self.xbar_, self.scalings_ = found.centre, found.axes.T.astype(precision)

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from sklearn.decomposition import PCA as ScikitPCA
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
@@ -15,6 +15,7 @@ from lowdim._blocks.collections import is_dask
 from lowdim._blocks.cuda import unsupported
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
@@ -106,7 +107,8 @@ class PCA(PrincipalProjection):
         if is_dask(X):
             return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
-        return self._adopt(self._solve(X, self._keep(*X.shape)), precision_of(X))
+        solve = principal_axes_on_gpu if self.device == "cuda" else principal_axes
+        return self._adopt(solve(X, self._keep(*X.shape), seed=solver_seed(self)), precision_of(X))
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add a batch of rows. The result is that of `fit` on all the batches together."""
@@ -149,8 +151,7 @@ class PCA(PrincipalProjection):
 
     def score_samples(self, X: Any) -> Array:
         """Each row's log-likelihood under the probabilistic PCA model."""
-        X = new_rows(self, X)
-        centred = (X.toarray() if sparse.issparse(X) else X) - self.mean_
+        centred = dense(new_rows(self, X)) - self.mean_
         distances = np.einsum("ij,ij->i", centred @ self.get_precision(), centred)
         log_volume = np.linalg.slogdet(2 * np.pi * self.get_covariance()).logabsdet
         return np.asarray(-(distances + log_volume) / 2)
@@ -158,10 +159,6 @@ class PCA(PrincipalProjection):
     def score(self, X: Any, y: Any = None) -> float:
         """The rows' mean log-likelihood."""
         return float(self.score_samples(X).mean())
-
-    def _solve(self, X: Matrix, keep: int | float) -> PrincipalAxes:
-        solve = principal_axes_on_gpu if self.device == "cuda" else principal_axes
-        return solve(X, keep, seed=solver_seed(self))
 
     def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
         if self.device == "cuda":
@@ -235,9 +232,6 @@ class PCA(PrincipalProjection):
 
 
 def _flat_note(flat: int, kept: int) -> Note:
-    return Note(
-        "flat-components",
-        f"{flat:,} of the {kept:,} components carry no variance: the rows span only "
-        f"{kept - flat:,} dimensions.",
-        "-k",
-    )
+    cause = f"the rows span only {kept - flat:,} dimensions"
+    message = f"{flat:,} of the {kept:,} components carry no variance: {cause}."
+    return Note("flat-components", message, "-k")

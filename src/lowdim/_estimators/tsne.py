@@ -202,9 +202,8 @@ class TSNE(Embedder):
         (n_rows, dims), width = self.embedding_.shape, self.n_features_in_
         if has_kernels(self.metric, self.metric_params):
             width += METRICS[self.metric] == "cosine"
-            if self._points.dtype != np.float32 or sparse.issparse(self._points) != (
-                self._origin is None
-            ):
+            stays_sparse = self._origin is None
+            if self._points.dtype != np.float32 or sparse.issparse(self._points) != stays_sparse:
                 raise ValueError("its points are of the wrong type")
         if n_rows < 2 or dims != min(self.n_components, 3) or self._points.shape[1] != width:
             raise ValueError("the shapes of its map and its points disagree")
