@@ -45,14 +45,11 @@ def histogram_names(source: Record | Table) -> list[str]:
 
 
 def histograms(columns: list[Column]) -> Spec:
-    contents = [
-        (
-            [_histogram(column.values)],
-            axis(literal(column.name, 24), showgrid=False, showline=True, nticks=4, tickangle=0),
-            {"visible": False},
-        )
-        for column in columns
-    ]
+    contents = []
+    for column in columns:
+        title = literal(column.name, 24)
+        x_axis = axis(title, showgrid=False, showline=True, nticks=4, tickangle=0)
+        contents.append(([_histogram(column.values)], x_axis, {"visible": False}))
     return panels("How each column is spread", contents, columns=5, height=140)
 
 
@@ -78,20 +75,12 @@ def pairs(table: Table, columns: list[Column], target: Column | None) -> Spec:
     couples = list(combinations(columns, 2))
     rows = sample_rows(table.X.shape[0], min(DETAIL_ROWS, 4 * DETAIL_ROWS // len(couples)))
     names, colouring = row_names(table, rows), target and target.take(rows)
-    contents = [
-        (
-            point_traces(
-                np.column_stack([across.values[rows], up.values[rows]]),
-                names,
-                colouring,
-                size=4,
-                legend=position == 0,
-            ),
-            axis(literal(across.name, 30), nticks=5, tickangle=0),
-            axis(literal(up.name, 26), nticks=5),
-        )
-        for position, (across, up) in enumerate(couples)
-    ]
+    contents = []
+    for position, (across, up) in enumerate(couples):
+        coordinates = np.column_stack([across.values[rows], up.values[rows]])
+        traces = point_traces(coordinates, names, colouring, size=4, legend=position == 0)
+        x_axis = axis(literal(across.name, 30), nticks=5, tickangle=0)
+        contents.append((traces, x_axis, axis(literal(up.name, 26), nticks=5)))
     return panels("The leading features in pairs", contents, columns=3, height=270)
 
 

@@ -61,16 +61,11 @@ def features_against_target(record: Reduction, selection: Selection, target: Col
     rows = sample_rows(len(target.values), min(DETAIL_ROWS, 6 * DETAIL_ROWS // len(features)))
     names, heights = row_names(record.table, rows), _heights(target)[rows]
     classes = target.take(rows) if target.levels else None
-    contents = [
-        (
-            point_traces(
-                np.column_stack([feature.values[rows], heights]), names, classes, legend=False
-            ),
-            axis(literal(feature.name, 32)),
-            _target_axis(target),
-        )
-        for feature in features
-    ]
+    contents = []
+    for feature in features:
+        coordinates = np.column_stack([feature.values[rows], heights])
+        traces = point_traces(coordinates, names, classes, legend=False)
+        contents.append((traces, axis(literal(feature.name, 32)), _target_axis(target)))
     return panels("Each kept feature against the target", contents, columns=3, height=300)
 
 

@@ -72,11 +72,7 @@ TEMPLATE: Spec = {
         "xaxis": _AXIS,
         "yaxis": _AXIS,
         "scene": {"xaxis": _SCENE_AXIS, "yaxis": _SCENE_AXIS, "zaxis": _SCENE_AXIS},
-        "legend": {
-            "orientation": "h",
-            "y": 1.01,
-            "yanchor": "bottom",
-        },
+        "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": PAPER, "bordercolor": FAINT, "font": {"color": INK}},
         "annotationdefaults": {"showarrow": False, "font": {"size": 11}},
@@ -115,13 +111,8 @@ def named_axis(names: Sequence[str], width: int = 22, **settings: Any) -> Spec:
 
 def scene(x_axis: Spec, y_axis: Spec, z_axis: Spec) -> Spec:
     camera = {"eye": {"x": 1.4, "y": -1.4, "z": 0.6}, "center": {"z": -0.15}}
-    return {
-        "xaxis": x_axis,
-        "yaxis": y_axis,
-        "zaxis": z_axis,
-        "aspectmode": "cube",
-        "camera": camera,
-    }
+    axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": z_axis}
+    return {**axes, "aspectmode": "cube", "camera": camera}
 
 
 def hover(texts: Any) -> Spec:
@@ -129,11 +120,11 @@ def hover(texts: Any) -> Spec:
     return {"hovertext": texts, "hoverinfo": "text"}
 
 
-def rule(direction: str, at: float, colour: str = MUTED) -> Spec:
+def rule(direction: str, at: float) -> Spec:
     """A dotted line across the plot, at this position on the `x` or `y` axis."""
     across = "y" if direction == "x" else "x"
     ends = {f"{direction}0": at, f"{direction}1": at, f"{across}0": 0, f"{across}1": 1}
-    line = {"color": colour, "width": 1.2, "dash": "dot"}
+    line = {"color": MUTED, "width": 1.2, "dash": "dot"}
     return {"type": "line", f"{across}ref": "paper", **ends, "line": line}
 
 
@@ -152,9 +143,7 @@ def ranked_bars(
         "textfont": {"size": 11},
         "constraintext": "none",
         "marker": {"color": colours, "line": {"width": 0}},
-        **hover(
-            [f"{literal}: {text}" for literal, text in zip(literals(names), texts, strict=True)]
-        ),
+        **hover([f"{name}: {text}" for name, text in zip(literals(names), texts, strict=True)]),
     }
     return figure(
         title,
