@@ -1,7 +1,5 @@
 """Write results in a hidden folder, and move them into place only when all are whole."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import shutil

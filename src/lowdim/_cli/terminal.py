@@ -1,7 +1,5 @@
 """What a command shows: results on standard output, and all else on standard error."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from collections.abc import Iterable, Iterator

@@ -48,12 +48,8 @@ class Saved:
             raise ValueError(f"{name} is not finite")
         low = self.least is not None and (cells < self.least).any()
         outside = self.indexes and ((cells < 0) | (cells >= sizes[self.indexes])).any()
-        if (
-            low
-            or outside
-            or (self.counts and value != sizes[self.counts])
-            or sizes.get("dims") == 0
-        ):
+        miscounts = self.counts and value != sizes[self.counts]
+        if low or outside or miscounts or sizes.get("dims") == 0:
             raise ValueError(f"{name} is out of range")
 
 

@@ -38,10 +38,8 @@ class Placer:
             weights, _ = calibrate(neighbors.distances[block], perplexity)
             near = self._positions[neighbors.indices[block]]
             anchors = np.zeros((len(near), 4, LANES), np.float32)
-            anchors[:, :3, :n_neighbors], anchors[:, 3, :n_neighbors] = (
-                near.transpose(0, 2, 1),
-                weights,
-            )
+            anchors[:, :3, :n_neighbors] = near.transpose(0, 2, 1)
+            anchors[:, 3, :n_neighbors] = weights
             start = _best_anchors(near, weights)
             boxes = np.stack([start - np.float32(_REACH), start + np.float32(_REACH)], axis=1)
             _settle(self._tree, anchors, boxes, self._push_scale, empty_sources(self._tree), start)

@@ -46,11 +46,8 @@ def plan(n_steps: int, *, early: float, late: float, pace: float) -> Schedule:
     exaggerations[gather : gather + release] = np.geomspace(early, late, release + 2)[1:-1]
     momenta = np.full(n_steps, _SPREAD_MOMENTUM)
     momenta[:gather] = _GATHER_MOMENTUM
-    momenta[n_steps - settle :] = 1 - np.geomspace(
-        1 - _SPREAD_MOMENTUM, 1 - _FINAL_MOMENTUM, settle
-    )
-    steps = [
-        Step(*pair, _RATE * pace)
-        for pair in zip(exaggerations.tolist(), momenta.tolist(), strict=True)
-    ]
+    frictions = np.geomspace(1 - _SPREAD_MOMENTUM, 1 - _FINAL_MOMENTUM, settle)
+    momenta[n_steps - settle :] = 1 - frictions
+    pairs = zip(exaggerations.tolist(), momenta.tolist(), strict=True)
+    steps = [Step(*pair, _RATE * pace) for pair in pairs]
     return Schedule(steps, gather, gather + release)
