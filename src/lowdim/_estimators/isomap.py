@@ -155,9 +155,8 @@ class Isomap(Embedder):
     def kernel_pca_(self) -> KernelPCA:
         """The kernel PCA of the paths among the landmarks, fitted on each access."""
         kernel = self._path_kernel()
-        return KernelPCA(self.n_components, kernel="precomputed", n_landmarks=len(kernel)).fit(
-            kernel
-        )
+        exact = KernelPCA(self.n_components, kernel="precomputed", n_landmarks=len(kernel))
+        return exact.fit(kernel)
 
     def _check_state(self) -> None:
         super()._check_state()
