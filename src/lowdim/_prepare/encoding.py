@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from lowdim._core.errors import InputError
