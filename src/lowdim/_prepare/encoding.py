@@ -1,11 +1,10 @@
 """Turn category columns into columns of 0 and 1."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from lowdim._core.errors import InputError
@@ -16,9 +15,6 @@ from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
 from lowdim._prepare.step import Affine, Step
 from lowdim._prepare.survey import Survey, text_columns
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _MOST_LEVELS = 50
 
@@ -33,9 +29,10 @@ class Encoder(Step):
     keeps_units = True
 
     @classmethod
-    def fit(cls, table: Table) -> Encoder:
+    def fit(cls, table: Table) -> Self:
         most = min(_MOST_LEVELS, max(2, table.X.shape[0] // 2))
-        found = {name: _levels(table.other_columns[name]) for name in text_columns(table)}
+        columns = (table.other_columns[name] for name in text_columns(table))
+        found = {column.name: column.drop_nulls().unique().sort().to_list() for column in columns}
         encoder = cls({name: levels for name, levels in found.items() if 2 <= len(levels) <= most})
         if taken := sorted(set(encoder.names([])) & set(table.features)):
             raise InputError(
@@ -49,8 +46,9 @@ class Encoder(Step):
 
     def apply(self, X: Matrix, table: Table) -> Matrix:
         flags = [
-            table.other_columns[name].eq_missing(level).to_numpy()
+            column.eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
+            for column in [_respelled(table.other_columns[name], levels)]
             for level in levels
         ]
         indicators = np.column_stack(flags).astype(np.float32)
@@ -63,9 +61,8 @@ class Encoder(Step):
 
     def affine(self, before: Affine) -> Affine:
         added = (0, len(self.names([])))
-        return Affine(
-            np.pad(before.offset, added), np.pad(before.divisor, added, constant_values=1)
-        )
+        divisor = np.pad(before.divisor, added, constant_values=1)
+        return Affine(np.pad(before.offset, added), divisor)
 
     def fit_notes(self, table: Table) -> list[Note]:
         notes = []
@@ -85,7 +82,8 @@ class Encoder(Step):
         unseen = [
             f"{name}={level}"
             for name, levels in self.levels.items()
-            for level in survey.sample.other_columns[name].drop_nulls().unique(maintain_order=True)
+            for column in [_respelled(survey.sample.other_columns[name], levels)]
+            for level in column.drop_nulls().unique(maintain_order=True)
             if level not in levels
         ]
         # A survey of pieces keeps only the first values of a column, so the rest are not counted.
@@ -94,5 +92,16 @@ class Encoder(Step):
         return [Note("unseen-categories", message)] if unseen else []
 
 
-def _levels(column: pl.Series) -> list[str]:
-    return column.drop_nulls().unique().sort().to_list()
+def _respelled(column: pl.Series, levels: list[str]) -> pl.Series:
+    """A batch of only `01` or `True` comes back as `1.0` or `true` from whatever gave it a type."""
+    values = [_value(level) for level in levels]
+    others = set(column.drop_nulls().unique()) - set(levels)
+    known = {t: levels[values.index(_value(t))] for t in others if values.count(_value(t)) == 1}
+    return column.replace(known) if known else column
+
+
+def _value(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower() if text.lower() in ("true", "false") else text
