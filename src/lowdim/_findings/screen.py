@@ -175,8 +175,10 @@ def _clump_excess(whitened: Array, step: float) -> Array:
     places = np.vstack([skewed, split]) @ whitened.T
     # Not the median, which would fall between two groups of one size.
     gaps = np.abs(places - np.quantile(places, 0.4, axis=1, keepdims=True))
-    limits = tail_limits(gaps, most=0.55, step=0.75 * step)
-    return np.asarray((gaps / np.maximum(limits, 1e-3)[:, None]).max(axis=0))
+    limits = tail_limits(gaps, most=0.55, step=0.75 * step).clip(min=1e-3)[:, None]
+    # Pursuit can squeeze half of a short table together, but leaves the rest close by.
+    apart = (gaps > limits + 0.5).sum(axis=1) >= 0.85 * (gaps > limits).sum(axis=1)
+    return np.asarray((gaps / limits)[apart].max(axis=0, initial=0))
 
 
 def _pursued(

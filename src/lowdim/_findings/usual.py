@@ -55,7 +55,7 @@ class Ranges:
             limit = min(limit, 3 * widest_step - 1.5 * ndtri(false_alarm / 2 / sample.size))
         pooled = spread * limit
         nearing = ((gaps > pooled / 2) & (gaps <= pooled)).sum(axis=0)
-        alike = nearing <= 2 + 3 * np.median(nearing)
+        alike = nearing <= 3 + 3 * np.median(nearing)
         reach = np.where(alike, np.minimum(reach, pooled), reach)
         reach *= group_allowance((gaps / reach).max(axis=1))
         return cls(median, reach, step, spiked, judged)
