@@ -84,6 +84,7 @@ KINDS = {
     "Short (40 to 120 rows)": lambda *given: factor_table(*given, rows=(40, 120), columns=(25, 40)),
     "Wide": lambda *given: factor_table(*given, rows=(60, 200), columns=(500, 2000)),
     "Skewed": lambda *given: factor_table(*given, _lognormal),
+    "Wide and skewed": lambda *given: factor_table(*given, _lognormal, (60, 200), (500, 2000)),
     "Heavy-tailed": lambda *given: factor_table(*given, _student),
     "Ordered in time": lambda *given: factor_table(*given, _drifting, rows=(500, 2000)),
     "Ratings": _ratings,

@@ -90,11 +90,23 @@ def test_a_large_sparse_table_is_screened_alike_on_any_threads():
     assert {(one.t2_columns + one.residual_columns)[0] for one in serial.rows} == {"c7"}
 
 
+def test_one_bad_column_is_found_among_more_than_are_fitted():
+    X = np.random.default_rng(0).normal(size=(60, 9000))
+    assert not flagged(X)
+    X[:12, 8765] += 30
+    found = unusual(X)
+    assert {(one.row, *one.t2_columns) for one in found.rows} == {
+        (row, "c8765") for row in range(12)
+    }
+
+
 CLEAN = {
     "gaussian": lambda rng: table(500, seed=rng),
     "short": lambda rng: table(25, seed=rng),
     "wide": lambda rng: table(50, 300, seed=rng),
     "lognormal": lambda rng: rng.lognormal(size=(500, 8)),
+    "wide lognormal": lambda rng: rng.lognormal(size=(50, 1500)),
+    "wide counts": lambda rng: 1.0 * rng.geometric(1 / (1 + rng.gamma(0.5, 20, 500)), (60, 500)),
     "student": lambda rng: rng.standard_t(3, size=(300, 30)),
     "uniform": lambda rng: rng.random((500, 4)),
     "rare flags": lambda rng: 1.0 * (rng.random((500, 8)) < np.geomspace(0.004, 0.5, 8)),

@@ -133,11 +133,12 @@ def _differ_by_class(values: Array, columns: Array, classes: Array) -> Array:
 
 def _stand_out(values: Array, shares: Array) -> Array:
     """Which columns shape the map on their own: by a far wider spread, or by two separate peaks."""
-    squares = values**2
-    variances = squares.mean(axis=0)
-    skew = (squares * values).mean(axis=0) / variances**1.5
+    variances = (values**2).mean(axis=0)
+    standard = values / np.sqrt(variances)
+    squares = standard**2
+    skew = (squares * standard).mean(axis=0)
     # Kurtosis less squared skewness is 1 for two values, and 1.8 for uniform ones.
-    two_peaks = (squares**2).mean(axis=0) / variances**2 - skew**2 < 1.8 - 4 / len(values) ** 0.5
+    two_peaks = (squares**2).mean(axis=0) - skew**2 < 1.8 - 4 / len(values) ** 0.5
     alone = (two_peaks & (two_peaks.mean() <= 0.5)) | (variances > 9 * np.median(variances))
     return np.asarray(alone & (1 - shares < (1 - np.median(shares)) / 2))
 

@@ -25,13 +25,15 @@ def tail_limits(
     false_alarm: float = FALSE_ALARM,
     *,
     most: float = MOST_UNUSUAL,
+    among: int = 1,
     step: Array | float = 0.0,
     ratio: Array | float = 1.0,
 ) -> Array:
     """A limit for each line of `distances`, with up to the share `most` of the line beyond it.
 
-    A limit also passes the last usual distance by `ratio` and by `step`, so that the gap between
-    two values of a discrete column is not taken for one between usual and unusual rows.
+    `false_alarm` is shared `among` so many lines. A limit also passes the last usual distance by
+    `ratio` and by `step`, so that the gap between two values of a discrete column is not taken for
+    one between usual and unusual rows.
     """
     n_rows = distances.shape[1]
     ordered = np.sort(distances, axis=1)
@@ -42,14 +44,17 @@ def tail_limits(
     logs = np.log(np.maximum(ordered[:, fewest - tail - 1 :], 1e-9 * ordered[:, -1:] + 1e-300))
     sums, base = np.cumsum(logs, axis=1), logs[:, :-tail]
     excess = sums[:, tail:] - sums[:, :-tail] - tail * base
-    expected = expected_beyond(n_rows - usual, false_alarm)
+    count = np.maximum(n_rows - usual, 1)
+    expected = expected_beyond(count, false_alarm) / among ** np.minimum(4 / np.sqrt(count), 1)
     # The power allows for the error of an index that was estimated from so few rows.
     limits = np.exp(np.minimum(base + excess * ((tail / expected) ** (1 / tail) - 1), 300))
 
     # A tail that ends abruptly, as a uniform one does, still gets the room of a Gaussian's.
     median, upper = ordered[:, usual // 2], ordered[:, 9 * (usual - 1) // 10]
     decay = (upper**2 - median**2) / np.log(5)
-    limits = np.maximum(limits, np.sqrt(upper**2 + decay * np.log(0.1 * n_rows / false_alarm)))
+    limits = np.maximum(
+        limits, np.sqrt(upper**2 + decay * np.log(0.1 * n_rows * among / false_alarm))
+    )
     last = ordered[:, fewest - 1 :]
     spaced = last * np.reshape(ratio, (-1, 1)) + np.reshape(step, (-1, 1))
     limits = np.maximum(limits, spaced * (1 + 1e-6))

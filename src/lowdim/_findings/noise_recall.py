@@ -27,7 +27,7 @@ def local_dimension(distances: Array) -> float:
     Each line holds a row's distances to its nearest rows, nearest first. Copies are passed over.
     """
     nearer, farthest = distances[:, :-1], distances[:, -1:]
-    apart = nearer > 1e-6 * farthest
+    apart = (nearer > 1e-6 * farthest) & (farthest > 0)
     if not (rows := apart.any(axis=1)).any():
         return 1.0
     logs = np.log(np.divide(farthest, nearer, out=np.ones_like(nearer), where=apart))

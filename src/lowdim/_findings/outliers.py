@@ -60,6 +60,7 @@ def find_outliers(
         return Outliers([], 0, 0.0, 0.0, sample, judged=False)
     with threads():
         screen = Screen(X, kept, one_unit)
+        names = [names[column] for column in screen.columns]
         rows = [_explain(screen, int(row), names) for row in screen.unusual[:_LISTED_OUTLIERS]]
     t2_limit, residual_limit = screen.limits.tolist()
     return Outliers(

@@ -21,6 +21,7 @@ FEWEST_ROWS = 12
 
 _SAMPLE_CELLS = 1_000_000
 _SAMPLE_ROWS = (200, 2000)
+_MOST_COLUMNS = 4000
 _BLOCK_CELLS = 2**17
 _FOLDS = 4
 _MOST_AXES = 40
@@ -38,9 +39,14 @@ class Screen:
     """`squares` holds each row's T² and residual, and `limits` the limit of each."""
 
     def __init__(self, X: Matrix, kept: int, one_unit: bool) -> None:
-        n_rows, width = X.shape
-        if sparse.issparse(X) and n_rows * width <= _SAMPLE_CELLS:
+        self._shape, n_rows = X.shape, X.shape[0]
+        if sparse.issparse(X) and n_rows * X.shape[1] <= _SAMPLE_CELLS:
             X = X.toarray()
+        self.columns = np.arange(X.shape[1])
+        if X.shape[1] > _MOST_COLUMNS and not sparse.issparse(X):
+            self.columns = _telling_columns(X)
+            X = X[:, self.columns]
+        width = X.shape[1]
         stored = X.nnz / n_rows + 1 if sparse.issparse(X) else width
         rows = sample_rows(n_rows, int(np.clip(_SAMPLE_CELLS / stored, *_SAMPLE_ROWS)))
         self._X, self._kept = X, kept
@@ -72,7 +78,7 @@ class Screen:
         return bool((top > 1.5 * middle + _GAUSSIAN_REACH).any())
 
     def causes(self, row: int) -> tuple[Array, Array]:
-        """Each column's part in making the row extreme, and off the pattern; 0 if it is not."""
+        """Each of `columns`' part in making the row extreme, and off the pattern; 0 if not."""
         cells, beyond = self._X[[row]], self.squares[row] > self.limits
         along, across = self._patterns[self._folds[row]].terms(cells, self._kept)
         if self._ranges and (excess := self._ranges.excess(cells)).max() > 1:
@@ -83,7 +89,7 @@ class Screen:
         """Which rows seem usual. They settle each column's weight and least variance."""
         width = sample.shape[1]
         self._weights, self._floor, self._step = np.ones(width), np.zeros(width), 0.0
-        self._ranges = None if sparse.issparse(sample) else Ranges.of(sample, self._X.shape[0])
+        self._ranges = None if sparse.issparse(sample) else Ranges.of(sample, self._shape)
         self._has_far_cell = False
         for may_widen in (True, False):
             usual = self._worst_cells(sample) <= 1
@@ -160,9 +166,25 @@ class Screen:
         return np.where(squares.any(axis=0), limits, 0)
 
 
+def _telling_columns(X: Array) -> Array:
+    """Of very many columns, those whose range is widest for their middle, and as many at random."""
+    rows = sample_rows(len(X), _SAMPLE_ROWS[0] // 2)
+
+    def spans(block: slice) -> Array:
+        ordered = np.sort(np.ascontiguousarray(X[rows, block].T), axis=1)
+        middle = ordered[:, 7 * len(rows) // 10] - ordered[:, 3 * len(rows) // 10]
+        return np.array([np.ptp(X[:, block], axis=0), middle], dtype=float)
+
+    whole, middle = np.hstack(map_blocks(spans, row_blocks(X.shape[1], 1024)))
+    # A column that mostly holds one value has no middle, so is set beside the others' ranges.
+    width = whole / np.where(middle > 0, middle, whole.mean() / 5 or 1)
+    widest = np.argsort(-width, kind="stable")[: _MOST_COLUMNS // 2]
+    return np.union1d(widest, sample_rows(X.shape[1], _MOST_COLUMNS // 2))
+
+
 def _clump_excess(whitened: Array, step: float) -> Array:
     """How many times each row passes a limit along telling directions (projection pursuit)."""
-    whitened = whitened[:, : max(2, len(whitened) // _ROWS_PER_PURSUED_AXIS)]
+    whitened = whitened.clip(-1e9, 1e9)[:, : max(2, len(whitened) // _ROWS_PER_PURSUED_AXIS)]
     farthest = np.argsort(-(whitened**2).sum(axis=1), kind="stable")[:_STARTS]
     starts = whitened[np.union1d(farthest, sample_rows(len(whitened), _STARTS))]
     skewed = np.vstack([starts, np.eye(whitened.shape[1])])
@@ -187,5 +209,5 @@ def _pursued(
     """Turn each direction to the mean of the rows, as weighed by their places along it."""
     for _ in range(steps):
         directions = weigh(directions @ whitened.T) @ whitened
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-300
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-30
     return directions

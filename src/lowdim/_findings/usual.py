@@ -17,7 +17,7 @@ from lowdim.quality._distances import row_dots
 _BLOCK_CELLS = 2**17
 # A column that mostly holds one value needs this many others to show what is usual for them.
 _FEWEST_OTHERS = 5
-_SPIKED_ROOM = 300
+_TIED_ROOM = 300
 _FEWEST_POOLED_CELLS = 400
 _POWER_STEPS = 2
 # A variance below this share of the largest is rounding, in float32 too.
@@ -38,12 +38,12 @@ class Ranges:
     """Whether the column varies in enough rows to be judged."""
 
     @classmethod
-    def of(cls, sample: Array, n_rows: int) -> Ranges:
-        """`sample` is drawn from the `n_rows` that the ranges are to hold."""
+    def of(cls, sample: Array, shape: tuple[int, int]) -> Ranges:
+        """`sample` is drawn from a table of this `shape`."""
         size, width = sample.shape
-        false_alarm = FALSE_ALARM * size / n_rows
+        false_alarm = FALSE_ALARM * size / shape[0]
         parts = map_blocks(
-            lambda block: _column_ranges(sample[:, block], false_alarm / width),
+            lambda block: _column_ranges(sample[:, block], false_alarm, shape[1]),
             row_blocks(width, max(1, _BLOCK_CELLS // size)),
         )
         median, reach, step, spread = (np.concatenate(each) for each in zip(*parts, strict=True))
@@ -52,7 +52,7 @@ class Ranges:
         largest, widest_step = (gaps / spread).max(axis=1), (step / spread).max()
         limit = tail_limits(largest[None], false_alarm, step=3 * widest_step)[0] or 1
         if _has_gaussian_tail((gaps / spread)[:, ~spiked]):
-            limit = min(limit, 3 * widest_step - 1.5 * ndtri(false_alarm / 2 / sample.size))
+            limit = min(limit, 3 * widest_step - 1.5 * ndtri(false_alarm / 2 / size / shape[1]))
         pooled = spread * limit
         nearing = ((gaps > pooled / 2) & (gaps <= pooled)).sum(axis=0)
         alike = nearing <= 3 + 3 * np.median(nearing)
@@ -101,7 +101,9 @@ def _has_gaussian_tail(gaps: Array) -> bool:
     return bool(enough and np.quantile(gaps, 0.99) < 2.55 + 13 / np.sqrt(gaps.size))
 
 
-def _column_ranges(sample: Array, false_alarm: float) -> tuple[Array, Array, Array, Array]:
+def _column_ranges(
+    sample: Array, false_alarm: float, among: int
+) -> tuple[Array, Array, Array, Array]:
     """The median, reach, step and spread. The spread is infinite where one value holds half."""
     columns = np.sort(np.ascontiguousarray(sample.T, dtype=float), axis=1)
     size, lines = columns.shape[1], np.arange(len(columns))
@@ -112,10 +114,14 @@ def _column_ranges(sample: Array, false_alarm: float) -> tuple[Array, Array, Arr
     # The more cells share the median, the farther past them the step is read, to skip stray ones.
     ties = size - others
     step = gaps[lines, np.minimum(ties + np.minimum(ties, others) // 2, size - 1)] * judged
-    # Few values say little of a tail, so the fewer there are, the wider a gap must be.
-    ratio = 1 + spiked * _SPIKED_ROOM / np.maximum(others, 1)
-    floored = np.maximum(gaps, step[:, None])
-    reach = tail_limits(floored, false_alarm, step=3 * step, ratio=ratio)
+    # Tied values say nothing of a tail, so the fewer the others, the wider a gap must be.
+    ratio = 1 + np.minimum(2 * (ties - 1) / size, 1) * _TIED_ROOM / np.maximum(others, 1)
+    # Folded together, the end of a skewed column's short side would pass for the end of its tail.
+    sides = (np.maximum(sign * (columns - median[:, None]), step[:, None]) for sign in (1, -1))
+    limits = [
+        tail_limits(side, false_alarm, among=among, step=3 * step, ratio=ratio) for side in sides
+    ]
+    reach = np.maximum(*limits)
     spread = np.where(spiked, np.inf, gaps[:, 7 * size // 10])
     return median, np.where(judged, reach, np.inf), step, spread
 
