@@ -187,7 +187,8 @@ def _outlier_listing(record: Reduction, outliers: Outliers) -> Listing:
 
 
 def _outlier_reason(outlier: Outlier) -> str:
-    causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": outlier.residual_columns}
+    others = [name for name in outlier.residual_columns if name not in outlier.t2_columns]
+    causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": others}
     return " ".join(f"{cause} {listed(names)}." for cause, names in causes.items() if names)
 
 

@@ -100,7 +100,7 @@ def recall_by_dimensions(recalls: dict[int, float], metric: str) -> Spec:
         "x": counts,
         "y": shares,
         "text": [percent(share) for share in shares],
-        "textposition": "top left",
+        "textposition": "top center",
         "cliponaxis": False,
         "line": {"color": BLUE},
         "marker": {"size": 8, "color": [*[BLUE] * (len(counts) - 1), ORANGE]},
@@ -208,6 +208,11 @@ def noise_test(test: ParallelAnalysis | GroupTest) -> Spec:
 
 def _parallel_analysis(test: ParallelAnalysis) -> Spec:
     shown = max(12, 2 * test.real_components)
+    # Beside a dominant component, the weakest real one would lie flat on the noise.
+    steep = test.shares[0] > 20 * test.shares[max(test.real_components - 1, 0)]
+    scale = (
+        {"type": "log"} if steep and test.shares[:shown].min() > 1e-9 else {"rangemode": "tozero"}
+    )
     curves = [
         {
             "type": "scatter",
@@ -227,7 +232,7 @@ def _parallel_analysis(test: ParallelAnalysis) -> Spec:
         curves,
         height=420,
         xaxis=_count_axis("Component", len(test.shares[:shown])),
-        yaxis=axis("Share of the variance", tickformat="~%", rangemode="tozero"),
+        yaxis=axis("Share of the variance", tickformat="~%", **scale),
         shapes=[rule("x", test.real_components + 0.5)],
     )
 
