@@ -1,0 +1,231 @@
+"""Seeded tables whose truth is known: relations among a few columns, and noise of many kinds.
+
+`relation(kind, seed)` and `noise(kind, seed)` give a `Source`. Its seed settles which columns
+matter and how, and `source.draw(n_rows, batch)` gives fresh rows for each `batch`.
+"""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Source:
+    """A population of rows."""
+
+    kind: str
+    seed: int
+    task: str
+    """`classify` or `regress`."""
+    true_columns: tuple[int, ...]
+    sample: Callable
+    """From a generator and a count of rows to `X` and `y`."""
+    n_rows: int = 1_000
+
+    def draw(self, n_rows=None, batch=0):
+        """`X` and `y`. Batches are independent of each other."""
+        return self.sample(_generator(self.kind, self.seed, 1 + batch), n_rows or self.n_rows)
+
+
+def _generator(kind, *seeds):
+    return np.random.default_rng([zlib.crc32(kind.encode()), *seeds])
+
+
+# Columns
+
+
+def normal(rng, n, p):
+    return rng.normal(size=(n, p))
+
+
+def uniform(rng, n, p):
+    return rng.uniform(size=(n, p))
+
+
+def flags(rng, n, p):
+    return rng.integers(2, size=(n, p)).astype(float)
+
+
+def skewed(rng, n, p):
+    return np.exp(1.5 * rng.normal(size=(n, p)))
+
+
+def counts(rng, n, p):
+    return rng.poisson(np.geomspace(0.02, 8, p), size=(n, p)).astype(float)
+
+
+def correlated(rng, n, p, strength=0.7):
+    """Blocks of five columns that share a factor."""
+    factors = np.repeat(rng.normal(size=(n, -(-p // 5))), 5, axis=1)[:, :p]
+    return np.sqrt(strength) * factors + np.sqrt(1 - strength) * rng.normal(size=(n, p))
+
+
+def mixed(rng, n, p):
+    """Flags, rare flags, ratings, codes with many levels, skewed amounts and normal ones."""
+    kinds = [
+        lambda: rng.integers(2, size=n),
+        lambda: rng.random(n) < 0.03,
+        lambda: rng.integers(1, 6, size=n),
+        lambda: rng.integers(200, size=n),
+        lambda: rng.lognormal(0, 1.5, size=n),
+        lambda: rng.normal(size=n),
+    ]
+    return np.column_stack([kinds[column % len(kinds)]() for column in range(p)]).astype(float)
+
+
+# Relations
+
+
+@dataclass(frozen=True)
+class Relation:
+    """`target(x, rng)` makes the target from the `size` true columns, which are the lines of x."""
+
+    size: int
+    task: str
+    target: Callable
+    columns: Callable = normal
+    others: Callable | None = None
+    """The irrelevant columns, where they are of another kind than the true ones."""
+
+
+def _amount(size, formula, noise_sd, *columns):
+    def target(x, rng):
+        return formula(x) + noise_sd * rng.normal(size=x.shape[1])
+
+    return Relation(size, "regress", target, *columns)
+
+
+def _classes(size, rule, flipped, *columns):
+    def target(x, rng):
+        return (rule(x).astype(bool) ^ (rng.random(x.shape[1]) < flipped)).astype(int)
+
+    return Relation(size, "classify", target, *columns)
+
+
+def _odd(x, cut=0.0):
+    return (x > cut).sum(axis=0) % 2
+
+
+def _curves(x):
+    return 2 * x[0] * x[1] + 1.5 * x[2] ** 2 + 2 * np.cos(2 * x[3]) + 0.7 * x[4]
+
+
+def _friedman(x):
+    return 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+
+
+def _folds(x):
+    return abs(x[0]) + np.cos(2 * x[1]) + abs(x[2] - 0.5) + np.cos(3 * x[3])
+
+
+def _steps(x):
+    return 2 * (x[0] > 1) + 2 * (x[1] > 0) * (x[2] < 0.5) + (x[3] < -0.5) + (abs(x[4]) < 0.5)
+
+
+def _quadrants(x, rng):
+    return 2 * _odd(x[:2]) + (abs(x[2]) + 0.2 * rng.normal(size=x.shape[1]) > 0.67)
+
+
+RELATIONS = {
+    "curves": _amount(5, _curves, 1.0),
+    "friedman": _amount(5, _friedman, 1.0, uniform),
+    "linear": _amount(6, lambda x: np.linspace(1, 0.4, 6) @ x, 1.0),
+    "product-2": _amount(2, lambda x: x.prod(axis=0), 0.5),
+    "product-3": _amount(3, lambda x: x.prod(axis=0), 0.3),
+    "product-4": _amount(4, lambda x: x.prod(axis=0), 0.2),
+    "three-products": _amount(6, lambda x: x[0] * x[1] + x[2] * x[3] + x[4] * x[5], 0.5),
+    "folds": _amount(4, _folds, 0.5),
+    "folded-product": _amount(3, lambda x: np.cos(2 * x[0]) * np.cos(2 * x[1]) + abs(x[2]), 0.3),
+    "steps": _amount(5, _steps, 0.5),
+    "steps-among-mixed": _amount(5, _steps, 0.5, normal, mixed),
+    "curves-correlated": _amount(5, _curves, 1.0, partial(correlated, strength=0.5), correlated),
+    "skewed-ratio": _amount(3, lambda x: np.log1p(x[0] * x[1] / x[2]), 0.5, skewed),
+    "slope-and-parity": _amount(5, lambda x: 2 * x[0] + 2 * _odd(x[1:]), 0.5),
+    "weak-beside-strong": _amount(4, lambda x: 5 * x[0] + x[1] * x[2] + abs(x[3]), 0.5),
+    "rare-steps": _amount(3, lambda x: x[0] + 4 * (x[1] > 2) + 4 * (x[2] < -2), 1.0),
+    "noisy-curves": _amount(5, _curves, 2.5),
+    "ripples": _amount(3, lambda x: np.cos(4 * x[0]) + np.sin(5 * x[1]) + x[2], 0.5),
+    "folded-parity": _classes(3, lambda x: _odd(abs(x), 0.67), 0.05),
+    "checkerboard": _classes(2, lambda x: np.floor(4 * x).sum(axis=0) % 2, 0.05, uniform),
+    "off-centre-parity-4": _classes(4, partial(_odd, cut=0.35), 0.05, uniform),
+    "shell": _classes(4, lambda x: (x**2).sum(axis=0) > 3.36, 0.05),
+    "rare-corner": _classes(3, lambda x: (x > 0.2).all(axis=0), 0.01),
+    "off-centre-parity": _classes(3, partial(_odd, cut=0.5), 0.05),
+    "quadrants": Relation(3, "classify", _quadrants),
+    "flag-parity-among-mixed": _classes(3, _odd, 0.05, flags, mixed),
+    **{f"sign-parity-{size}": _classes(size, _odd, 0.05) for size in range(2, 7)},
+    **{f"flag-parity-{size}": _classes(size, _odd, 0.05, flags) for size in range(2, 7)},
+}
+RELATION_KINDS = (*RELATIONS, "madelon")
+
+
+def relation(kind, seed, n_columns=30):
+    """A source whose target depends on a few columns, at random places among `n_columns`."""
+    rng = _generator(kind, seed, 0)
+    rule = _madelon(rng) if kind == "madelon" else RELATIONS[kind]
+    places = rng.permutation(n_columns)
+
+    def sample(rng, n):
+        true = rule.columns(rng, n, rule.size)
+        others = (rule.others or rule.columns)(rng, n, n_columns - rule.size)
+        X = np.empty((n, n_columns))
+        X[:, places] = np.hstack([true, others])
+        return X, rule.target(true.T, rng)
+
+    true_columns = tuple(sorted(places[: rule.size].tolist()))
+    return Source(kind, seed, rule.task, true_columns, sample)
+
+
+def _madelon(rng, size=5):
+    """A cluster at each corner of a cube, with half of the corners in each class."""
+    labels = rng.permutation(2**size) % 2
+
+    def clusters(rng, n, p):
+        return rng.choice([-1.0, 1.0], size=(n, p)) + 0.5 * rng.normal(size=(n, p))
+
+    def label(x):
+        return labels[2 ** np.arange(size) @ (x > 0)]
+
+    return _classes(size, label, 0.02, clusters, normal)
+
+
+# Noise
+
+_TARGETS = {
+    "amount": lambda rng, n: rng.normal(size=n),
+    "skewed amount": lambda rng, n: rng.lognormal(0, 2, size=n),
+    "mostly zero": lambda rng, n: rng.exponential(size=n) * (rng.random(n) < 0.1),
+    "two classes": lambda rng, n: rng.permutation(n) % 2,
+    "rare class": lambda rng, n: (rng.permutation(n) < max(5, n // 25)).astype(int),
+    "ten classes": lambda rng, n: rng.permutation(n) % 10,
+}
+
+# Columns, target, rows, width.
+NOISES = {
+    "normal": (normal, "amount", 500, 30),
+    "two-classes": (normal, "two classes", 500, 30),
+    "ten-classes": (uniform, "ten classes", 300, 20),
+    "flags": (flags, "two classes", 400, 30),
+    "mixed": (mixed, "mostly zero", 400, 30),
+    "skewed": (skewed, "skewed amount", 300, 30),
+    "correlated": (partial(correlated, strength=0.9), "amount", 300, 30),
+    "imbalanced": (mixed, "rare class", 500, 30),
+    "imbalanced-counts": (counts, "rare class", 300, 40),
+    "few-rows": (normal, "two classes", 30, 10),
+    "narrow": (mixed, "amount", 200, 3),
+    "wide": (normal, "two classes", 60, 2_000),
+}
+NOISE_KINDS = tuple(NOISES)
+
+
+def noise(kind, seed):
+    """A source of independent rows whose target depends on no column."""
+    columns, target, n_rows, n_columns = NOISES[kind]
+
+    def sample(rng, n):
+        return columns(rng, n, n_columns), _TARGETS[target](rng, n)
+
+    return Source(kind, seed, "classify" if "class" in target else "regress", (), sample, n_rows)
