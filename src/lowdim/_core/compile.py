@@ -13,7 +13,13 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels take subroutines and constants from any of these.
-_KERNEL_SOURCES = ("_core/lanes.py", "_neighbors/*.py", "_tsne/*.py", "_tsne/forces/*.py")
+_KERNEL_SOURCES = (
+    "_core/lanes.py",
+    "_neighbors/*.py",
+    "_tsne/*.py",
+    "_tsne/forces/*.py",
+    "_trees/*.py",
+)
 
 _OPTIONS = {
     "nogil": True,

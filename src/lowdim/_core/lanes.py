@@ -181,6 +181,17 @@ def at_most(_: Any, left: Any, right: Any) -> Any:
 
 
 @_instruction
+def one_if_at_most(_: Any, left: Any, right: Any) -> Any:
+    """1 in each lane where `left` is at most `right`, and 0 elsewhere."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        one, zero = (ir.Constant(_VECTOR, [value] * LANES) for value in (1.0, 0.0))
+        return builder.select(builder.fcmp_ordered("<=", *values), one, zero)
+
+    return _lanes(_lanes, _lanes), emit
+
+
+@_instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

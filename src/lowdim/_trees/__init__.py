@@ -1,0 +1,1 @@
+"""Boosted trees that predict, and randomised trees that rank and select columns."""
