@@ -1,0 +1,75 @@
+"""Rank all columns by recursive elimination: weigh those left, drop the weakest, and repeat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lowdim._blocks.threads import threads
+from lowdim._core.types import Array, Matrix
+from lowdim._trees.importance import weigh_columns
+from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
+from lowdim._trees.products import Product, find_products
+from lowdim._trees.screening import best_first
+
+# Each round keeps this share of the columns, or half while there are many.
+_KEPT, _MANY_COLUMNS = 0.7, 60
+# Earlier rounds count for this much, which steadies the choice between close columns.
+_MEMORY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The columns of a table, by their use in predicting a target."""
+
+    order: Array
+    """Every column, the last to be eliminated first. The first k are the best k."""
+    importances: Array
+    """For each column, about the share of the target's variance that it helps to explain.
+
+    They are measured with all columns present, so they need not fall along `order`.
+    """
+
+
+def rank_columns(X: Matrix, y: Array, n_classes: int = 0, *, seed: int = 0) -> Ranking:
+    """Rank dense or sparse columns, for amounts or for classes numbered from 0."""
+    rng = np.random.default_rng(seed)
+    with threads():
+        problem = SelectionProblem.of(X, y, n_classes, rng)
+        places, importances = problem.screened(problem.targets), np.zeros(problem.n_columns)
+        if len(places):
+            shortlist = places[:MOST_COLUMNS].copy()
+            order, scores = _eliminate(problem.ranks(shortlist), problem.targets, rng)
+            places[: len(order)] = shortlist[order]
+            importances[problem.varying[shortlist]] = np.maximum(scores, 0)
+    constant = np.setdiff1d(np.arange(problem.n_columns), problem.varying)
+    return Ranking(np.concatenate([problem.varying[places], constant]), importances)
+
+
+def _eliminate(ranks: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """The order of the columns, and their importances before any was dropped."""
+    evidence = weigh_columns(ranks, targets, rng, effort=2)
+    order, importances = best_first(evidence.importances), evidence.importances
+    products = find_products(ranks, order, evidence.residuals, rng)
+    if products:
+        importances = _weigh(ranks, np.arange(len(order)), products, targets, rng)
+        order = best_first(importances)
+    n_left, scores = len(order), importances
+    while (n_left := int(n_left * (0.5 if n_left > _MANY_COLUMNS else _KEPT))) > 1:
+        left = order[:n_left]
+        scores = _weigh(ranks, left, products, targets, rng) + _MEMORY * scores
+        order[:n_left] = left[best_first(scores[left])]
+    return order, importances
+
+
+def _weigh(
+    ranks: Array, left: Array, products: list[Product], targets: Array, rng: np.random.Generator
+) -> Array:
+    """Importances among the columns `left`. A product needs all its columns, so credits each."""
+    products = [product for product in products if np.isin(product.columns, left).all()]
+    table = np.column_stack([ranks[:, left], *(product.values for product in products)])
+    importances = weigh_columns(table, targets, rng).importances
+    scores = np.zeros(ranks.shape[1])
+    scores[left] = importances[: len(left)]
+    for product, importance in zip(products, importances[len(left) :], strict=True):
+        scores[product.columns] += max(importance, 0)
+    return scores

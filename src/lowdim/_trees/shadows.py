@@ -1,0 +1,75 @@
+"""The columns that beat shuffled copies of themselves, after Boruta (Kursa and Rudnicki, 2010).
+
+Boruta counts how often a column beats fresh copies, which a column that is lucky in these rows
+does every time. Here each shuffle gives the importance of its luckiest copy, and a column must
+beat what those reach only rarely. The columns are shuffled together, so they keep their
+correlations. What the accepted columns explain is then taken out, and the rest are tried again.
+"""
+
+import numpy as np
+
+from lowdim._blocks.threads import threads
+from lowdim._core.types import Array, Matrix
+from lowdim._trees.importance import weigh_columns
+from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
+from lowdim._trees.products import Product, find_products
+from lowdim._trees.screening import best_first
+
+_SHUFFLES = 12
+# A new draw from a Gumbel distribution, the law of maxima, exceeds the mean of twelve by this many
+# of their standard deviations 2% of the time.
+_MARGIN = 3.4
+_MOST_PASSES = 3
+# After this many shuffles, stop if no column beats even their mean.
+_FEWEST_SHUFFLES = 3
+
+
+def select_columns(X: Matrix, y: Array, n_classes: int = 0, *, seed: int = 0) -> Array:
+    """A mask of the columns that tell more about the target than luck does; it may be empty."""
+    rng = np.random.default_rng(seed)
+    with threads():
+        problem = SelectionProblem.of(X, y, n_classes, rng)
+        accepted, targets = np.zeros(0, np.intp), problem.targets
+        products: list[Product] = []
+        for remaining in reversed(range(_MOST_PASSES)):
+            if len(accepted) == len(problem.varying):
+                break
+            winners, new_products = _winners(problem, accepted, targets, rng)
+            accepted, products = np.union1d(accepted, winners), products + new_products
+            if not (len(winners) and remaining):
+                break
+            table = np.column_stack([problem.ranks(accepted), *(item.values for item in products)])
+            targets = weigh_columns(table, problem.targets, rng, effort=2).residuals
+    return np.isin(np.arange(problem.n_columns), problem.varying[accepted])
+
+
+def _winners(
+    problem: SelectionProblem, accepted: Array, targets: Array, rng: np.random.Generator
+) -> tuple[Array, list[Product]]:
+    """The further columns that beat the shuffles, and the products that brought any in."""
+    # The accepted columns stay in, unshuffled, as another may matter only together with them.
+    known = problem.ranks(accepted)
+
+    def weigh(rows: Array, effort: int) -> tuple[Array, Array, Array, Array]:
+        # To shuffle the target and the accepted columns is to shuffle all the others.
+        places = problem.screened(targets[rows])
+        places = places[~np.isin(places, accepted)][:MOST_COLUMNS]
+        table = np.hstack([problem.ranks(places), known[rows]])
+        evidence = weigh_columns(table, targets[rows], rng, effort)
+        return places, table, evidence.importances, evidence.residuals
+
+    places, table, importances, residuals = weigh(np.arange(len(targets)), effort=3)
+    # The search for products has its own bar, as most products of noise fall far short of it.
+    everything = np.concatenate([places, accepted])
+    products = [
+        Product(everything[product.columns], product.values)
+        for product in find_products(table, best_first(importances), residuals, rng)
+    ]
+    importances, luckiest = importances[: len(places)], []
+    for count in range(1, _SHUFFLES + 1):
+        luckiest.append(weigh(rng.permutation(len(targets)), effort=1)[2][: len(places)].max())
+        if count >= _FEWEST_SHUFFLES and importances.max() <= np.mean(luckiest):
+            break
+    bar = max(0, *luckiest, np.mean(luckiest) + _MARGIN * np.std(luckiest, ddof=1))
+    winners = np.concatenate([places[importances > bar], *(item.columns for item in products)])
+    return np.setdiff1d(winners, accepted), products
