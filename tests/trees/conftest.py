@@ -9,5 +9,5 @@ import pytest
 def tables():
     """The benchmarks' generators of tables whose truth is known."""
     return SimpleNamespace(
-        **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "trust_tables.py"))
+        **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "verdicts/advice_tables.py"))
     )

@@ -19,7 +19,7 @@ _MOST_FACTORS, _MOST_FOLDED_FACTORS = 6, 4
 _MOST_ROWS = 2_000
 _MOST_OUTPUTS = 3
 # Multiplications for each order, for pairs, and the cells of any one table of products.
-_WORK, _PAIR_WORK, _CELLS = 1.5e9, 4e9, 12e6
+_WORK, _PAIR_WORK, _CELLS = 1.5e9, 12e9, 12e6
 _SHORTLIST = 12
 # The chance that noise gives any product.
 _LEVEL = 0.005
