@@ -1,7 +1,7 @@
 """Seeded tables whose truth is known: relations among a few columns, and noise of many kinds.
 
-`relation(kind, seed)` and `noise(kind, seed)` give a `Source`. Its seed settles which columns
-matter and how, and `source.draw(n_rows, batch)` gives fresh rows for each `batch`.
+`relation`, `noise`, `series` and `subjects` each give a `Source` from a kind and a seed. The seed
+settles which columns matter and how, and each `batch` of `draw` or `frame` holds fresh rows.
 """
 
 import zlib
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import polars as pl
+from scipy.signal import lfilter
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,19 @@ class Source:
     sample: Callable
     """From a generator and a count of rows to `X` and `y`."""
     n_rows: int = 1_000
+    label: Callable | None = None
+    """From a count of rows to a further column for `frame`, as a polars Series."""
+
+    @property
+    def true_names(self):
+        return {f"x{column}" for column in self.true_columns}
+
+    def frame(self, n_rows=None, batch=0):
+        """The columns x0, x1, …, the target y, and any `date` or `subject`. Classes are text."""
+        X, y = self.draw(n_rows, batch)
+        frame = pl.DataFrame(X, [f"x{column}" for column in range(X.shape[1])], orient="row")
+        frame = frame.with_columns(y=np.char.add("c", y.astype(str)) if y.dtype.kind == "i" else y)
+        return frame.with_columns(self.label(len(y))) if self.label else frame
 
     def draw(self, n_rows=None, batch=0):
         """`X` and `y`. Batches are independent of each other."""
@@ -63,6 +78,29 @@ def correlated(rng, n, p, strength=0.7):
     return np.sqrt(strength) * factors + np.sqrt(1 - strength) * rng.normal(size=(n, p))
 
 
+def ratings(rng, n, p):
+    return rng.integers(1, 6, size=(n, p)).astype(float)
+
+
+def visits(rng, n, p):
+    return rng.poisson(1.5, size=(n, p)).astype(float)
+
+
+def heavy_tailed(rng, n, p):
+    return rng.standard_t(3, size=(n, p))
+
+
+def rare_flags(rng, n, p):
+    return (rng.random((n, p)) < 0.2).astype(float)
+
+
+def chained(rng, n, p, strength=0.7):
+    """Each column correlates with the next by `strength`."""
+    steps = rng.normal(size=(n, p))
+    steps[:, 1:] *= np.sqrt(1 - strength**2)
+    return lfilter([1], [1, -strength], steps, axis=1)
+
+
 def mixed(rng, n, p):
     """Flags, rare flags, ratings, codes with many levels, skewed amounts and normal ones."""
     kinds = [
@@ -89,6 +127,8 @@ class Relation:
     columns: Callable = normal
     others: Callable | None = None
     """The irrelevant columns, where they are of another kind than the true ones."""
+    jointly: bool = False
+    """Whether all columns are drawn as one table, so that irrelevant ones follow true ones."""
 
 
 def _amount(size, formula, noise_sd, *columns):
@@ -156,6 +196,22 @@ RELATIONS = {
     "off-centre-parity": _classes(3, partial(_odd, cut=0.5), 0.05),
     "quadrants": Relation(3, "classify", _quadrants),
     "flag-parity-among-mixed": _classes(3, _odd, 0.05, flags, mixed),
+    "rating-product": _amount(3, lambda x: (x[0] - 3) * (x[1] - 3) + abs(x[2] - 3), 0.7, ratings),
+    "rating-parity": _classes(3, partial(_odd, cut=3), 0.05, ratings),
+    "even-counts": _classes(2, lambda x: x.sum(axis=0) % 2, 0.05, visits),
+    "count-thresholds": _amount(4, lambda x: (x[:3] > 0).all(axis=0) + (x[3] > 2), 0.4, visits),
+    "rare-flag-parity": _classes(4, _odd, 0.05, rare_flags),
+    "skewed-parity": _classes(3, partial(_odd, cut=1.0), 0.05, skewed),
+    "skewed-product": _amount(4, lambda x: x[0] * x[1] + x[2] * x[3], 1.0, skewed),
+    "heavy-products": _amount(5, lambda x: x[0] * x[1] + x[2] * x[3] + abs(x[4]), 1, heavy_tailed),
+    "product-classes": _classes(6, lambda x: x[0] * x[1] + x[2] * x[3] > x[4] * x[5], 0.05),
+    "switch": _amount(3, lambda x: np.where(x[0] > 0, x[1], -x[1]) + (x[2] > 1), 0.5),
+    "curves-chained": _amount(5, _curves, 1.0, chained, None, True),
+    "steps-in-blocks": _amount(5, _steps, 0.5, correlated, None, True),
+    "parity-chained": _classes(3, _odd, 0.05, chained, None, True),
+    "products-in-blocks": _amount(
+        4, lambda x: x[0] * x[1] + x[2] * x[3], 1, correlated, None, True
+    ),
     **{f"sign-parity-{size}": _classes(size, _odd, 0.05) for size in range(2, 7)},
     **{f"flag-parity-{size}": _classes(size, _odd, 0.05, flags) for size in range(2, 7)},
 }
@@ -169,6 +225,9 @@ def relation(kind, seed, n_columns=30):
     places = rng.permutation(n_columns)
 
     def sample(rng, n):
+        if rule.jointly:
+            X = rule.columns(rng, n, n_columns)
+            return X, rule.target(X[:, places[: rule.size]].T, rng)
         true = rule.columns(rng, n, rule.size)
         others = (rule.others or rule.columns)(rng, n, n_columns - rule.size)
         X = np.empty((n, n_columns))
@@ -229,3 +288,94 @@ def noise(kind, seed):
         return columns(rng, n, n_columns), _TARGETS[target](rng, n)
 
     return Source(kind, seed, "classify" if "class" in target else "regress", (), sample, n_rows)
+
+
+# Rows that are not independent
+
+
+def walks(rng, n, p):
+    return rng.normal(size=(n, p)).cumsum(axis=0)
+
+
+def sluggish(rng, n, p):
+    return lfilter([1], [1, -0.95], rng.normal(size=(n, p)), axis=0)
+
+
+def trends(rng, n, p):
+    return np.linspace(0, 4, n)[:, None] * rng.normal(size=p) + rng.normal(size=(n, p))
+
+
+def seasons(rng, n, p):
+    """Cycles of unrelated lengths."""
+    phases = np.arange(n)[:, None] / rng.uniform(n / 40, n / 4, p) + rng.uniform(0, 7, p)
+    return 2 * np.sin(phases) + rng.normal(size=(n, p))
+
+
+def regimes(rng, n, p):
+    """Levels that jump now and then."""
+    jumps = rng.normal(size=(n, p)) * (rng.random((n, p)) < 0.02)
+    return jumps.cumsum(axis=0) + 0.3 * rng.normal(size=(n, p))
+
+
+def drifting_counts(rng, n, p):
+    return rng.poisson(np.exp(1 + sluggish(rng, n, p) / 4)).astype(float)
+
+
+# Columns and target alike, task, rows, width.
+SERIES = {
+    "walks": (walks, "regress", 500, 20),
+    "short-walks": (walks, "regress", 120, 8),
+    "walk-classes": (walks, "classify", 500, 20),
+    "sluggish": (sluggish, "regress", 400, 15),
+    "sluggish-classes": (sluggish, "classify", 400, 15),
+    "trends": (trends, "regress", 300, 10),
+    "seasons": (seasons, "regress", 400, 12),
+    "regimes": (regimes, "regress", 400, 12),
+    "counts": (drifting_counts, "regress", 400, 12),
+}
+SERIES_KINDS = tuple(SERIES)
+
+
+def series(kind, seed):
+    """A source of daily rows, in order, whose columns and target all drift on their own."""
+    columns, task, n_rows, n_columns = SERIES[kind]
+
+    def sample(rng, n):
+        return columns(rng, n, n_columns), _as_task(columns(rng, n, 1)[:, 0], task)
+
+    def dates(n):
+        return pl.Series("date", np.datetime64("2020-01-01") + np.arange(n))
+
+    return Source(kind, seed, task, (), sample, n_rows, dates)
+
+
+# Columns, task, subjects, rows for each, width.
+SUBJECTS = {
+    "amounts": (normal, "regress", 40, 8, 20),
+    "classes": (normal, "classify", 40, 8, 20),
+    "few-subjects": (normal, "classify", 12, 25, 10),
+    "pairs": (mixed, "regress", 150, 2, 18),
+    "skewed": (skewed, "regress", 30, 10, 15),
+    "wide": (normal, "classify", 24, 4, 200),
+}
+SUBJECT_KINDS = tuple(SUBJECTS)
+
+
+def subjects(kind, seed):
+    """A source of repeated measurements. A subject's columns tell who it is, and nothing else."""
+    columns, task, n_subjects, repeats, n_columns = SUBJECTS[kind]
+
+    def sample(rng, n):
+        who = np.arange(n) // repeats
+        X = columns(rng, who[-1] + 1, n_columns)[who] + 0.3 * rng.normal(size=(n, n_columns))
+        y = _as_task(rng.normal(size=who[-1] + 1), task)[who]
+        return X, y + 0.3 * rng.normal(size=n) if task == "regress" else y
+
+    def names(n):
+        return pl.Series("subject", [f"s{row // repeats}" for row in range(n)])
+
+    return Source(kind, seed, task, (), sample, n_subjects * repeats, names)
+
+
+def _as_task(amounts, task):
+    return (amounts > np.median(amounts)).astype(int) if task == "classify" else amounts

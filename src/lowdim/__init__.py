@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lowdim._estimators.lda import LDA
     from lowdim._estimators.pca import PCA
     from lowdim._estimators.svd import TruncatedSVD
+    from lowdim._estimators.trees import TreeSelector
     from lowdim._estimators.tsne import TSNE
 
 __version__ = "0.1.0"
@@ -28,6 +29,7 @@ __all__ = [
     "Isomap",
     "KernelPCA",
     "LowdimWarning",
+    "TreeSelector",
     "TruncatedSVD",
     "compare",
     "load",
@@ -50,6 +52,7 @@ _HOMES = {
     "LowdimWarning": "_core.errors",
     "PCA": "_estimators.pca",
     "TSNE": "_estimators.tsne",
+    "TreeSelector": "_estimators.trees",
     "TruncatedSVD": "_estimators.svd",
     **dict.fromkeys(("compare", "load", "read", "reduce", "save"), "_api"),
 }

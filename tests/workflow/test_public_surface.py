@@ -33,7 +33,7 @@ def signature(function):
 def test_names():
     assert " ".join(lowdim.__all__) == (
         "LDA PCA TSNE Chi2Selector CorrelationSelector InputError Isomap KernelPCA LowdimWarning "
-        "TruncatedSVD compare load plot quality read reduce save"
+        "TreeSelector TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)
 

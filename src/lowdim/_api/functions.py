@@ -54,7 +54,7 @@ def reduce(
     method than `method` is an error.
 
     Args:
-        method: `pca`, `tsne`, `corr`, `chi2`, `lda`, `isomap`, `kpca` or `svd`.
+        method: `pca`, `tsne`, `corr`, `chi2`, `trees`, `lda`, `isomap`, `kpca` or `svd`.
         k: The dimensions to keep; for `pca`, a number below 1 is a share of the variance.
         scale: `auto`, `standard`, `minmax`, `log`, `counts` or `none`.
         impute: How to fill missing cells: `auto`, `knn`, `median`, `mean` or `zero`.

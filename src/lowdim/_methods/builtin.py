@@ -35,6 +35,13 @@ CHI2 = Method(
     compare_sizes=_SIZES, shortcuts=_FEWER_SIZES,
     compared_when=lambda has_classes, is_sparse: has_classes, options=(o.BINS,),
 )  # fmt: skip
+TREES = Method(
+    name="trees", title="Tree selection", estimator="trees:TreeSelector", kind=d.SELECTION,
+    target=TargetUse.REQUIRED, large_input=LargeInput.FIT_ON_SAMPLE, sizes_nest=True,
+    # Short of one column, an interaction is lost whole, so no small size is left out.
+    compare_sizes=(1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30, 50, 100),
+    shortcuts=Shortcuts((1, 2, 3, 4, 5, 6, 7, 10, 20, 50, 100), sizes_nest=True),
+)  # fmt: skip
 LDA = Method(
     name="lda", title="LDA", estimator="lda:LDA", kind=d.AXES, target=TargetUse.CLASSES,
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
@@ -63,5 +70,6 @@ SVD = Method(
 
 # Of candidates that tie in `compare`, the earlier is recommended, so the plainest come first.
 METHODS = {
-    method.name: method for method in (CORRELATION, CHI2, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
+    method.name: method
+    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
 }

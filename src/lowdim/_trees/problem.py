@@ -7,7 +7,7 @@ import numpy as np
 
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
-from lowdim._trees.rows import checked_rows, sample_evenly
+from lowdim._trees.rows import sample_evenly
 from lowdim._trees.screening import Screen, best_first, centred_ranks
 
 MOST_ROWS = 10_000
@@ -21,28 +21,31 @@ _SMALL_CLASS = 20
 class SelectionProblem:
     """A sample of the rows, with classes and amounts alike as centred numbers."""
 
-    n_columns: int
     varying: Array
-    """The columns that are not constant. Only these are in `table`."""
+    """The columns that are not constant in the sample. Only these are in `table`."""
+    constant: Array
     table: Matrix
     """Their centred ranks or, if there is a `screen`, their values."""
     screen: Screen | None
     targets: Array
 
     @classmethod
-    def of(cls, X: Matrix, y: Array, n_classes: int, rng: np.random.Generator) -> Self:
-        X, y = checked_rows(X, y, n_classes)
+    def of(
+        cls, X: Matrix, y: Array, n_classes: int, order: Array, rng: np.random.Generator
+    ) -> Self:
+        """From checked rows. The columns are taken in this `order`, which also breaks ties."""
         if len(y) > MOST_ROWS:
             rows = sample_evenly(y, n_classes, MOST_ROWS, rng)
             X, y = X[rows], y[rows]
-        varying = np.flatnonzero(dense(X.max(axis=0)) > dense(X.min(axis=0)))
+        varies = varying_columns(X)[order]
+        varying, constant = order[varies], order[~varies]
         table = X[:, varying]
         targets = _class_targets(y, rng) if n_classes else _amount_targets(y)
         targets = targets - targets[0]
         targets -= targets.mean(axis=0)
         if len(varying) > MOST_COLUMNS:
-            return cls(X.shape[1], varying, table, Screen.of(table), targets)
-        return cls(X.shape[1], varying, centred_ranks(dense(table)), None, targets)
+            return cls(varying, constant, table, Screen.of(table), targets)
+        return cls(varying, constant, centred_ranks(dense(table)), None, targets)
 
     def screened(self, targets: Array) -> Array:
         """The places in `table`, in the order in which they deserve the trees' attention."""
@@ -55,6 +58,11 @@ class SelectionProblem:
         if self.screen is None:
             return np.asarray(self.table[:, places])
         return centred_ranks(dense(self.table[:, places]))
+
+
+def varying_columns(X: Matrix) -> Array:
+    """A mask of the columns that hold more than one value."""
+    return np.ravel(dense(X.max(axis=0)) > dense(X.min(axis=0)))
 
 
 def _amount_targets(y: Array) -> Array:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lowdim._blocks.threads import threads
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Array
 from lowdim._trees.importance import weigh_columns
 from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
 from lowdim._trees.products import Product, find_products
@@ -30,19 +29,16 @@ class Ranking:
     """
 
 
-def rank_columns(X: Matrix, y: Array, n_classes: int = 0, *, seed: int = 0) -> Ranking:
-    """Rank dense or sparse columns, for amounts or for classes numbered from 0."""
-    rng = np.random.default_rng(seed)
-    with threads():
-        problem = SelectionProblem.of(X, y, n_classes, rng)
-        places, importances = problem.screened(problem.targets), np.zeros(problem.n_columns)
-        if len(places):
-            shortlist = places[:MOST_COLUMNS].copy()
-            order, scores = _eliminate(problem.ranks(shortlist), problem.targets, rng)
-            places[: len(order)] = shortlist[order]
-            importances[problem.varying[shortlist]] = np.maximum(scores, 0)
-    constant = np.setdiff1d(np.arange(problem.n_columns), problem.varying)
-    return Ranking(np.concatenate([problem.varying[places], constant]), importances)
+def rank_columns(problem: SelectionProblem, rng: np.random.Generator) -> Ranking:
+    """Beyond the columns that the trees can take, the order is the screen's."""
+    places = problem.screened(problem.targets)
+    importances = np.zeros(len(problem.varying) + len(problem.constant))
+    if len(places):
+        shortlist = places[:MOST_COLUMNS].copy()
+        order, scores = _eliminate(problem.ranks(shortlist), problem.targets, rng)
+        places[: len(order)] = shortlist[order]
+        importances[problem.varying[shortlist]] = np.maximum(scores, 0)
+    return Ranking(np.concatenate([problem.varying[places], problem.constant]), importances)
 
 
 def _eliminate(ranks: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:

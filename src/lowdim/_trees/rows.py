@@ -5,6 +5,7 @@ from scipy import sparse
 
 from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix
+from lowdim._trees.screening import centred_ranks
 
 
 def checked_rows(X: Matrix, y: Array, n_classes: int) -> tuple[Matrix, Array]:
@@ -44,3 +45,10 @@ def stratified_folds(y: Array, n_folds: int, rng: np.random.Generator) -> Array:
     folds = np.empty(len(y), np.intp)
     folds[order] = rng.permuted(rounds, axis=1).ravel()[: len(y)]
     return folds
+
+
+def follows_itself(X: Array) -> Array:
+    """For each column, whether a row's rank clearly correlates with that of the row before."""
+    ranks = centred_ranks(X).astype(np.float64)
+    bar = max(0.3, 4 / np.sqrt(len(X)))
+    return np.asarray((ranks[1:] * ranks[:-1]).sum(axis=0) > bar * np.square(ranks).sum(axis=0))

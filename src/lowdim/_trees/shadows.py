@@ -8,8 +8,7 @@ correlations. What the accepted columns explain is then taken out, and the rest 
 
 import numpy as np
 
-from lowdim._blocks.threads import threads
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Array
 from lowdim._trees.importance import weigh_columns
 from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
 from lowdim._trees.products import Product, find_products
@@ -24,23 +23,20 @@ _MOST_PASSES = 3
 _FEWEST_SHUFFLES = 3
 
 
-def select_columns(X: Matrix, y: Array, n_classes: int = 0, *, seed: int = 0) -> Array:
-    """A mask of the columns that tell more about the target than luck does; it may be empty."""
-    rng = np.random.default_rng(seed)
-    with threads():
-        problem = SelectionProblem.of(X, y, n_classes, rng)
-        accepted, targets = np.zeros(0, np.intp), problem.targets
-        products: list[Product] = []
-        for remaining in reversed(range(_MOST_PASSES)):
-            if len(accepted) == len(problem.varying):
-                break
-            winners, new_products = _winners(problem, accepted, targets, rng)
-            accepted, products = np.union1d(accepted, winners), products + new_products
-            if not (len(winners) and remaining):
-                break
-            table = np.column_stack([problem.ranks(accepted), *(item.values for item in products)])
-            targets = weigh_columns(table, problem.targets, rng, effort=2).residuals
-    return np.isin(np.arange(problem.n_columns), problem.varying[accepted])
+def select_columns(problem: SelectionProblem, rng: np.random.Generator) -> Array:
+    """The columns that tell more about the target than luck does; there may be none."""
+    accepted, targets = np.zeros(0, np.intp), problem.targets
+    products: list[Product] = []
+    for remaining in reversed(range(_MOST_PASSES)):
+        if len(accepted) == len(problem.varying):
+            break
+        winners, new_products = _winners(problem, accepted, targets, rng)
+        accepted, products = np.union1d(accepted, winners), products + new_products
+        if not (len(winners) and remaining):
+            break
+        table = np.column_stack([problem.ranks(accepted), *(item.values for item in products)])
+        targets = weigh_columns(table, problem.targets, rng, effort=2).residuals
+    return np.asarray(problem.varying[accepted])
 
 
 def _winners(

@@ -1,0 +1,152 @@
+"""Keep the features that trees need to predict the target, alone or together."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.isotonic import isotonic_regression
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.notes import Note
+from lowdim._core.state import Saved, State
+from lowdim._core.types import Array, Matrix, Progress
+from lowdim._core.wording import listed, plural
+from lowdim._estimators._base import seed_of
+from lowdim._estimators._selector import Columns, Selector
+from lowdim._estimators._targets import holds_classes
+from lowdim._trees.problem import MOST_COLUMNS, MOST_ROWS, SelectionProblem, varying_columns
+from lowdim._trees.ranking import rank_columns
+from lowdim._trees.rows import follows_itself
+from lowdim._trees.shadows import select_columns
+
+_NOTHING_KEPT = (
+    "No feature tells more about the target than shuffled copies of the features do, so none is "
+    "kept. Either there is no relation, or these rows are too few to show it."
+)
+
+
+class TreeSelector(Selector):
+    """Keep the features that boosted trees need, also those that matter only together.
+
+    Parameters
+    ----------
+    k : How many features to keep, by dropping the least important in rounds. By default it keeps
+        those that beat shuffled copies of the features, which may be none.
+    task : "classify" takes a numeric target for classes and "regress" for amounts. "auto" takes up
+        to 20 different whole numbers for classes, with a note.
+    random_state : Seeds the trees and the shuffles.
+
+    Attributes
+    ----------
+    support_ : A mask of the kept features.
+    ranking_ : Each feature's place, from 1. With `k`, the first j are those that `k=j` keeps.
+    scores_ : Each feature's importance: roughly the share of the target's variance that it helps
+        to explain on held-out rows, levelled where it would rise along the ranking.
+    notes_ : The choices that were made.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "k": [Interval(Integral, 1, None, closed="left"), None],
+        "task": [StrOptions({"auto", "classify", "regress"})],
+        "random_state": ["random_state"],
+    }
+    _state: ClassVar[State] = {**Selector._state, "ranking_": Saved("columns", "iu", least=1)}
+
+    def __init__(self, k: int | None = None, *, task: str = "auto", random_state: Any = 0) -> None:
+        self.k = k
+        self.task = task
+        self.random_state = random_state
+
+    def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
+        assert target is not None
+        self._varies = varying_columns(X)
+        if not self._varies.any():
+            raise InputError("Every feature is constant, so there is none to keep.")
+        # Trees draw columns by position, so they get them in an order that ignores the table's.
+        order = columns.ranked(self._varies.astype(float))
+        n_classes = int(target.max()) + 1 if holds_classes(target) else 0
+        rng = np.random.default_rng(seed_of(self.random_state))
+        problem = SelectionProblem.of(X, target, n_classes, order, rng)
+        ranking = rank_columns(problem, rng)
+        kept = ranking.order[: self._kept_count()] if self.k else select_columns(problem, rng)
+
+        self.support_ = np.isin(np.arange(X.shape[1]), kept)
+        self._order = ranking.order[np.argsort(~self.support_[ranking.order], kind="stable")]
+        self.ranking_ = np.argsort(self._order) + 1
+        levelled = isotonic_regression(ranking.importances[self._order], increasing=False)
+        self.scores_ = levelled[self.ranking_ - 1]
+        self.notes_ += _size_notes(X.shape[0], len(problem.varying))
+        if not len(kept):
+            self.notes_.append(Note("nothing-beats-shuffles", _NOTHING_KEPT, "-k"))
+        elif not self.k:
+            self.notes_ += self._order_notes(X, target, columns.names)
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Matrix:
+        if not self._fit_named(X, y, names).support_.any():
+            raise InputError(f"{_NOTHING_KEPT} To keep the best few all the same, give -k.")
+        return self.transform(X)
+
+    @property
+    def _measure(self) -> str:
+        return "importance"
+
+    def _reasons(self, names: Sequence[str]) -> list[str]:
+        if self.k is None:
+            return [
+                f"{'Adds' if kept else 'Adds no'} more to the trees than shuffled copies do."
+                for kept in self.support_
+            ]
+        leaders = f"the {self.support_.sum():,} that the trees need most"
+        return [
+            f"{'Among' if kept else 'Not among'} {leaders} (place {place:,})."
+            for kept, place in zip(self.support_, self.ranking_, strict=True)
+        ]
+
+    def _kept_count(self) -> int:
+        assert self.k is not None
+        available = int(self._varies.sum())
+        if self.k > available:
+            message = f"Kept {available:,} of the {self.k:,} features asked for: all that vary."
+            self.notes_.append(Note("fewer-features", message, "-k"))
+        return min(self.k, available)
+
+    def _order_notes(self, X: Matrix, target: Array, names: Sequence[str]) -> list[Note]:
+        """Shuffling tests a column only if its rows, or the target's, are independent."""
+        target = target[:MOST_ROWS]
+        is_sorted = np.count_nonzero(np.diff(target)) < len(np.unique(target))
+        if is_sorted or not follows_itself(target[:, None])[0]:
+            return []
+        kept = self._order[: self.support_.sum()]
+        drifting = kept[follows_itself(dense(X[:MOST_ROWS][:, kept]))]
+        message = (
+            f"Neighbouring rows are alike in the target and in "
+            f"{listed([names[column] for column in drifting], 3)}, as in a series or in repeated "
+            "measurements. Such columns beat shuffled copies even if they are unrelated to the "
+            "target, so check them with `lowdim compare` and --time or --group."
+        )
+        return [Note("rows-not-independent", message)] if len(drifting) else []
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _size_notes(n_rows: int, n_columns: int) -> list[Note]:
+    notes = []
+    if n_rows > MOST_ROWS:
+        message = f"The trees judged the features on {MOST_ROWS:,} of {plural(n_rows, 'row')}."
+        notes.append(Note("trees-sample", message))
+    if n_columns > MOST_COLUMNS:
+        message = (
+            f"The trees saw the {MOST_COLUMNS:,} of {n_columns:,} features that tell most on their "
+            "own, so features that matter only together may have been missed."
+        )
+        notes.append(Note("trees-screened", message))
+    return notes
