@@ -56,7 +56,9 @@ def main():
             f"{extra.sum():2} others, {(process_time() - start) / len(seeds):.2f} s each",
             flush=True,
         )
-    print(f"{sum(successes)} of {len(successes)}, {np.mean(successes):.1%}: {RATES[arguments.rate]}")
+    print(
+        f"{sum(successes)} of {len(successes)}, {np.mean(successes):.1%}: {RATES[arguments.rate]}"
+    )
 
 
 if __name__ == "__main__":

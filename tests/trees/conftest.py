@@ -9,5 +9,7 @@ import pytest
 def tables():
     """The benchmarks' generators of tables whose truth is known."""
     return SimpleNamespace(
-        **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "verdicts/advice_tables.py"))
+        **runpy.run_path(
+            str(Path(__file__).parents[2] / "benchmarks" / "verdicts/advice_tables.py")
+        )
     )

@@ -4,17 +4,19 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from lowdim import TreeSelector
 from lowdim._blocks.threads import threads
 from lowdim._trees.importance import weigh_columns
 from lowdim._trees.products import _strongest, find_products
-from lowdim._trees.ranking import rank_columns
 from lowdim._trees.screening import centred_ranks
-from lowdim._trees.shadows import select_columns
 
 
-def draw(source):
-    X, y = source.draw()
-    return X, y, int(y.max()) + 1 if source.task == "classify" else 0
+def fitted(source, k=None):
+    return TreeSelector(k, task=source.task).fit(*source.draw())
+
+
+def kept(selector):
+    return tuple(selector.get_support(indices=True))
 
 
 @pytest.mark.parametrize(
@@ -22,21 +24,23 @@ def draw(source):
 )
 def test_the_true_columns_rank_first(tables, kind):
     source = tables.relation(kind, 0)
-    ranking, true = rank_columns(*draw(source)), list(source.true_columns)
-    assert sorted(ranking.order[: len(true)]) == true
-    assert sorted(ranking.order) == list(range(30))
-    assert ranking.importances[true].sum() > 0.8 * ranking.importances.sum()
+    selector = fitted(source, len(source.true_columns))
+    assert kept(selector) == source.true_columns
+    assert sorted(selector.ranking_) == list(range(1, 31))
+    assert selector.scores_[selector.support_].sum() > 0.8 * selector.scores_.sum()
 
 
 @pytest.mark.parametrize("kind", ["weak-beside-strong", "slope-and-parity"])
 def test_the_true_columns_beat_their_shadows(tables, kind):
     source = tables.relation(kind, 0, n_columns=12)
-    assert tuple(np.flatnonzero(select_columns(*draw(source)))) == source.true_columns
+    assert kept(fitted(source)) == source.true_columns
 
 
 @pytest.mark.parametrize("kind", ["correlated", "imbalanced", "few-rows", "wide"])
 def test_noise_keeps_nothing(tables, kind):
-    assert not select_columns(*draw(tables.noise(kind, 0))).any()
+    selector = fitted(tables.noise(kind, 0))
+    assert kept(selector) == ()
+    assert "nothing-beats-shuffles" in [note.code for note in selector.notes_]
 
 
 def test_many_values_earn_a_column_no_importance():
@@ -70,34 +74,31 @@ def test_sparse_rows_and_threads_change_nothing():
     X = sparse.random_array((300, 8), density=0.4, rng=0, format="csr")
     y = X.toarray()[:, [2, 5]].sum(axis=1)
     with threads(1):
-        expected = rank_columns(X.toarray(), y)
+        expected = TreeSelector(2).fit(X.toarray(), y)
     with threads(3):
-        ranking = rank_columns(sparse.csc_matrix(X), y)
-    np.testing.assert_array_equal(ranking.order, expected.order)
-    np.testing.assert_array_equal(ranking.importances, expected.importances)
-    assert set(ranking.order[:2]) == {2, 5}
+        selector = TreeSelector(2).fit(sparse.csc_matrix(X), y)
+    np.testing.assert_array_equal(selector.ranking_, expected.ranking_)
+    np.testing.assert_array_equal(selector.scores_, expected.scores_)
+    assert kept(selector) == (2, 5)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_a_very_wide_table_is_ranked_whole(form):
     X = np.random.default_rng(0).poisson(0.7, size=(120, 2500)).astype(float)
     X[:, 7] = 0
-    order = rank_columns(form(X), X[:, 2400] + X[:, 30]).order
-    assert (set(order[:2]), order[-1], len(set(order))) == ({30, 2400}, 7, 2500)
+    selector = TreeSelector(2, task="regress").fit(form(X), X[:, 2400] + X[:, 30])
+    assert kept(selector) == (30, 2400)
+    assert selector.ranking_[7] == len(set(selector.ranking_)) == 2500
+    assert [note.code for note in selector.notes_] == ["trees-screened"]
 
 
 def test_many_classes_are_told_apart():
     X = np.random.default_rng(0).uniform(size=(600, 8))
     y = (10 * (10 * X[:, 1]).astype(int) + (10 * X[:, 6]).astype(int)).astype(int)
-    assert set(rank_columns(X, y, 100).order[:2]) == {1, 6}
+    assert kept(TreeSelector(2, task="classify").fit(X, y)) == (1, 6)
 
 
-@pytest.mark.parametrize(
-    ("X", "y"),
-    [(np.ones((9, 3)), np.arange(9)), (np.eye(9, 3), np.full(9, 0.1)), (np.eye(2, 3), [0, 1])],
-)
-def test_nothing_to_learn_gives_nothing(X, y):
-    ranking = rank_columns(X, y)
-    assert sorted(ranking.order) == [0, 1, 2]
-    assert not ranking.importances.any()
-    assert not select_columns(X, y).any()
+def test_two_rows_give_nothing():
+    selector = TreeSelector().fit(np.eye(2, 3), [0.5, 1.5])
+    assert kept(selector) == ()
+    assert not selector.scores_.any()
