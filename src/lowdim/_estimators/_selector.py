@@ -66,6 +66,10 @@ class Selector(SelectorMixin, Estimator):
         """Why each column that varies was kept or dropped."""
         raise NotImplementedError
 
+    def _verdict(self, names: Sequence[str], target_name: str) -> str | None:
+        """The outcome for the headline, if `scores_` do not say how each follows the target."""
+        return None
+
     @property
     def _measure(self) -> str:
         """What `scores_` are."""

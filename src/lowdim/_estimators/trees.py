@@ -14,7 +14,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
-from lowdim._core.wording import listed, plural
+from lowdim._core.wording import listed, number, plural, shorten
 from lowdim._estimators._base import seed_of
 from lowdim._estimators._selector import Columns, Selector
 from lowdim._estimators._targets import holds_classes
@@ -24,9 +24,14 @@ from lowdim._trees.rows import follows_itself
 from lowdim._trees.shadows import select_columns
 
 _NOTHING_KEPT = (
-    "No feature tells more about the target than shuffled copies of the features do, so none is "
-    "kept. Either there is no relation, or these rows are too few to show it."
+    "Kept nothing, as no feature beat shuffled copies. Either there is no relation, or these rows "
+    "do not show it to trees. To keep the best few all the same, say how many."
 )
+# The notes that bear on whether to believe the selection, as the headline has them.
+_DOUBTS = {
+    "rows-not-independent": "That may be luck, as neighbouring rows are alike.",
+    "trees-screened": "In a table this wide, columns that matter only together can be missed.",
+}
 
 
 class TreeSelector(Selector):
@@ -88,9 +93,22 @@ class TreeSelector(Selector):
     def _fit_rows(
         self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
     ) -> Matrix:
-        if not self._fit_named(X, y, names).support_.any():
-            raise InputError(f"{_NOTHING_KEPT} To keep the best few all the same, give -k.")
-        return self.transform(X)
+        # `transform` would warn of an empty selection, which the notes have said already.
+        return X[:, np.flatnonzero(self._fit_named(X, y, names).support_)]
+
+    def _verdict(self, names: Sequence[str], target_name: str) -> str:
+        codes, best = {note.code for note in self.notes_}, self._order[0]
+        if self.k:
+            verdict = (
+                f"Trees rank {shorten(names[best], 40)} first for predicting {target_name} "
+                f"(importance {number(self.scores_[best], 3)}). A ranking is no test against "
+                "noise: leave out -k for that."
+            )
+        elif self.support_.any():
+            verdict = f"Each tells more about {target_name} than shuffled copies do."
+        else:
+            verdict = f"None tells more about {target_name} than shuffled copies do."
+        return " ".join([verdict, *(text for code, text in _DOUBTS.items() if code in codes)])
 
     @property
     def _measure(self) -> str:

@@ -21,7 +21,7 @@ class Faithfulness:
     """How well the reduced rows keep the original rows' neighbours and distances."""
 
     scores: dict[str, float]
-    """By the names of the `lowdim.quality` functions."""
+    """By the names of the `lowdim.quality` functions. Empty if no column was kept."""
     metric: str
     n_neighbors: int
     measured_rows: Array
@@ -31,7 +31,9 @@ class Faithfulness:
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
 
-    def verdict(self) -> str:
+    def verdict(self) -> str | None:
+        if not self.scores:
+            return None
         recall = self.scores["knn_recall"]
         kept = (
             f"a row keeps {percent(recall)} of its {plural(self.n_neighbors, 'nearest neighbour')}"
@@ -41,6 +43,9 @@ class Faithfulness:
 
 def measure(X: Matrix, Y: Matrix, *, metric: str = "euclidean", seed: int = 0) -> Faithfulness:
     """Score the reduction of `X`, whose distances are by `metric`, to `Y`."""
+    if not Y.shape[1]:
+        no_rows = np.zeros(0, np.intp)
+        return Faithfulness({}, metric, 0, no_rows, np.full(X.shape[0], np.nan), no_rows[:, None])
     original, reduced = distances_of(X, metric), distances_of(Y)
     n_rows = original.n_rows
     k = int(np.clip((n_rows - 1) // 2, 1, _NEIGHBORS))

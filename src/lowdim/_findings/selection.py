@@ -42,12 +42,16 @@ class Selection:
     correlation_names: list[str]
     """The leading features, and a numeric target last."""
     correlations: Array
+    own_verdict: str | None = None
+    """Where the features were judged together, the selector's words for the outcome."""
 
     @property
     def kept_first(self) -> list[FeatureVerdict]:
         return sorted(self.verdicts, key=lambda verdict: not verdict.kept)
 
     def verdict(self) -> str | None:
+        if self.own_verdict:
+            return self.own_verdict
         if self.target_name is None or (best := self.verdicts[0]).score is None:
             return None
         names = f"{shorten(best.name, 40)} follows {shorten(self.target_name, 40)}"
@@ -76,7 +80,8 @@ def describe_selection(
         labels, amounts = [*labels, target.name], y
     correlations = _heat_map(X[:, leading], amounts, selector._correlation)
     name = target.name if target else None
-    return Selection(selector._measure, name, verdicts, labels, correlations)
+    own_verdict = name and selector._verdict(names, shorten(name, 40))
+    return Selection(selector._measure, name, verdicts, labels, correlations, own_verdict)
 
 
 def _heat_map(X: Matrix, amounts: Array | None, method: str) -> Array:

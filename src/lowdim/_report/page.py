@@ -38,7 +38,8 @@ def render(record: Reduction | Comparison) -> str:
     packer = Packer()
     with threads():
         sections = _sections(record)
-        rows, caveats = map_data(record, packer)
+        has_map = isinstance(record, Comparison) or record.reduced_names
+        rows, caveats = map_data(record, packer) if has_map else (None, [])
     blocks = [block for section in sections for block in section.blocks]
     charts = {block.name: block.spec for block in blocks if isinstance(block, Chart)}
     data = {"charts": charts, "template": TEMPLATE, "dark": DARK, "map": rows}

@@ -37,7 +37,8 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
         )
         chart = Chart("drivers", _components.drivers(record.drivers), caption)
         yield Section("drivers", "What drives it", [], [chart])
-    yield _reality(record)
+    if record.reduced_names:
+        yield _reality(record)
     if record.components:
         yield _axes(record, record.components)
     if record.selection:
@@ -185,11 +186,11 @@ def _features(record: Reduction, selection: Selection) -> Section:
     target = target_column(record)
     blocks: list[Block] = [_verdict_listing(selection)]
     if target:
-        caption = "The features in colour were kept."
+        caption = "The features in colour were kept." if record.reduced_names else "None was kept."
         blocks.insert(0, Chart("relevance", _selection.relevance(selection), caption))
     caption = "1 means that two columns rise together, −1 that one falls as the other rises."
     blocks.append(Chart("correlations", _selection.correlations(selection), caption, wide=True))
-    if target:
+    if target and record.reduced_names:
         spec = _selection.features_against_target(record, selection, target)
         blocks.append(Chart("features_against_target", spec, "One point for each row.", wide=True))
     if target and len(record.reduced_names) > 1:

@@ -98,7 +98,7 @@ def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
 
 def _numbers(block: pl.DataFrame, labels: Sequence[str]) -> np.ndarray:
     columns = [c for c in block if c.dtype.is_numeric() and c.name not in labels]
-    return pl.DataFrame(columns).to_numpy(order="c")
+    return pl.DataFrame(columns).to_numpy(order="c") if columns else np.empty((len(block), 0))
 
 
 def _write_npy(blocks: Iterator[np.ndarray], path: Path) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from lowdim._blocks.threads import threads
+from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
 from lowdim._core.table import Table
@@ -39,6 +40,11 @@ def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, destination: Destination, run: Run
 ) -> Applied:
     preparation, values_of, names = model.preparation, model.reduce, model.reduced_names
+    if not names:
+        raise InputError(
+            "This model keeps no column, as none beat chance in training, so it has nothing to "
+            "apply. To keep the best few all the same, reduce again with -k."
+        )
     if options.reconstruct:
         model.check_invertible()
         values_of, names = partial(_rebuilt, model), preparation.features

@@ -17,6 +17,7 @@ from lowdim.plot._columns import Column, Record, named_column, table_of, target_
 
 Part = TypeVar("Part")
 HAS_COMPONENTS = 'a result with components, as of method="pca"'
+KEEPS_A_COLUMN = "a kept column, and this selection has none: reduce with k=1 or more"
 
 
 def needed(part: Part | None, what: str) -> Part:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from lowdim._compare.record import Candidate
 from lowdim.plot import _arguments as take
 from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
-from lowdim.plot._columns import leading_features, named_column, table_of, target_column
+from lowdim.plot._columns import leading_features, map_axes, named_column, table_of, target_column
 from lowdim.plot._style import TEMPLATE, Spec
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
     defaults to 3 for a t-SNE, Isomap or kernel PCA made in three, and otherwise to 2.
     """
     record = take.any_record(result)
+    take.needed(map_axes(record)[1] or None, take.KEEPS_A_COLUMN)
     colouring = target_column(record) if color is None else named_column(record, color)
     return _finish(_points.embedding(record, colouring, dimensions))
 
@@ -91,6 +92,7 @@ def relevance(result: Any) -> Figure:
 def features_against_target(result: Any) -> Figure:
     """One panel for each kept feature of a selection, up to 24, against the target."""
     parts = take.reduction(result), take.selection(result), take.target(result)
+    take.needed(parts[0].reduced_names or None, take.KEEPS_A_COLUMN)
     return _finish(_selection.features_against_target(*parts))
 
 

@@ -46,8 +46,9 @@ def correlations(selection: Selection) -> Spec:
 def relevance(selection: Selection) -> Spec:
     verdicts = selection.verdicts[:_RANKED_FEATURES]
     scores = [verdict.score or 0.0 for verdict in verdicts]
+    alone = "How closely each feature follows the target"
     return ranked_bars(
-        "How closely each feature follows the target",
+        "How much each feature helps to predict the target" if selection.own_verdict else alone,
         [verdict.name for verdict in verdicts],
         scores,
         [number(score, 3) for score in scores],
