@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from lowdim._compare.svm import predict_svm
 from scipy import sparse
 from sklearn import metrics
 from sklearn.decomposition import PCA
@@ -18,7 +19,6 @@ import lowdim
 from lowdim._compare.folds import make_folds
 from lowdim._compare.judges import KNN, SVM
 from lowdim._compare.metrics import evaluate_classes, evaluate_numbers
-from lowdim._compare.svm import predict_svm
 
 
 def solve(equation, X):

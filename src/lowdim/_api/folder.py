@@ -32,7 +32,11 @@ class ResultFolder:
     names: list[str]
     format: Format
     earlier_files: list[str]
-    """What an earlier result wrote here and this one leaves, for a later one to replace."""
+    """What an earlier result wrote here. What this one leaves of it, a later one may replace."""
+    replaced: list[str]
+    """What goes from the folder when the result is whole, whether or not it is written anew."""
+
+    replaces_comparison: bool
 
     @property
     def rows_file(self) -> RowsFile:
@@ -47,7 +51,14 @@ class ResultFolder:
 
     def write_comparison(self, record: Comparison, run: Run) -> None:
         from lowdim._compare import summary
+        from lowdim._compare.refit import UNSAVED
 
+        if record.model and not any(note.code == UNSAVED for note in record.notes):
+            write_model(record.model, self.staging / MODEL)
+            self.names.insert(0, MODEL)
+        elif not self.replaces_comparison:
+            # An earlier comparison's model would pass for this one's. Any other may stay.
+            self.replaced.remove(MODEL)
         self._write_report(record, run)
         self._write_summary(summary.summarise(record), run)
 
@@ -60,7 +71,8 @@ class ResultFolder:
 
     def _write_summary(self, summary: dict[str, Any], run: Run) -> None:
         summary = summary | {"seconds": summary["seconds"] | run.seconds, "files": self.names}
-        summary |= {"earlier_files": self.earlier_files} if self.earlier_files else {}
+        left = [name for name in self.earlier_files if name not in self.replaced]
+        summary |= {"earlier_files": left} if left else {}
         text = json.dumps(strict_json(summary), indent=2, allow_nan=False)
         (self.staging / SUMMARY).write_text(text + "\n", encoding="utf-8")
 
@@ -75,17 +87,21 @@ def result_folder(
         check_choice(format, get_args(Format), "--format")
         names = [f"reduced.{format}", MODEL, *names]
         replaced += [f"reduced.{other}" for other in get_args(Format)]
-    earlier = _earlier_files(folder)
+    earlier, was_comparison = _earlier_result(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
-    kept = [name for name in earlier if name not in (*names, *leftovers)]
-    with staged(folder, leftovers + names, force=force, inputs=inputs) as staging:
-        yield ResultFolder(staging, names, format or "csv", kept)
+    claimed = leftovers + ([MODEL] if format is None else []) + names
+    with staged(folder, claimed, force=force, inputs=inputs) as staging:
+        yield ResultFolder(staging, names, format or "csv", earlier, claimed, was_comparison)
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    """What the result now in `folder` lists as its own. Any other file is the user's."""
+def _earlier_result(folder: Path) -> tuple[list[str], bool]:
+    """The files that the result now in `folder` lists, and whether it saved a comparison's model.
+
+    Any other file is the user's.
+    """
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        return [*summary["files"], *summary.get("earlier_files", [])]
+        predicts = "recommended" in summary and MODEL in summary["files"]
+        return [*summary["files"], *summary.get("earlier_files", [])], predicts
     except (OSError, ValueError, LookupError, TypeError):
-        return []
+        return [], False

@@ -94,6 +94,9 @@ def compare(
     methods: Sequence[Any] | Mapping[str, Any] | None = None,
     k: int | Sequence[int] | None = None,
     group: str | None = None,
+    time: str | None = None,
+    models: Sequence[Any] | Mapping[str, Any] | None = None,
+    pick: str | None = None,
     **options: Unpack[FitKeywords],
 ) -> ComparisonResult:
     """Find which method, at how few dimensions, keeps what predicts `target`.
@@ -106,12 +109,19 @@ def compare(
             default, the methods that suit the data.
         k: The size or sizes to try. By default, a range that suits each method.
         group: A column whose equal values mark rows that must share a fold.
+        time: A column of dates or numbers, or `rows`: train on the past and test on what follows.
+            By default that is done if the target follows itself along a date; `none` never does.
+        models: What predicts from each reduction: `knn`, `svm` and `trees` for classes, `ols`,
+            `ridge` and `trees` for amounts, and scikit-learn predictors; or a mapping that names
+            each. By default, those three.
+        pick: `METHOD:K` or `METHOD:K:MODEL`, the candidate to fit in place of the recommended one.
 
     Returns:
-        A result with `recommended`, `candidates`, `baseline`, `chance`, `metric`, `notes` and
-        `write`.
+        A result with `recommended`, `model`, `candidates`, `baseline`, `chance`, `metric`, `notes`
+        and `write`.
     """
-    arguments = {"methods": methods, "k": k, "group": group, **options}
+    arguments = {"methods": methods, "k": k, "group": group, "time": time, "models": models}
+    arguments |= {"pick": pick, **options}
     run = Run(checked_call(compare, data, arguments))
     from lowdim._api.results import ComparisonResult
     from lowdim._workflow.compare import compare_source
@@ -133,7 +143,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read the model or the estimator that `save` or `lowdim reduce` wrote. No code is run."""
+    """Read the model or the estimator that `save` or a command wrote. No code is run."""
     from lowdim._api.model import Model
     from lowdim._model.file import read_model
     from lowdim._model.model import FittedModel

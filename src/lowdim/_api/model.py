@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from lowdim._core.stages import Run
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
 from lowdim._model.model import FittedModel
+from lowdim._model.outcome import PREDICTION, PROBABILITY
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_like
 from lowdim._tables.roles import Expected
@@ -23,7 +25,10 @@ from lowdim._workflow.options import ApplyOptions
 
 
 class Model:
-    """A fitted preparation and reducer, which treats new rows as it did the training rows."""
+    """A fitted preparation and reducer, which treats new rows as it did the training rows.
+
+    One from `compare` also predicts the target.
+    """
 
     def __init__(self, fitted: FittedModel) -> None:
         self._fitted = fitted
@@ -44,13 +49,32 @@ class Model:
         Columns are matched by name, or by position in an array; others are ignored. Rows that are
         unlike the training rows give a `LowdimWarning`.
         """
-        frames: list[pl.DataFrame] = []
-        options = ApplyOptions(self._fitted.reading.read_options(data, {}))
-        applied = apply_source(self._fitted, data, options, frames, Run())
-        for note in applied.notes:
-            if note.code in WARNING_CODES:
-                warnings.warn(note.message, LowdimWarning, stacklevel=2)
-        return pl.concat(frames)[applied.names].to_numpy(order="c", writable=True)
+        frame = self._applied(replace(self._fitted, outcome=None), data)
+        return frame[self._fitted.reduced_names].to_numpy(order="c", writable=True)
+
+    @property
+    def classes(self) -> list[Any]:
+        """Those that a model from `compare` predicts, in the order of `predict_proba`'s columns."""
+        return list(self._fitted.outcome.labels) if self._fitted.outcome else []
+
+    def predict(self, data: Any) -> Array:
+        """Each row's class or amount, by a model from `compare`. `data` is as for `transform`."""
+        self._check_predicts()
+        return self._applied(self._fitted, data)[PREDICTION].to_numpy(writable=True)
+
+    def predict_proba(self, data: Any) -> Array:
+        """Rows by `classes`: each one's probability, were all classes equally common."""
+        self._check_predicts()
+        frame, names = (
+            self._applied(self._fitted, data),
+            [f"{PROBABILITY}{c}" for c in self.classes],
+        )
+        if frame.columns[-1] == PREDICTION:
+            raise InputError(
+                "This model has no class probabilities. Of lowdim's own, knn and trees have them: "
+                'choose one with pick="METHOD:K:trees".'
+            )
+        return frame[names].to_numpy(order="c", writable=True)
 
     def inverse_transform(self, reduced: Any) -> Array:
         """Rebuild `features`, in their own units, from reduced rows. For pca and svd.
@@ -65,6 +89,19 @@ class Model:
             )
         with threads():
             return self._fitted.reconstruct(scores)
+
+    def _check_predicts(self) -> None:
+        if self._fitted.outcome is None:
+            raise InputError("This model only reduces. One that predicts comes from `compare`.")
+
+    @staticmethod
+    def _applied(fitted: FittedModel, data: Any) -> pl.DataFrame:
+        frames: list[pl.DataFrame] = []
+        options = ApplyOptions(fitted.reading.read_options(data, {}))
+        for note in apply_source(fitted, data, options, frames, Run()).notes:
+            if note.code in WARNING_CODES:
+                warnings.warn(note.message, LowdimWarning, stacklevel=3)
+        return pl.concat(frames)
 
     def __repr__(self) -> str:
         features, kept = plural(len(self.features), "feature"), len(self._fitted.reduced_names)

@@ -138,8 +138,18 @@ class ComparisonResult(_Shown):
 
     @property
     def baseline(self) -> Candidate:
-        """The score with all features."""
+        """The best score with all features."""
         return self._record.baseline
+
+    @property
+    def baselines(self) -> list[Candidate]:
+        """All features with each model."""
+        return list(self._record.baselines)
+
+    @property
+    def model(self) -> Model | None:
+        """The picked or else the recommended candidate, fitted on all rows; None without either."""
+        return None if self._record.model is None else Model(self._record.model)
 
     @property
     def chance(self) -> Candidate:
@@ -158,7 +168,10 @@ class ComparisonResult(_Shown):
         report: bool = True,
         force: bool = False,
     ) -> None:
-        """Write summary.json and report.html. An earlier result is replaced only with `force`."""
+        """Write summary.json, report.html and, if there is a model, model.lowdim: all or none.
+
+        An earlier result in `directory` is replaced only with `force`.
+        """
         place = Path(directory).expanduser()
         with result_folder(place, None, report=report, force=force, inputs=self._inputs) as folder:
             folder.write_comparison(self._record, Run())

@@ -69,7 +69,8 @@ def _commands() -> list[click.Command]:
         _Command(
             "apply",
             "commands",
-            "Reduce new rows with a saved model. Columns are matched by name, in any order.",
+            "Reduce new rows with a saved model; one from compare also predicts. Columns are "
+            "matched by name, in any order.",
             [a.MODEL, a.INPUT],
             {
                 "Writing": [a.FILE, a.RECONSTRUCT, a.FILE_FORMAT, a.FORCE, a.QUIET],
@@ -82,11 +83,12 @@ def _commands() -> list[click.Command]:
             "compare",
             "commands",
             "Find which method to use, and how few dimensions. Scores each on how well it predicts "
-            "--target in held-out rows, and writes summary.json and report.html.",
+            "--target in held-out rows, and writes summary.json, report.html and a "
+            "model.lowdim that predicts.",
             [a.INPUT],
             {
-                "Candidates": [a.COMPARED, a.SIZES],
-                "Columns": [*a.ROLES, a.DROP, a.GROUP],
+                "Candidates": [a.COMPARED, a.SIZES, a.PICK],
+                "Columns": [*a.ROLES, a.DROP, a.GROUP, a.TIME],
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,
                 "Running": [a.SEED, a.JOBS],

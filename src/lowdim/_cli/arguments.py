@@ -101,6 +101,12 @@ ROLES = [
 ]
 DROP = _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True)
 GROUP = _value("--group", "COL", "Keep rows with the same value here in one fold.")
+TIME = _value(
+    "--time",
+    "COL|rows|none",
+    "Train on the past and test on what follows. By default, if the target follows a date column.",
+)
+PICK = _value("--pick", "METHOD:K[:MODEL]", "The candidate to save, if not the recommended one.")
 
 TRANSPOSE = _flag("--transpose", "Features run down the file, and rows across.")
 TRANSPOSE_AGAIN = _flag(

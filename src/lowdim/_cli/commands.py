@@ -53,7 +53,8 @@ def run_apply(given: dict[str, Any]) -> None:
         applied = apply_source(model, given["source"], options, rows_file, run)
     terminal.notes(applied.notes, warn_of=WARNING_CODES)
     size = f"{plural(applied.rows, 'row')} in {plural(len(applied.names), 'column')}"
-    terminal.facts({f"{'Rebuilt' if options.reconstruct else 'Reduced'} {size}:": output})
+    done = f"Reduced {size}{', with predictions' if model.outcome else ''}:"
+    terminal.facts({f"Rebuilt {size}:" if options.reconstruct else done: output})
 
 
 def run_compare(given: dict[str, Any]) -> None:
@@ -61,10 +62,11 @@ def run_compare(given: dict[str, Any]) -> None:
     run = Run(given["command"], terminal.progress)
     with _claim_folder(given, None) as folder, terminal.working():
         from lowdim._cli.compare_view import show_comparison
+        from lowdim._compare.verdict import doubts
         from lowdim._workflow.compare import compare_source
 
         record = compare_source(given["source"], given, run)
-        terminal.notes(record.notes)
+        terminal.notes(note for note in record.notes if note not in doubts(record))
         folder.write_comparison(record, run)
     terminal.gap()
     show_comparison(record, terminal.results)
@@ -95,7 +97,7 @@ def _load_model(path: Path) -> FittedModel:
     if not isinstance(model, FittedModel):
         raise InputError(
             f"{path} holds an estimator alone, which knows no columns. Use it through lowdim.load, "
-            "or give a model that `lowdim reduce` wrote."
+            "or give a model that `lowdim reduce` or `lowdim compare` wrote."
         )
     return model
 

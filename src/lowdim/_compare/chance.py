@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lowdim._compare.drift import centred_within, trailing_means
+from lowdim._compare.held_out import HeldOut
 from lowdim._compare.metrics import balanced_accuracy
-from lowdim._compare.problem import Problem
 from lowdim._core.types import Array
 
 _SHUFFLES = 1_000
@@ -19,43 +20,85 @@ _TIE = 1e-6
 # Two rows in different folds help to predict each other, so a lucky pair counts twice. That up to
 # doubles the variance of a score, and shuffling against fixed predictions does not see it.
 _SHARED_ROWS_ALLOWANCE = np.sqrt(2)
+# A series is forecast from the means of so many rows before each.
+_MEMORIES = (1, 2, 4, 8, 16, 32, 64, 128)
 
 
-def beats_chance(problem: Problem, predictions: Array, seed: int) -> Array:
+def beats_chance(held_out: HeldOut, predictions: Array, seed: int) -> Array:
     """For each line of held-out `predictions`, whether it follows the target beyond luck."""
-    if problem.task == "regress":
+    problem, random = held_out.problem, np.random.default_rng(seed)
+    beats = np.ones(len(predictions), dtype=bool)
+    if problem.times is None or problem.groups is not None:
+        beats &= _follows_rows(held_out, predictions, random)
+    if problem.times is not None:
+        beats &= _follows_surprises(held_out, predictions, random)
+    return beats
+
+
+def _follows_rows(held_out: HeldOut, predictions: Array, random: np.random.Generator) -> Array:
+    classes = held_out.problem.classes
+    if not classes:
         predictions = predictions - predictions.mean(axis=1, keepdims=True)
-    lucky = np.array([_agreement(problem, y, predictions) for y in _shuffles(problem, seed)])
-    center, spread = lucky.mean(axis=0), lucky.std(axis=0)
-    spread[np.ptp(lucky, axis=0) == 0] = np.inf
-    luckiest = ((lucky - center) / spread).max(axis=1)
+
+    def agreement(y: Array) -> Array:
+        return balanced_accuracy(y, predictions) if classes else predictions @ (y - y.mean())
+
+    lucky = np.array([agreement(y) for y in _shuffles(held_out, random)])
+    found, luckiest = _standardised(agreement(held_out.y), lucky)
+    # Widen on Fisher's scale, so that a perfect score on a small table stays within reach.
+    perfect = np.sqrt((len(held_out.y) - 1) * max(len(classes) - 1, 1))
+    share = min(np.quantile(luckiest, 1 - _FALSE_ALARMS) / perfect, 1 - _TIE)
+    bar = perfect * np.tanh(_SHARED_ROWS_ALLOWANCE * np.arctanh(share))
     # On a tiny table luck alone can be perfect, so a score must also beat every shuffle.
-    bar = max(_widened(np.quantile(luckiest, 1 - _FALSE_ALARMS), problem), luckiest.max() + _TIE)
-    return np.asarray((_agreement(problem, problem.y, predictions) - center) / spread > bar)
+    return np.asarray(found > max(bar, luckiest.max() + _TIE))
 
 
-def _widened(bar: float, problem: Problem) -> float:
-    """Widen on Fisher's scale, so that a perfect score on a small table stays within reach."""
-    perfect = np.sqrt((len(problem.y) - 1) * max(len(problem.classes) - 1, 1))
-    return float(
-        perfect * np.tanh(_SHARED_ROWS_ALLOWANCE * np.arctanh(min(bar / perfect, 1 - _TIE)))
-    )
-
-
-def _agreement(problem: Problem, y: Array, predictions: Array) -> Array:
-    if problem.task == "classify":
-        return balanced_accuracy(y, predictions)
-    return np.asarray(predictions @ (y - y.mean()))
-
-
-def _shuffles(problem: Problem, seed: int) -> Iterator[Array]:
+def _shuffles(held_out: HeldOut, random: np.random.Generator) -> Iterator[Array]:
     """Each group takes its targets from one other, as a group's rows are no separate draws."""
-    random = np.random.default_rng(seed)
-    if problem.groups is None:
-        yield from (random.permutation(problem.y) for _ in range(_SHUFFLES))
+    if held_out.problem.groups is None:
+        yield from (random.permutation(held_out.y) for _ in range(_SHUFFLES))
         return
-    _, groups, sizes = np.unique(problem.groups, return_inverse=True, return_counts=True)
-    by_group, starts = problem.y[np.argsort(groups, kind="stable")], np.cumsum(sizes) - sizes
+    groups, sizes = held_out.units, np.bincount(held_out.units)
+    by_group, starts = held_out.y[np.argsort(groups, kind="stable")], np.cumsum(sizes) - sizes
     for _ in range(_SHUFFLES):
         donors = random.permutation(len(sizes))[groups]
         yield by_group[starts[donors] + random.integers(sizes[donors])]
+
+
+def _follows_surprises(held_out: HeldOut, predictions: Array, random: np.random.Generator) -> Array:
+    """Any two series that drift agree for long stretches, so both are prewhitened (Box, Jenkins).
+
+    What the target's own past cannot forecast is nearly independent from row to row. It is
+    shuffled in runs, which keeps what dependence is left.
+    """
+    problem, folds = held_out.problem, held_out.fold_of_row
+    windows = [window for window in _MEMORIES if window <= max(1, len(folds) // 10)]
+
+    def with_past(line: Array) -> tuple[Array, Array]:
+        values = centred_within(problem.as_numbers(line), folds)
+        past = [trailing_means(values, window).ravel() for window in windows]
+        return values.ravel(), np.column_stack(past)
+
+    values, past = with_past(held_out.y)
+    forecast = np.linalg.lstsq(past, values)[0]
+    # A stretch's first row jumps from the last one's mean, in the target and the prediction alike.
+    is_inside = (np.diff(folds, prepend=-1) == 0)[:, None]
+
+    def surprises(line: Array) -> Array:
+        values, past = with_past(line)
+        return centred_within((values - past @ forecast).reshape(len(folds), -1), folds) * is_inside
+
+    target, lines = surprises(held_out.y), np.array([surprises(one).ravel() for one in predictions])
+    runs, lucky = held_out.runs, []
+    for _ in range(_SHUFFLES):
+        order = np.argsort(random.permutation(runs[-1] + 1)[runs], kind="stable")
+        lucky.append(lines @ target[np.roll(order, random.integers(len(order)))].ravel())
+    found, luckiest = _standardised(lines @ target.ravel(), np.array(lucky))
+    return np.asarray(found > luckiest.max() + _TIE)
+
+
+def _standardised(found: Array, lucky: Array) -> tuple[Array, Array]:
+    """Each candidate's agreement and each shuffle's best, in deviations of the shuffles."""
+    center, spread = lucky.mean(axis=0), lucky.std(axis=0)
+    spread[np.ptp(lucky, axis=0) == 0] = np.inf
+    return (found - center) / spread, ((lucky - center) / spread).max(axis=1)

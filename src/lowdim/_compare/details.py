@@ -4,38 +4,45 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks
-from lowdim._compare.candidates import Scored, best
-from lowdim._compare.explain import (
-    WholeTable,
-    equations,
-    find_substitutes,
-    linear_axes,
-    picked_features,
-)
-from lowdim._compare.judges import KNN
+from lowdim._compare.candidates import Reduced, Scored, best
+from lowdim._compare.explain import WholeTable, equations, find_substitutes, picked_features
+from lowdim._compare.held_out import HeldOut
 from lowdim._compare.predictions import trace_settings
-from lowdim._compare.problem import Problem
 from lowdim._compare.record import ALL_FEATURES, Candidate, Equation, SearchCurve
-from lowdim._compare.reductions import FittedSweep, fit_sweep
-from lowdim._compare.sweeps import Sweep
-from lowdim._core.types import Matrix
+from lowdim._compare.refit import Refit
+from lowdim._core.types import Array
 
 _MOST_CLASSES_WITH_HYPERPLANES = 10
-_FEW_CANDIDATES = 10
+_FEW_CANDIDATES = 15
 
 
 def add_details(
-    whole: WholeTable, scored: list[Scored], featured: list[Scored], seed: int
+    held_out: HeldOut,
+    whole: WholeTable,
+    scored: list[Scored],
+    featured: dict[Reduced, Refit | None],
+    seed: int,
 ) -> dict[Scored, Candidate]:
-    """The finished candidates. Where they are costly, only the leaders get all parts."""
-    problem = whole.problem
-    leading = scored if len(scored) <= _FEW_CANDIDATES else _leading(scored, featured)
-    solved = leading if problem.is_large else scored
-    curves = _search_curves(problem, [one for one in leading if one.judge.parameter])
-    found = _equations(whole, [one for one in solved if one.judge is not KNN], seed)
+    """The finished candidates. Where they are costly, only the leaders get all parts.
+
+    A `featured` reduction may bring the fit that is saved, which its details then describe.
+    """
+    leading = scored if len(scored) <= _FEW_CANDIDATES else _leading(scored, list(featured))
+    curves = _search_curves(held_out, [one for one in leading if one.judge.parameter])
+    has_equations = len(whole.problem.classes) <= _MOST_CLASSES_WITH_HYPERPLANES
+    refit, fits = cache(partial(Refit.of, whole, seed=seed)), {}
+    for one in leading if whole.problem.is_large else scored:
+        sweep = one.reduced.sweep
+        is_linear = not (sweep.method and sweep.method.kind.is_map)
+        if sweep.selects or (is_linear and has_equations and one.judge.has_equation):
+            saved = featured.get(one.reduced)
+            fit = saved or refit(sweep)
+            fits[one] = fit, fit.columns[0 if saved else one.reduced.position]
+    solved = [one for one in fits if has_equations and one.judge.has_equation]
+    solutions = map_blocks(lambda one: _equations(one, *fits[one], seed), solved)
+    found = dict(zip(solved, solutions, strict=True))
     picks = {
         one: [rows.features for rows in one.reduced.folds]
         for one in scored
@@ -49,23 +56,23 @@ def add_details(
             search=curves.get(one),
             equations=found.get(one, []),
             picked=picked_features(picks.get(one, []), substitutes),
+            columns=_names(*fits[one]) if one.candidate.selects and one in fits else [],
         )
         for one in scored
     }
 
 
-def _leading(scored: list[Scored], featured: list[Scored]) -> list[Scored]:
+def _leading(scored: list[Scored], featured: list[Reduced]) -> list[Scored]:
     """The featured reductions with every judge, and each judge's best reduction."""
     reductions = [one for one in scored if one.candidate.method != ALL_FEATURES]
     judges = {one.judge for one in reductions}
     leaders = [best([one for one in reductions if one.judge is judge]) for judge in judges]
-    shown = [one.reduced for one in featured]
-    return [one for one in scored if one in leaders or one.reduced in shown]
+    return [one for one in scored if one in leaders or one.reduced in featured]
 
 
-def _search_curves(problem: Problem, scored: list[Scored]) -> dict[Scored, SearchCurve]:
+def _search_curves(held_out: HeldOut, scored: list[Scored]) -> dict[Scored, SearchCurve]:
     jobs = [(one.judge, rows) for one in scored for rows in one.reduced.folds]
-    traces = iter(map_blocks(lambda job: trace_settings(*job, problem.y), jobs))
+    traces = iter(map_blocks(lambda job: trace_settings(*job, held_out), jobs))
     curves = {}
     for one in scored:
         train, test = np.stack([next(traces) for _ in one.reduced.folds], axis=1)
@@ -80,29 +87,12 @@ def _search_curves(problem: Problem, scored: list[Scored]) -> dict[Scored, Searc
     return curves
 
 
-def _equations(whole: WholeTable, scored: list[Scored], seed: int) -> dict[Scored, list[Equation]]:
-    if len(whole.problem.classes) > _MOST_CLASSES_WITH_HYPERPLANES:
-        return {}
-    refit = cache(partial(_refit, whole, seed=seed))
-    jobs = {}
-    for one in scored:
-        if one.candidate.method == ALL_FEATURES:
-            jobs[one] = whole.X, sparse.eye_array(whole.X.shape[1], format="csr")
-        elif linear := refit(one.reduced.sweep):
-            fit, axes = linear
-            columns = fit.columns[one.reduced.position]
-            jobs[one] = fit.rows[:, columns], axes[:, columns]
-    found = map_blocks(lambda job: equations(whole, *job, seed), list(jobs.values()))
-    return dict(zip(jobs, found, strict=True))
+def _equations(one: Scored, fit: Refit, columns: Array, seed: int) -> list[Equation]:
+    if (axes := fit.reducer.linear_axes()) is None:
+        return []
+    return equations(fit.whole, one, fit.rows[:, columns], axes[:, columns], seed)
 
 
-def _refit(whole: WholeTable, sweep: Sweep, *, seed: int) -> tuple[FittedSweep, Matrix] | None:
-    """The method fitted on all rows, with its axes, if it is linear."""
-    if sweep.method and sweep.method.kind.is_map:
-        return None
-    problem, names = whole.problem, whole.preparation.names
-    fit = fit_sweep(sweep, whole.X, problem.y, names, problem.task, seed)
-    axes = (
-        fit.reducer.linear_axes() if sweep.method else linear_axes(fit.reducer, whole.X, fit.rows)
-    )
-    return None if axes is None else (fit, axes)
+def _names(fit: Refit, columns: Array) -> list[str]:
+    names = fit.reducer.column_names(fit.whole.preparation.names)
+    return [names[column] for column in columns]

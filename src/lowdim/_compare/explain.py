@@ -7,24 +7,29 @@ scored.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
+from lowdim._compare.candidates import Scored
 from lowdim._compare.folds import sampling_order
-from lowdim._compare.judges import SVM_ROWS, fit_least_squares
+from lowdim._compare.judges import SVM_ROWS
 from lowdim._compare.problem import Problem
 from lowdim._compare.record import Equation, PickedFeature
-from lowdim._compare.svm import fit_hyperplanes
-from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
+from lowdim._predictors.linear import Linear
+from lowdim._predictors.svm import fit_svms
+from lowdim._prepare.options import PrepareOptions
 from lowdim._prepare.preparation import Preparation
+from lowdim._prepare.survey import Survey
 
 _SUBSTITUTE_CORRELATION = 0.8
 _MOST_SUBSTITUTES = 3
+# Printing may move an equation's value by this share of its error, or of an SVM's margin.
+_ROUNDING_SHARE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,35 +40,36 @@ class WholeTable:
     preparation: Preparation
     X: Matrix
 
+    @classmethod
+    def of(cls, problem: Problem, options: PrepareOptions, seed: int) -> "WholeTable":
+        preparation = Preparation.fit(Survey.of(problem.table, seed), options)
+        return cls(problem, preparation, preparation.transform(problem.table))
 
-def linear_axes(reducer: Any, X: Matrix, reduced: Matrix) -> Matrix | None:
-    """Of a user's transformer: `reduced = X @ axes + constant`, or None if that does not hold."""
-    if hasattr(reducer, "get_support"):
-        axes = sparse.eye_array(X.shape[1], format="csr")[:, reducer.get_support(indices=True)]
-    elif hasattr(reducer, "scalings_"):
-        axes = reducer.scalings_[:, : reduced.shape[1]]
-    elif hasattr(reducer, "components_"):
-        axes = reducer.components_[: reduced.shape[1]].T
-    else:
-        return None
-    if axes.shape != (X.shape[1], reduced.shape[1]):
-        return None
-    expected = dense(reduced)
-    constant = expected - safe_sparse_dot(X, axes, dense_output=True)
-    return axes if (constant.std(axis=0) <= 1e-3 * expected.std(axis=0) + 1e-9).all() else None
+    @cached_property
+    def term_sizes(self) -> Array:
+        """The root mean square of each column as an equation has it."""
+        affine = self.preparation.affine()
+        X = self.preparation.unscaled(self.problem.table) if affine else self.X
+        return np.asarray(row_norms(X.T.astype(np.float64)) / np.sqrt(X.shape[0]))
 
 
-def equations(whole: WholeTable, reduced: Matrix, axes: Matrix, seed: int) -> list[Equation]:
-    """The least squares fit, or a linear SVM's hyperplanes, carried back to the user's columns."""
+def equations(
+    whole: WholeTable, one: Scored, reduced: Matrix, axes: Matrix, seed: int
+) -> list[Equation]:
+    """The judge's own line, or a linear SVM's hyperplanes, carried back to the user's columns."""
     problem = whole.problem
     if problem.task == "regress":
-        outcomes = [str(problem.table.target_name)]
-        weights, intercepts = fit_least_squares(reduced, problem.y)
+        setting = one.judge.usual_setting(one.candidate.chosen)
+        fit = one.judge.fit(reduced, problem.y, 0, setting, seed)
+        assert isinstance(fit, Linear)
+        outcomes, weights, intercepts = [problem.target.name], fit.coefficients, fit.intercepts
+        error = float(np.sqrt(np.mean((problem.y - fit.predict(reduced)) ** 2)))
     else:
         pairs = combinations(problem.classes, 2)
         outcomes = [f"{later} (+) against {earlier} (−)" for earlier, later in pairs]
         rows = sampling_order(problem.y, seed)[:SVM_ROWS]
-        weights, intercepts = fit_hyperplanes(reduced[rows], problem.y[rows])
+        (machine,) = fit_svms(reduced[rows], problem.y[rows], len(problem.classes), ["linear"])
+        (weights, intercepts), error = machine.hyperplanes(), 1.0
 
     shift = _column_means(reduced) - _column_means(whole.X) @ axes
     coefficients, intercepts = (axes @ weights.T).T, intercepts + weights @ shift
@@ -77,10 +83,14 @@ def equations(whole: WholeTable, reduced: Matrix, axes: Matrix, seed: int) -> li
         plain_log = whole.preparation.scale == "log" and whole.X.min() >= 0
         term = "ln(1 + {})" if plain_log else "scaled({})"
         names = [term.format(name) if name in features else name for name in names]
-    return [
-        Equation(outcome, float(intercept), {names[i]: float(line[i]) for i in line.nonzero()[0]})
-        for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True)
-    ]
+    sizes, found = np.append(whole.term_sizes, 1), []
+    for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True):
+        terms = {names[column]: float(line[column]) for column in line.nonzero()[0]}
+        # Each number is off by up to half of its last digit, and large terms may cancel.
+        reach = 5 * np.linalg.norm(np.append(line, intercept) * sizes)
+        digits = np.log10(max(reach, 1e-300) / max(_ROUNDING_SHARE * error, 1e-300))
+        found.append(Equation(outcome, float(intercept), terms, int(np.clip(digits + 1, 4, 15))))
+    return found
 
 
 def picked_features(

@@ -12,6 +12,9 @@ FOLDS = 5
 FEWEST_FOLDS = 3  # One to hold out, one to search on and one to fit.
 _ENOUGH_SEARCH_ROWS = 200
 _MOST_SEARCH_ROWS = 1_000
+# In time, this share of the rows is only ever learnt from, so that the first fold has enough.
+_FIRST_PAST = 3 / 8
+_FEWEST_PAST_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,41 @@ def make_folds(strata: Array, groups: Array | None, seed: int) -> list[Fold]:
     fold_of_row = _assign(strata, groups, seed)
     order = sampling_order(strata, seed)
     return [_fold(number, fold_of_row, order) for number in np.unique(fold_of_row)]
+
+
+def make_forward_folds(
+    y: Array, strata: Array, times: Array, groups: Array | None, seed: int
+) -> list[Fold]:
+    """Folds of rows in the order of time. Their searches, too, are checked on later rows."""
+    folds, order = [], sampling_order(strata, seed)
+    for past, following in forward_splits(y, times, groups):
+        train = order[np.isin(order, past)]
+        place = np.argsort(train)
+        inner = forward_splits(y[past], past, None if groups is None else groups[past], 3)
+        searches = [(np.sort(place[fit]), np.sort(place[check])) for fit, check in inner]
+        folds.append(Fold(train, following, searches))
+    return folds
+
+
+def forward_splits(
+    y: Array, times: Array, groups: Array | None, count: int = FOLDS
+) -> list[tuple[Array, Array]]:
+    """Stretches of rows, each after all that it may learn from. No moment or group is split."""
+    starts = np.flatnonzero(np.diff(times)) + 1
+    wanted = np.linspace(_FIRST_PAST, 1, count + 1)[:-1] * len(y)
+    cuts = np.unique(starts[np.abs(starts[:, None] - wanted).argmin(axis=0)]) if len(starts) else []
+    splits = []
+    for number, (start, stop) in enumerate(zip(cuts, [*cuts[1:], len(y)], strict=False)):
+        past, following = np.arange(start), np.arange(start, stop)
+        if groups is not None:
+            if np.isin(groups[past], groups[following]).mean() > 0.5:
+                # Groups that last would leave no past, so half of them are tested at a time.
+                half = np.unique(groups, return_inverse=True)[1][following] % 2
+                following = following[half == number % 2]
+            past = past[~np.isin(groups[past], groups[following])]
+        if len(following) and len(past) >= _FEWEST_PAST_ROWS and np.ptp(y[past]) > 0:
+            splits.append((past, following))
+    return splits
 
 
 def sampling_order(strata: Array, seed: int) -> Array:

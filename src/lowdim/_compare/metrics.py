@@ -5,6 +5,9 @@ import numpy as np
 from lowdim._compare.record import Evaluation
 from lowdim._core.types import Array
 
+# Every candidate has two matrices, which grow with the square of this.
+_MOST_CONFUSED_CLASSES = 200
+
 
 def balanced_accuracy(truth: Array, predicted: Array) -> Array:
     """The mean recall of the classes in `truth`, for each line of `predicted`."""
@@ -14,31 +17,19 @@ def balanced_accuracy(truth: Array, predicted: Array) -> Array:
     return np.asarray(np.round(recalled / np.count_nonzero(counts), 12))
 
 
-def r2(truth: Array, predicted: Array, variance: float) -> float:
-    """R² against the whole target's `variance`, as that of one small fold is unsteady."""
-    return float(1 - np.mean((truth - predicted) ** 2) / variance)
+def r2(truth: Array, predicted: Array, variance: float) -> Array:
+    """For each line of `predicted`."""
+    return np.asarray(1 - np.mean((truth - predicted) ** 2, axis=-1) / variance)
 
 
-def balanced_accuracy_error(truth: Array, predicted: Array) -> float:
-    """The standard error that comes from having only these rows."""
-    counts = np.bincount(truth)
-    recalls = np.bincount(truth, predicted == truth) / counts
-    return float(np.sqrt(np.sum(recalls * (1 - recalls) / counts)) / len(counts))
-
-
-def r2_error(truth: Array, predicted: Array) -> float:
-    """The standard error that comes from having only these rows."""
-    return float(np.std((truth - predicted) ** 2) / truth.var() / np.sqrt(len(truth)))
-
-
-def evaluate_numbers(truth: Array, predicted: Array) -> Evaluation:
+def evaluate_numbers(truth: Array, predicted: Array, variance: float | None = None) -> Evaluation:
     """RMSE and MAE in the target's units, and R²."""
     errors = truth - predicted
     return Evaluation(
         {
             "rmse": float(np.sqrt(np.mean(errors**2))),
             "mae": float(np.mean(np.abs(errors))),
-            "r2": r2(truth, predicted, float(truth.var())),
+            "r2": float(r2(truth, predicted, variance or float(truth.var()))),
         }
     )
 
@@ -46,8 +37,12 @@ def evaluate_numbers(truth: Array, predicted: Array) -> Evaluation:
 def evaluate_classes(truth: Array, predicted: Array, classes: list[str]) -> Evaluation:
     """The confusion matrix and all that follows from it. Averages weigh a class by its rows."""
     size = len(classes)
-    confusion = np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
-    right, actual, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    right, actual, called = (
+        np.bincount(rows, minlength=size) for rows in (truth[truth == predicted], truth, predicted)
+    )
+    confusion = None
+    if size <= _MOST_CONFUSED_CLASSES:
+        confusion = np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
     measures = {
         "precision": right / np.maximum(called, 1),
         "recall": right / np.maximum(actual, 1),

@@ -1,27 +1,24 @@
-"""The rows that can be scored, with their targets and their groups."""
+"""The rows that can be scored, with their targets, their groups and their times."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+from scipy.stats import rankdata
 
-from lowdim._compare.folds import FEWEST_FOLDS, FOLDS, sampling_order
-from lowdim._compare.options import CompareOptions
-from lowdim._core.errors import InputError
+from lowdim._compare.folds import FOLDS
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.options import Task
 from lowdim._core.table import Table
-from lowdim._core.target import Target, class_codes, known_targets
-from lowdim._core.types import Array, Matrix
-from lowdim._core.wording import listed, plural
-from lowdim._tables.names import NameIndex
+from lowdim._core.target import Target
+from lowdim._core.types import Array
 
-_FEWEST_ROWS = 10
-_MOST_ROWS = 10_000
-_MOST_CELLS = 25_000_000  # Every fold keeps a prepared copy of the table.
-_ROWS_WHATEVER_THE_WIDTH = 2_000
 _LARGE_ROWS = 1_000
+_CLASS_CODES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +33,10 @@ class Problem:
     groups: Array | None
     """A number for each row, equal for rows that must share a fold."""
     notes: list[Note]
+    times: Array | None = None
+    """If the folds follow time: a rising number for each row, equal for rows of one moment."""
+    unsampled: Problem | None = None
+    """The problem that these rows are a sample of."""
 
     @property
     def task(self) -> Task:
@@ -58,174 +59,60 @@ class Problem:
         bands = min(10, len(self.y) // FOLDS)
         return self.y.argsort(kind="stable").argsort() * bands // len(self.y)
 
+    @property
+    def labels(self) -> list[Any]:
+        """The classes as the table has them, if that is as numbers or flags, or else as text."""
+        column = self.table.other_columns[self.target.name]
+        if not self.classes or not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+            return list(self.classes)
+        labels = column.gather(np.unique(self.y, return_index=True)[1])
+        return (labels.cast(pl.Float64) if labels.dtype.is_decimal() else labels).to_list()
 
-def pose_problem(table: Table, options: CompareOptions, seed: int) -> Problem:
-    """Set aside what cannot be scored, with a note, or say why nothing can."""
-    if table.target_name is None:
-        raise InputError(
-            "Comparing needs something to predict. Name its column with --target, "
-            "or its file with --labels."
+    def as_numbers(self, y: Array) -> Array:
+        """Targets or predictions as rows of numbers: an amount's rank, or a code for the class."""
+        if self.task == "regress":
+            return np.asarray(rankdata(y)[:, None] / len(y))
+        size = len(self.classes)
+        codes = np.random.default_rng(0).normal(size=(size, _CLASS_CODES))
+        codes = codes if size > _CLASS_CODES else np.eye(size)
+        counts = np.maximum(np.bincount(self.y, minlength=size), 1)
+        return np.asarray((codes / np.sqrt(counts)[:, None])[y])
+
+    def take(self, rows: Array, *notes: Note) -> Problem:
+        return replace(
+            self,
+            table=self.table.take(rows),
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            notes=[*self.notes, *notes],
         )
-    table, groups = _split_off_groups(table, options.group)
-    problem = _with_target(table, groups, options.task)
-    problem = _without_rare_classes(problem) if problem.task == "classify" else problem
-    _check_scorable(problem)
-    problem = _sampled(problem, seed)
-    return _with_copies_together(problem) if groups is None else problem
+
+    def noting(self, *notes: Note) -> Problem:
+        return replace(self, notes=[*self.notes, *notes])
 
 
-def _split_off_groups(table: Table, wanted: str | None) -> tuple[Table, Array | None]:
-    if wanted is None:
-        return table, None
-    name = NameIndex([*table.other_columns.columns, *table.features]).require(wanted, "--group")
-    if name == table.target_name:
-        raise InputError(
-            f"{name} cannot be both the target and the group: no fold could learn what it "
-            "holds out. Give --group the column that marks related rows, such as a patient."
-        )
+def column_of(table: Table, name: str) -> pl.Series:
+    """A feature, or any other column."""
+    if name not in table.features:
+        return table.other_columns[name]
+    column = pl.Series(name, dense(table.X[:, [table.features.index(name)]]).ravel())
+    return column.fill_nan(None) if column.dtype.is_float() else column
+
+
+def set_aside(table: Table, name: str, reason: str) -> Table:
+    """The table in which this column is no feature."""
     if name in table.features:
-        table = _without_feature(table, name)
-    column = table.other_columns[name]
+        table = replace(
+            table,
+            X=table.X[:, np.delete(np.arange(len(table.features)), table.features.index(name))],
+            features=[feature for feature in table.features if feature != name],
+            other_columns=table.other_columns.with_columns(column_of(table, name)),
+        )
+    return replace(table, ignored=table.ignored | {name: reason})
+
+
+def group_numbers(column: pl.Series) -> Array:
+    """Equal for equal values. A row with no value is related to no other."""
     groups = column.cast(pl.String).rank("dense").fill_null(0).to_numpy().astype(np.intp)
-    # A row with no group is related to no other.
-    groups = np.where(groups == 0, len(groups) + 1 + np.arange(len(groups)), groups)
-    return replace(table, ignored=table.ignored | {name: "marks the groups"}), groups
-
-
-def _without_feature(table: Table, name: str) -> Table:
-    position = table.features.index(name)
-    values = table.X[:, [position]]
-    column = pl.Series(name, (values.toarray() if sparse.issparse(values) else values).ravel())
-    return replace(
-        table,
-        X=table.X[:, np.delete(np.arange(len(table.features)), position)],
-        features=[feature for feature in table.features if feature != name],
-        other_columns=table.other_columns.with_columns(
-            column.fill_nan(None) if column.dtype.is_float() else column
-        ),
-    )
-
-
-def _with_target(table: Table, groups: Array | None, asked_task: Task | None) -> Problem:
-    name = str(table.target_name)
-    target = table.other_columns[name]
-    known = known_targets(table)
-    notes = []
-    if not known.all():
-        message = f"Left out {plural(int((~known).sum()), 'row')} with no {name} to score against."
-        notes.append(Note("missing-target", message))
-        rows = np.flatnonzero(known)
-        table, target = table.take(rows), target.filter(known)
-        groups = None if groups is None else groups[rows]
-    if target.n_unique() < 2:
-        found = f"the same value, {target[0]!r}, in every row" if len(target) else "no values"
-        raise InputError(f"{name} has {found}: nothing to predict. Choose another --target.")
-    if asked_task is None and _counts_rows(target):
-        raise InputError(
-            f"{name} only numbers the rows, so it looks like an id. Choose another --target, "
-            "or give --task regress if it is a measurement."
-        )
-    settled = Target.of(table, asked_task)
-    assert settled is not None
-    y, classes = (settled.values(table), []) if settled.task == "regress" else class_codes(target)
-    return Problem(table, settled, y, classes, groups, [*notes, *settled.notes])
-
-
-def _counts_rows(target: pl.Series) -> bool:
-    return target.dtype.is_numeric() and bool(
-        len(target) >= _FEWEST_ROWS and (np.diff(np.sort(target.to_numpy())) == 1).all()
-    )
-
-
-def _without_rare_classes(problem: Problem) -> Problem:
-    name, y = problem.table.target_name, problem.y
-    usable = np.bincount(y) >= FEWEST_FOLDS
-    reason = f"fewer than {FEWEST_FOLDS} rows"
-    if len(y) >= _FEWEST_ROWS and usable[y].mean() < 0.5:
-        raise InputError(
-            f"{name} has {len(usable):,} different values in {len(y):,} rows, so it looks like "
-            "an id and not like classes. Choose another --target, or give --task regress if it "
-            "is a measurement."
-        )
-    if problem.groups is not None:
-        usable &= np.bincount(np.unique([y, problem.groups], axis=1)[0]) > 1
-        reason += " or only one group"
-    if usable.all():
-        return problem
-    if usable.sum() < 2:
-        raise InputError(
-            f"{name} leaves fewer than two classes to tell apart, as a class with {reason} "
-            "cannot be both learnt and tested. Add rows, or choose another --target."
-        )
-    rare = [problem.classes[position] for position in np.flatnonzero(~usable)]
-    message = (
-        f"Left out {listed(rare)} ({plural(int((~usable[y]).sum()), 'row')}): "
-        f"a class with {reason} cannot be both learnt and tested."
-    )
-    kept = _take(problem, np.flatnonzero(usable[y]), Note("rare-classes", message))
-    classes = [problem.classes[position] for position in np.flatnonzero(usable)]
-    return replace(kept, y=(np.cumsum(usable) - 1)[kept.y], classes=classes)
-
-
-def _check_scorable(problem: Problem) -> None:
-    rows = len(problem.y)
-    if rows < _FEWEST_ROWS:
-        raise InputError(
-            f"Only {rows} rows can be scored, and folds need at least {_FEWEST_ROWS}. "
-            "Add rows, or use `lowdim reduce`, which holds none out."
-        )
-    if problem.groups is not None and len(np.unique(problem.groups)) < FEWEST_FOLDS:
-        raise InputError(
-            f"--group makes fewer than {FEWEST_FOLDS} groups, too few to fit, search and test on "
-            "different ones. Choose a column with more values, or leave --group out."
-        )
-
-
-def _sampled(problem: Problem, seed: int) -> Problem:
-    rows, X = len(problem.y), problem.table.X
-    affordable = _MOST_CELLS * rows // max(X.size, 1)
-    limit = int(np.clip(affordable, _ROWS_WHATEVER_THE_WIDTH, _MOST_ROWS))
-    if rows <= limit:
-        return problem
-    message = (
-        f"Compared on a stratified sample of {limit:,} of the {rows:,} rows, to save time. "
-        "Models fitted on all rows may score a little higher."
-    )
-    sample = np.sort(sampling_order(problem.strata, seed)[:limit])
-    return _take(problem, sample, Note("compare-sample", message, "--sample"))
-
-
-def _with_copies_together(problem: Problem) -> Problem:
-    """A row tested against its own copy is not held out.
-
-    Where most rows have many equals, the features simply take few values, and equals are chance.
-    """
-    first_seen: dict[bytes, int] = {}
-    rows = _row_bytes(problem.table.X)
-    groups = np.array([first_seen.setdefault(row, len(first_seen)) for row in rows])
-    copies = len(rows) - len(first_seen)
-    if copies == 0 or len(first_seen) < max(len(rows) / 4, 4 * FOLDS):
-        return problem
-    message = (
-        f"Found {plural(copies, 'row')} with the same features as an earlier row. Kept equal "
-        "rows in one fold, so that no model is tested on a row it has seen."
-    )
-    notes = [*problem.notes, Note("copies-kept-together", message, "--group")]
-    return replace(problem, groups=groups, notes=notes)
-
-
-def _row_bytes(X: Matrix) -> list[bytes]:
-    if not sparse.issparse(X):
-        return [row.tobytes() for row in X]
-    spans = map(slice, X.indptr[:-1], X.indptr[1:])
-    return [X.indices[span].tobytes() + X.data[span].tobytes() for span in spans]
-
-
-def _take(problem: Problem, rows: Array, note: Note) -> Problem:
-    return replace(
-        problem,
-        table=problem.table.take(rows),
-        y=problem.y[rows],
-        groups=None if problem.groups is None else problem.groups[rows],
-        notes=[*problem.notes, note],
-    )
+    return np.where(groups == 0, len(groups) + 1 + np.arange(len(groups)), groups)

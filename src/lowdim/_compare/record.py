@@ -2,22 +2,32 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from lowdim._core.notes import Note
 from lowdim._core.options import Task
 from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
-from lowdim._core.wording import number, percent, plural
+from lowdim._core.wording import percent, plural
+from lowdim._model.model import FittedModel
 from lowdim._prepare.preparation import Preparation
 
 ALL_FEATURES = "all"
 CHANCE = "chance"
-_JUDGE_TITLES = {"constant": "–", "knn": "k-NN", "ols": "least squares", "svm": "SVM"}
+_JUDGE_TITLES = {
+    "constant": "–",
+    "knn": "k-NN",
+    "ols": "least squares",
+    "ridge": "ridge regression",
+    "svm": "SVM",
+    "trees": "boosted trees",
+}
 
 
 @dataclass(frozen=True)
 class SearchCurve:
-    """Train and test score across the folds, for each k of k-NN or each kernel of an SVM."""
+    """Train and test score across the folds, for each setting that a judge's search tries."""
 
     parameter: str
     values: list[int] | list[str]
@@ -44,15 +54,23 @@ class Equation:
     outcome: str
     intercept: float
     coefficients: dict[str, float]
+    digits: int = 4
+    """The significant digits with which it predicts as well as with all."""
 
     def text(self, most_terms: int) -> str:
         terms = [
-            f"{'−' if weight < 0 else '+'} {number(abs(weight))} × {name}"
+            f"{'−' if weight < 0 else '+'} {self._number(abs(weight))} × {name}"
             for name, weight in self.coefficients.items()
         ]
         if (more := len(terms) - most_terms) > 0:
             terms[most_terms:] = [f"… ({plural(more, 'more term')} in summary.json)"]
-        return " ".join([self.outcome, "=", number(self.intercept), *terms])
+        return " ".join([self.outcome, "=", self._number(self.intercept), *terms])
+
+    def _number(self, value: float) -> str:
+        text = f"{value:.{self.digits}g}"
+        if "e+" in text and abs(value) < 1e15:
+            text = np.format_float_positional(float(text), trim="-")
+        return "−" + text[1:] if value < 0 else text
 
 
 @dataclass(frozen=True)
@@ -77,7 +95,7 @@ class Candidate:
     train: Evaluation | None = None
     test: Evaluation | None = None
     chosen: list[int | str] = field(default_factory=list)
-    """The k or the kernel that the search settled on in each fold."""
+    """The k, the kernel or the penalty that the search settled on in each fold."""
     search: SearchCurve | None = None
     """Of many candidates, only the leading ones have it."""
     equations: list[Equation] = field(default_factory=list)
@@ -86,16 +104,35 @@ class Candidate:
     """The method's name in prose."""
     selects: bool = False
     """Whether it keeps some of the user's columns, unblended."""
+    score_se: float = 0.0
+    """The standard error of `score`."""
+    beats_chance: bool = False
+    columns: list[str] = field(default_factory=list)
+    """What a selection keeps when fitted on all rows. Of many, only the leading ones have it."""
+    safe: list[str] = field(default_factory=list)
+    """Of a recommended or picked selection: the columns that noise would not match."""
 
     @property
     def model_title(self) -> str:
         return _JUDGE_TITLES.get(self.model, self.model)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """For each of `columns`, the share of the folds that picked it too."""
+        shares = {feature.name: feature.share for feature in self.picked}
+        return {name: shares.get(name, 0.0) for name in self.columns}
 
     def describe(self) -> str:
         if self.method == ALL_FEATURES:
             return f"all columns and {self.model_title}"
         size = plural(self.k, "column" if self.selects else "dimension")
         return f"{self.title} to {size} and {self.model_title}"
+
+
+def skill(score: float, chance: Candidate) -> float:
+    """The share of the way from chance to a perfect score."""
+    floor = max(chance.score, 0)
+    return (score - floor) / (1 - floor) if floor < 1 else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +148,17 @@ class Comparison:
     folds: int
     classes: list[str]
     baseline: Candidate
+    baselines: list[Candidate]
+    """All columns with each model, of which `baseline` is the best."""
     chance: Candidate
     candidates: list[Candidate]
     recommended: Candidate | None
+    saved: Candidate | None
+    """The candidate that the user picked, or else the recommended one."""
+    model: FittedModel | None
+    """`saved`, fitted on all rows."""
+    in_time: bool
+    """Whether each fold trained on the past and was tested on what followed."""
     notes: list[Note]
     seconds: dict[str, float]
     command: str
@@ -131,9 +176,13 @@ class Comparison:
 
     @property
     def featured(self) -> Candidate:
-        """The recommended candidate or, without one, the best."""
-        everything = [self.baseline, *self.candidates]
-        return self.recommended or max(everything, key=lambda candidate: candidate.score)
+        """The saved candidate or, without one, the best."""
+        return self.saved or self.best
+
+    @property
+    def best(self) -> Candidate:
+        """The highest score of any reduction and model; of equals, the fewest dimensions."""
+        return max([self.baseline, *self.candidates], key=lambda one: (one.score, -one.k))
 
     def score_text(self, score: float) -> str:
         return percent(score, 1) if self.task == "classify" else f"{score:z.2f}".replace("-", "−")

@@ -6,16 +6,16 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
-from sklearn.utils import check_array
+from sklearn.base import is_regressor
 
 from lowdim._compare.folds import Fold
+from lowdim._compare.judges import seeded_copy
 from lowdim._compare.problem import Problem
 from lowdim._compare.sweeps import Sweep
 from lowdim._core.notes import Note
 from lowdim._core.options import Task
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators.outside import checked_output
 from lowdim._methods import MethodChoice
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.options import PrepareOptions
@@ -64,7 +64,10 @@ def reduce_fold(
     start = perf_counter()
     y = problem.y[prepared.fold.train]
     fit = fit_sweep(sweep, prepared.train, y, prepared.features, problem.task, seed)
-    test, seconds = _checked(fit.reducer.transform(prepared.test.copy())), perf_counter() - start
+    test, seconds = (
+        checked_output(fit.reducer.transform(prepared.test.copy())),
+        perf_counter() - start,
+    )
     sized = [
         FoldRows(
             prepared.fold,
@@ -82,9 +85,12 @@ def fit_sweep(
     sweep: Sweep, X: Matrix, y: Array, names: Sequence[str], task: Task, seed: int
 ) -> FittedSweep:
     if sweep.method is None or sweep.plan is None:
-        transformer = _seeded_copy(sweep.transformer, seed)
+        transformer = seeded_copy(sweep.transformer, seed)
+        if task == "classify" and hasattr(transformer, "predict") and is_regressor(transformer):
+            # PLS would take the classes' numbers for amounts.
+            y = (y[:, None] == np.unique(y)).astype(float)
         # A user's transformer may work in place, and every method shares these rows.
-        rows = _checked(transformer.fit_transform(X.copy(), y))
+        rows = checked_output(transformer.fit_transform(X.copy(), y))
         picks = [names[at] for at in transformer.get_support(indices=True)] if sweep.selects else []
         return FittedSweep(transformer, rows, [np.arange(rows.shape[1])], picks, [])
 
@@ -94,25 +100,10 @@ def fit_sweep(
         largest = min(largest, max(1, sweep.method.most_dims(len(np.unique(y)))))
     choice = MethodChoice(sweep.method, largest, sweep.plan.options)
     reducer = Reducer(choice.estimators(X.shape, seed, task))
-    rows = _checked(reducer.fit_transform(X, y, names))
+    rows = checked_output(reducer.fit_transform(X, y, names))
     best_first, picks, notes = np.arange(rows.shape[1]), [], reducer.notes
     if sweep.selects:
         best_first = np.argsort(reducer.estimator._order)[reducer.estimator.support_].argsort()
         # Its notes are about single features, which `Candidate.picked` tells for all folds.
         picks, notes = reducer.column_names(names), []
     return FittedSweep(reducer, rows, [best_first[:size] for size in sweep.sizes], picks, notes)
-
-
-def _seeded_copy(transformer: Any, seed: int) -> Any:
-    copy = clone(transformer)
-    unseeded = [
-        name
-        for name, value in copy.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return copy.set_params(**dict.fromkeys(unseeded, seed))
-
-
-def _checked(reduced: Any) -> Matrix:
-    rows = check_array(reduced, accept_sparse="csr", dtype=[np.float64, np.float32])
-    return sparse.csr_array(rows) if sparse.issparse(rows) else rows

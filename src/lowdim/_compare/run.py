@@ -4,77 +4,97 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 from sklearn.exceptions import ConvergenceWarning
 
 from lowdim._blocks.threads import map_blocks, threads
-from lowdim._compare.candidates import (
-    Reduced,
-    Scored,
-    best,
-    chance_candidate,
-    recommend,
-    score_candidate,
-)
+from lowdim._compare.candidates import Reduced, Scored, best, chance_candidate
+from lowdim._compare.dependence import dependence_notes
 from lowdim._compare.details import add_details
 from lowdim._compare.explain import WholeTable
-from lowdim._compare.folds import make_folds
-from lowdim._compare.judges import KNN, OLS, SVM, SVM_ROWS, Judge
-from lowdim._compare.options import CompareOptions
-from lowdim._compare.predictions import TRAINING_ROWS_SCORED, predict_fold
-from lowdim._compare.problem import Problem, pose_problem
-from lowdim._compare.record import ALL_FEATURES, Comparison
-from lowdim._compare.reductions import FoldRows, prepare_fold, reduce_fold
+from lowdim._compare.held_out import HeldOut
+from lowdim._compare.judges import SVM, SVM_ROWS, Judge, plan_judges
+from lowdim._compare.leaks import leak_notes
+from lowdim._compare.options import CompareOptions, Pick
+from lowdim._compare.posing import pose_problem
+from lowdim._compare.predictions import TRAINING_ROWS_SCORED
+from lowdim._compare.recommend import above_chance, chance_note, picked, recommend
+from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
+from lowdim._compare.reductions import prepare_fold
+from lowdim._compare.refit import Refit, fit_model, unsaved_notes
+from lowdim._compare.safety import safe_columns
+from lowdim._compare.scoring import reduce_folds, score_reductions
 from lowdim._compare.sweeps import Sweep, plan_sweeps
-from lowdim._core.errors import InputError, LowdimWarning
+from lowdim._compare.verdict import model_notes
+from lowdim._core.errors import LowdimWarning
 from lowdim._core.notes import Note
+from lowdim._core.options import check_choice
 from lowdim._core.stages import Run
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._findings.drivers import leading_features
 from lowdim._methods import MethodChoice
+from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.options import PrepareOptions
-from lowdim._prepare.preparation import Preparation
-from lowdim._prepare.survey import Survey
 
 _PREVIEW_DIMENSIONS = 3
 
 
 def compare_table(
-    table: Table, options: CompareOptions, prepare_options: PrepareOptions, run: Run
+    table: Table, reading: Reading, options: CompareOptions, prepare: PrepareOptions, run: Run
 ) -> Comparison:
     """Score every method and size on held-out rows, and recommend the smallest that holds up."""
-    seed = options.seed
+    seed, pick = options.seed, None if options.pick is None else Pick.of(options.pick)
     with _stage(run, "prepare"):
         problem = pose_problem(table, options, seed)
-        preparation = Preparation.fit(Survey.of(problem.table, seed), prepare_options)
-        whole = WholeTable(problem, preparation, preparation.transform(problem.table))
-        folds = make_folds(problem.strata, problem.groups, seed)
-        prepared = map_blocks(
-            lambda fold: prepare_fold(problem, fold, prepare_options, seed), folds
-        )
+        judges, judge_notes = plan_judges(problem, options.models)
+        if pick and pick.model:
+            check_choice(pick.model, [judge.name for judge in judges], "--pick's model")
+        whole, held_out = WholeTable.of(problem, prepare, seed), HeldOut.of(problem, seed)
+        folds = map_blocks(lambda fold: prepare_fold(problem, fold, prepare, seed), held_out.folds)
     with _stage(run, "reduce"):
-        reductions, method_notes = _reduce(problem, options, prepared, seed, run)
+        sweeps, sweep_notes = plan_sweeps(problem, options, pick, [one.train for one in folds])
+        asked = options.methods is not None
+        reductions, method_notes = reduce_folds(problem, sweeps, folds, asked, seed, run)
     with _stage(run, "score"):
-        everything = Reduced(Sweep(ALL_FEATURES), 0, prepared)
-        scored = _score(problem, [everything, *reductions], run)
+        everything = Reduced(Sweep(ALL_FEATURES), 0, folds)
+        scored = score_reductions(held_out, [everything, *reductions], judges, seed, run)
         baseline = best([one for one in scored if one.reduced is everything])
-        scored = [baseline, *(one for one in scored if one.reduced is not everything)]
-        chance = chance_candidate(problem, folds)
-        choice, verdict_notes = recommend(problem, scored, chance, seed)
+        chance = chance_candidate(held_out)
+        real = above_chance(held_out, scored, chance, seed)
+        choice, rule = (
+            recommend(held_out, real) if real else (None, chance_note(held_out, scored, chance))
+        )
+        saved = picked(pick, scored) if pick else choice
     with _stage(run, "explain"):
-        candidates = add_details(whole, scored, [baseline, choice or best(scored)], seed)
+        doubts = leak_notes(whole, real) if real else []
+        top = skill(best(real).candidate.score, chance) if real else 0.0
+        doubts += dependence_notes(problem, options, top)
+        featured: dict[Reduced, Refit | None] = {
+            everything: None,
+            (choice or best(scored)).reduced: None,
+        }
+        model = None
+        if saved:
+            full = WholeTable.of(problem.unsampled, prepare, seed) if problem.unsampled else whole
+            refit = featured[saved.reduced] = Refit.at_size(full, saved.reduced, seed)
+            model = fit_model(refit, saved, reading, seed)
+            doubts += unsaved_notes(model)
+        candidates = add_details(held_out, whole, scored, featured, seed)
+        for one in real:
+            is_featured = one in (choice, saved)
+            safe = _safe(held_out, whole, one, candidates[one], seed) if is_featured else []
+            candidates[one] = replace(candidates[one], beats_chance=True, safe=safe)
         preview, preview_names = _preview(whole, seed)
 
     notes = [
-        *preparation.reading_notes(table.notes),
+        *whole.preparation.reading_notes(table.notes),
         *problem.notes,
-        *preparation.notes,
-        *method_notes,
+        *whole.preparation.notes,
     ]
-    return Comparison(
+    notes += [*judge_notes, *sweep_notes, *method_notes, *_sampling_notes(held_out, judges)]
+    record = Comparison(
         source=table,
         table=problem.table,
         target=problem.target,
@@ -82,18 +102,25 @@ def compare_table(
         folds=len(folds),
         classes=problem.classes,
         baseline=candidates[baseline],
+        baselines=[candidates[one] for one in scored if one.reduced is everything],
         chance=chance,
-        candidates=[candidates[one] for one in scored if one is not baseline],
+        candidates=[candidates[one] for one in scored if one.reduced is not everything],
         recommended=None if choice is None else candidates[choice],
-        notes=[*notes, *_sampling_notes(problem, prepared), *verdict_notes],
+        saved=None if saved is None else candidates[saved],
+        model=model,
+        in_time=problem.times is not None,
+        notes=[*notes, rule, *doubts],
         seconds=run.seconds,
         command=run.command,
         preview=preview,
         preview_names=preview_names,
         prepared=whole.X,
-        preparation=preparation,
+        preparation=whole.preparation,
         leading_features=leading_features(problem.table, preview),
     )
+    if model and model.outcome:
+        model.outcome.notes.extend(model_notes(record))
+    return record
 
 
 @contextmanager
@@ -105,56 +132,11 @@ def _stage(run: Run, name: str) -> Iterator[None]:
         yield
 
 
-def _reduce(
-    problem: Problem, options: CompareOptions, prepared: list[FoldRows], seed: int, run: Run
-) -> tuple[list[Reduced], list[Note]]:
-    """Fit each method in each fold. One that fails is left out, unless it was asked for."""
-    n_rows, columns = (min(rows.train.shape[axis] for rows in prepared) for axis in (0, 1))
-    sweeps, notes = plan_sweeps(problem, options, (n_rows, columns))
-    reductions: dict[tuple[str, int], Reduced] = {}
-    for done, sweep in enumerate(sweeps):
-        run.advance("reduce", done / len(sweeps))
-        try:
-            by_fold, own_notes = _reduce_folds(sweep, problem, prepared, seed)
-        except ValueError as error:
-            if options.methods is not None:
-                raise InputError(f"{sweep.name} failed on a fold's rows: {error}") from error
-            notes.append(Note("method-skipped", f"Left out {sweep.name}: {error}", "-m"))
-            continue
-        notes += own_notes
-        for position, folds in enumerate(zip(*by_fold, strict=True)):
-            reduced = Reduced(sweep, position, list(folds))
-            reductions.setdefault((sweep.name, reduced.k), reduced)
-    return list(reductions.values()), list(dict.fromkeys(notes))
-
-
-def _reduce_folds(
-    sweep: Sweep, problem: Problem, prepared: list[FoldRows], seed: int
-) -> tuple[list[list[FoldRows]], list[Note]]:
-    """Each fold's rows at each size, and what the method decided in the first fold."""
-    reduce = partial(reduce_fold, sweep, problem, seed=seed)
-    # A user's transformer may not be safe on any but the main thread.
-    in_turn = sweep.plan is None or sweep.plan.folds_in_turn
-    outcomes = list(map(reduce, prepared)) if in_turn else map_blocks(reduce, prepared)
-    notes = [
-        replace(note, message=f"{sweep.name}, in the first fold: {note.message}", option=None)
-        for note in outcomes[0][1]
-    ]
-    return [sized for sized, _ in outcomes], notes
-
-
-def _score(problem: Problem, reductions: list[Reduced], run: Run) -> list[Scored]:
-    judges: list[Judge] = [SVM, KNN] if problem.task == "classify" else [OLS]
-    scored = []
-    for done, reduced in enumerate(reductions):
-        run.advance("score", done / len(reductions))
-        jobs = [(judge, rows) for judge in judges for rows in reduced.folds]
-        predictions = iter(map_blocks(lambda job: predict_fold(*job, problem.y), jobs))
-        for judge in judges:
-            scored.append(
-                score_candidate(problem, reduced, judge, [next(predictions) for _ in reduced.folds])
-            )
-    return scored
+def _safe(
+    held_out: HeldOut, whole: WholeTable, one: Scored, candidate: Candidate, seed: int
+) -> list[str]:
+    steady = [name for name, share in candidate.shares.items() if share == 1]
+    return safe_columns(held_out, one, steady, whole.X.shape[1], seed)
 
 
 def _preview(whole: WholeTable, seed: int) -> tuple[Array, list[str]]:
@@ -163,10 +145,10 @@ def _preview(whole: WholeTable, seed: int) -> tuple[Array, list[str]]:
     return reducer.fit_transform(whole.X, None, names), reducer.column_names(names)
 
 
-def _sampling_notes(problem: Problem, prepared: list[FoldRows]) -> list[Note]:
-    rows = max(len(one.fold.train) for one in prepared)
+def _sampling_notes(held_out: HeldOut, judges: list[Judge]) -> list[Note]:
+    rows = max(len(fold.train) for fold in held_out.folds)
     notes = []
-    if problem.task == "classify" and rows > SVM_ROWS:
+    if rows > SVM_ROWS and any(judge.fit is SVM.fit for judge in judges):
         message = (
             f"Each SVM learnt from {SVM_ROWS:,} of a fold's {rows:,} training rows, as its time "
             "grows with their square. All rows would score a little higher."

@@ -1,18 +1,19 @@
 """The methods to try, and the sizes at which to try each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 from scipy import sparse
 
-from lowdim._compare.options import CompareOptions
+from lowdim._compare.options import CompareOptions, Pick, named
 from lowdim._compare.problem import Problem
 from lowdim._compare.record import ALL_FEATURES, CHANCE
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.options import check_choice
+from lowdim._core.types import Matrix
 from lowdim._core.wording import listed, plural
 from lowdim._methods import METHODS, Method
 from lowdim._methods.declaration import Shortcuts, TargetUse
@@ -39,10 +40,10 @@ class Sweep:
 
 
 def plan_sweeps(
-    problem: Problem, options: CompareOptions, shape: tuple[int, int]
+    problem: Problem, options: CompareOptions, pick: Pick | None, trains: list[Matrix]
 ) -> tuple[list[Sweep], list[Note]]:
-    """`shape` is that of the smallest prepared training matrix."""
-    rows, columns = shape
+    """For folds with these prepared training rows."""
+    rows, columns = (min(train.shape[axis] for train in trains) for axis in (0, 1))
     if columns < 2:
         raise InputError(
             "There are fewer than two features, so there is nothing to reduce. "
@@ -54,10 +55,17 @@ def plan_sweeps(
             "held out. Give --group a column with more even groups."
         )
     asked = _checked_sizes(options.k)
-    methods = _suited(problem) if options.methods is None else _named(options.methods)
+    methods = _suited(problem)
+    if options.methods is not None:
+        methods = named(options.methods, METHODS, "-m", (ALL_FEATURES, CHANCE))
+    tried = set(methods)
+    if pick and pick.method != ALL_FEATURES:
+        check_choice(pick.method, [*(METHODS | methods), ALL_FEATURES], "--pick's method")
+        methods.setdefault(pick.method, METHODS.get(pick.method))
     sweeps, notes = [], []
     for name, method in methods.items():
         if not isinstance(method, Method):
+            _check_transformer(method)
             sweeps.append(Sweep(name, transformer=method))
             continue
         plan = Shortcuts(method.compare_sizes, method.sizes_nest)
@@ -66,10 +74,16 @@ def plan_sweeps(
         # A method that has a limit of its own is also tried right at it.
         usual = {min(size, largest) if method.most_dims else size for size in plan.sizes}
         sizes = [size for size in asked or sorted(usual) if size <= largest]
-        if asked and sizes != asked:
+        if asked and sizes != asked and name in tried:
             skipped = listed([str(size) for size in asked if size > largest])
             message = f"Did not try {name} at {skipped}: it gives at most {largest} here."
             notes.append(Note("size-skipped", message, "-k"))
+        if pick and pick.method == name:
+            if pick.k is None or pick.k > largest:
+                raise InputError(
+                    f"--pick needs a size from 1 to {largest}, as in {name}:{largest}."
+                )
+            sizes = sorted({pick.k, *(sizes if name in tried else ())})
         fits = [sizes] if plan.sizes_nest else [[size] for size in sizes]
         sweeps += [Sweep(name, method, plan, own) for own in fits if own]
     if not sweeps:
@@ -86,31 +100,6 @@ def _suited(problem: Problem) -> dict[str, Any]:
         if method.compared_when(has_classes, is_sparse)
         and (has_classes or method.target is not TargetUse.CLASSES)
     }
-
-
-def _named(methods: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
-    """Each method or transformer under a name of its own."""
-    if isinstance(methods, str) or hasattr(methods, "fit"):
-        methods = [methods]
-    pairs = methods.items() if isinstance(methods, Mapping) else [(None, one) for one in methods]
-    named: dict[str, Any] = {}
-    for label, method in pairs:
-        if not isinstance(method, str):
-            _check_transformer(method)
-        else:
-            check_choice(method, list(METHODS), "-m")
-            if label in (None, method):
-                named[method] = METHODS[method]
-                continue
-        name = stem = str(label or type(method).__name__)
-        number = 1
-        while name in (*named, *METHODS, ALL_FEATURES, CHANCE):
-            number += 1
-            name = f"{stem} {number}"
-        named[name] = METHODS[method] if isinstance(method, str) else method
-    if not named:
-        raise InputError("The list of methods is empty. Name some, or leave it out to try all.")
-    return named
 
 
 def _check_transformer(method: Any) -> None:

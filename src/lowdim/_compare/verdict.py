@@ -1,48 +1,141 @@
-"""A comparison's advice, in a few plain sentences."""
+"""A comparison's advice, in a few plain sentences that claim no more than was shown."""
 
-from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison
-from lowdim._core.wording import capitalised, plural, shorten
+from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
+from lowdim._core.notes import Note
+from lowdim._core.wording import capitalised, listed, number, plural, shorten
+
+_LEAK = "feature-gives-target-away"
+_DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
+_SAMPLED = ("sampled-rows", "compare-sample")
+# Both as shares of the way from chance to a perfect score.
+_WEAK = 0.3
+_WIDE_ERROR = 0.1
+_NAMED_COLUMNS = 10
+
+
+def doubts(record: Comparison) -> list[Note]:
+    """The notes that would change the reader's decision. They stand in the headline."""
+    codes = (_LEAK, *_DEPENDENT_ROWS, *_SAMPLED)
+    return [note for code in codes for note in record.notes if note.code == code]
+
+
+def is_assured(record: Comparison) -> bool:
+    """Whether the featured candidate may be spoken of as holding on new rows."""
+    return record.featured.beats_chance and not doubts(record)
+
+
+def has_settled_columns(choice: Candidate) -> bool:
+    """Whether most folds picked each column that a selection keeps."""
+    return all(share > 0.5 for share in choice.shares.values())
 
 
 def headline(record: Comparison) -> list[str]:
-    return [_recommendation(record), *_standing(record)]
+    warnings = [note.message for note in doubts(record)]
+    return [_title(record), *warnings, *_standing(record), *_pick(record)]
 
 
-def _recommendation(record: Comparison) -> str:
+def model_notes(record: Comparison) -> list[Note]:
+    """What `apply` says of the saved model."""
+    saved = record.featured
+    message = (
+        f"Predicted {record.target.name} from {saved.describe()}. In `compare`, its held-out "
+        f"{record.metric} was {_with_error(record, saved)}"
+        f"{'.' if saved.beats_chance else ', no better than chance.'}"
+    )
+    return [
+        Note("predicted", message),
+        *(one for one in doubts(record) if one.code not in _SAMPLED),
+    ]
+
+
+def equation_standing(record: Comparison, candidate: Candidate) -> str:
+    """The scores of the very model that the candidate's equations spell out."""
+    if candidate.test and record.task == "regress":
+        rmse, score = number(candidate.test.scores["rmse"]), record.score_text(candidate.score)
+        return (
+            f"On held-out rows, {candidate.model_title} has an RMSE of {rmse} and an R² of {score}."
+        )
+    assert candidate.search is not None
+    return (
+        f"This is the linear kernel, whose held-out {record.metric} is "
+        f"{record.score_text(candidate.search.test[0])}. Its sign gives the class."
+    )
+
+
+def _title(record: Comparison) -> str:
     choice, columns = record.recommended, record.baseline.k
-    target = shorten(record.target.name, 40)
+    target, codes = shorten(record.target.name, 40), {note.code for note in record.notes}
     if choice is None:
         return f"Nothing predicts {target} better than chance."
+    if _LEAK in codes:
+        return f"Check for a leak before you use this: the columns give {target} away."
+    if codes & set(_DEPENDENT_ROWS):
+        return f"These scores for {target} may be far too high: the rows may not be independent."
+    if skill(record.best.score, record.chance) < _WEAK:
+        return f"Even the best prediction of {target} is weak."
+    if _is_uncertain(record, choice):
+        return f"{target} can be predicted, but the best way to do it is a toss-up."
     if choice.method == ALL_FEATURES:
         return f"Keep all {plural(columns, 'column')}: every reduction predicts {target} worse."
     unit = "column" if choice.selects else "dimension"
     verb = "is" if choice.k == 1 else "are"
-    return f"{choice.k:,} of {plural(columns, unit)} {verb} enough to predict {target}."
+    where = " in a sample of the rows" * bool(codes & set(_SAMPLED))
+    return f"{choice.k:,} of {plural(columns, unit)} {verb} enough to predict {target}{where}."
 
 
 def _standing(record: Comparison) -> list[str]:
-    choice, metric = record.featured, record.metric
-    own, whole, chance = (
-        record.score_text(candidate.score) for candidate in (choice, record.baseline, record.chance)
+    choice, metric = record.recommended, record.metric
+    best, whole, chance = (
+        record.score_text(one.score) for one in (record.best, record.baseline, record.chance)
     )
-    if record.recommended is None:
-        return [
-            f"The best {metric} is {own} against {chance} by chance, a gap that luck can explain.",
-            "No reduction is recommended.",
-        ]
+    when = " on later rows" * record.in_time
+    if choice is None:
+        against = f" against {chance} by chance, a gap that luck can explain"
+        against = against if record.best.score > 0 else ", no better than knowing the average"
+        return [f"The best {metric}{when} is {best}{against}.", "No reduction is recommended."]
+    own = f"{capitalised(metric)}{when} is {_with_error(record, choice)}"
+    top = "the best" if choice.score >= record.best.score else f"near the best, {best},"
+    own += f", {top} of any reduction and model tried."
     if choice.method == ALL_FEATURES:
-        return [f"{capitalised(metric)} is {own} with all columns, against {chance} by chance."]
-    return [
-        f"Use {choice.title}, followed by {choice.model_title}.",
-        f"{capitalised(metric)} is {own}, against {whole} with all columns and {chance} by chance.",
-        *_own_columns(record, choice),
+        sentences = [f"Use {choice.describe()}.", f"{own} Chance gives {chance}."]
+    else:
+        kept = f", which keeps {_names(choice.columns)}" if choice.selects else ""
+        size = plural(choice.k, "column" if choice.selects else "dimension")
+        sentences = [
+            f"Use {choice.title} to {size}{kept}, followed by {choice.model_title}.",
+            f"{own} All columns give {whole}, and chance {chance}.",
+        ]
+    return [*sentences, *_toss_ups(record, choice), *_own_columns(record, choice)]
+
+
+def _toss_ups(record: Comparison, choice: Candidate) -> list[str]:
+    sentences = []
+    if _is_uncertain(record, choice):
+        sentences.append("With an error this wide, another split of the rows may choose otherwise.")
+    if not has_settled_columns(choice):
+        loose = [name for name, share in choice.shares.items() if share <= 0.5]
+        sentences.append(f"The columns are a toss-up: most folds did without {_names(loose)}.")
+    rivals = [
+        one
+        for one in record.candidates
+        if one.k == choice.k
+        and one.method != choice.method
+        and one.beats_chance
+        and one.score >= choice.score - choice.score_se / 2
+        and not (one.selects and _usual_picks(one) == _usual_picks(choice))
     ]
+    if rivals and not sentences:
+        rival = max(rivals, key=lambda one: one.score)
+        sentences.append(
+            f"It is a toss-up with {rival.title}, at {record.score_text(rival.score)}."
+        )
+    return sentences
 
 
 def _own_columns(record: Comparison, choice: Candidate) -> list[str]:
     """Beside a choice that blends columns, the smallest selection as good, or else the best."""
-    selections = [one for one in record.candidates if one.selects]
-    if choice.selects or not selections:
+    selections = [one for one in record.candidates if one.selects and one.beats_chance]
+    if choice.selects or choice.method == ALL_FEATURES or not selections:
         return []
     enough = choice.score - choice.score_sd / record.folds**0.5
     enough = min(enough, max(one.score for one in selections))
@@ -51,3 +144,29 @@ def _own_columns(record: Comparison, choice: Candidate) -> list[str]:
     )
     how = f"{best.title.lower()} of {best.k:,}"
     return [f"To keep your own columns unblended, {how} scores {record.score_text(best.score)}."]
+
+
+def _pick(record: Comparison) -> list[str]:
+    sentences = [note.message for note in record.notes if note.code == "model-not-saved"]
+    if (saved := record.saved) is None or saved is record.recommended:
+        return sentences
+    luck = "" if saved.beats_chance else ", no better than chance"
+    score = _with_error(record, saved)
+    return [f"The model is your pick, {saved.describe()}, which scores {score}{luck}.", *sentences]
+
+
+def _is_uncertain(record: Comparison, choice: Candidate) -> bool:
+    return choice.score_se > _WIDE_ERROR * (1 - max(record.chance.score, 0))
+
+
+def _usual_picks(candidate: Candidate) -> set[str]:
+    return {feature.name for feature in candidate.picked[: candidate.k]}
+
+
+def _with_error(record: Comparison, candidate: Candidate) -> str:
+    error = candidate.score_se if candidate.score_se > 1e-6 else 0
+    return f"{record.score_text(candidate.score)} ± {record.score_text(error)}"
+
+
+def _names(columns: list[str]) -> str:
+    return listed([shorten(name, 40) for name in columns], _NAMED_COLUMNS)

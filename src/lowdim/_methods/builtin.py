@@ -1,5 +1,7 @@
 """The methods. To add one, declare it here and list it in `METHODS`."""
 
+from dataclasses import replace
+
 from lowdim._methods import declaration as d
 from lowdim._methods import options as o
 from lowdim._methods.declaration import LargeInput, Method, Shortcuts, TargetUse
@@ -73,3 +75,19 @@ METHODS = {
     method.name: method
     for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
 }
+
+# What a model from `compare` holds in a method's place: all columns, or a user's transformer.
+KEPT_COLUMNS = Method(
+    name="columns", title="Kept columns", estimator="outside:KeptColumns", kind=d.SELECTION,
+    target=TargetUse.UNUSED, large_input=LargeInput.NEEDS_ALL_ROWS, sizes_nest=False,
+    compare_sizes=(),
+)  # fmt: skip
+TRANSFORMER = replace(
+    KEPT_COLUMNS, name="transformer", title="Transformer", estimator="outside:Transformed",
+    kind=d.AXES, column_prefix="dim",
+)  # fmt: skip
+
+
+def model_methods() -> dict[str, Method]:
+    """All that a model's reducer can be."""
+    return METHODS | {method.name: method for method in (KEPT_COLUMNS, TRANSFORMER)}

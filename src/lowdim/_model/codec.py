@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import fields
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from scipy import sparse
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._methods import METHODS
+from lowdim._methods.builtin import model_methods
 from lowdim._model.model import FittedModel
+from lowdim._model.outcome import Outcome
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer, method_of
 from lowdim._prepare.drift import Profile
@@ -34,9 +36,16 @@ _RECORDS: dict[str, Any] = {
     "encoder": Encoder,
     "profile": Profile,
     "reducer": Reducer,
+    "outcome": Outcome,
     "note": Note,
 }
-_RECORD_NAMES = {record: name for name, record in _RECORDS.items()}
+# These load only with a model that predicts.
+_PREDICTORS = {
+    "linear": "lowdim._predictors.linear:Linear",
+    "voters": "lowdim._predictors.voters:Voters",
+    "support vectors": "lowdim._predictors.svm:SupportVectors",
+    "boosted trees": "lowdim._trees.ensemble:BoostedTrees",
+}
 
 
 def encode(value: Any, store: Callable[[Array], str]) -> Any:
@@ -65,9 +74,14 @@ def encode(value: Any, store: Callable[[Array], str]) -> Any:
         csr = value.tocsr()
         parts = each({"data": csr.data, "indices": csr.indices, "indptr": csr.indptr})
         return {"type": "csr", "shape": [int(size) for size in csr.shape], **parts}
-    if type(value) in _RECORD_NAMES:
+    if foreign := getattr(value, "foreign", None):
+        raise InputError(
+            f"Only a pickle could hold your {foreign}, and a model file has none. Pick a candidate "
+            "of lowdim's own, or one that is linear."
+        )
+    if record := _record_name(type(value)):
         state = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"type": _RECORD_NAMES[type(value)], "fields": each(state)}
+        return {"type": record, "fields": each(state)}
     if method := method_of(value):
         return {"type": "estimator", "method": method.name, "state": each(_saved_state(value))}
     raise InputError(
@@ -105,9 +119,16 @@ def decode(node: Any, fetch: Callable[[str], Array]) -> Any:
             matrix.check_format(full_check=True)
             return matrix
         case "estimator":
-            return _restored(METHODS[node["method"]].estimator_class()(), each(node["state"]))
+            estimator = model_methods()[node["method"]].estimator_class()()
+            return _restored(estimator, each(node["state"]))
         case record:
-            return _RECORDS[record](**each(node["fields"]))
+            kind = _RECORDS.get(record) or resolve_name(_PREDICTORS[record])
+            return kind(**each(node["fields"]))
+
+
+def _record_name(kind: type) -> str | None:
+    names = {known: name for name, known in (_RECORDS | _PREDICTORS).items()}
+    return names.get(kind) or names.get(f"{kind.__module__}:{kind.__name__}")
 
 
 def _saved_state(estimator: Any) -> dict[str, Any]:

@@ -88,7 +88,7 @@ def read_model(path: Path) -> Any:
     except _DAMAGE as error:
         raise InputError(
             f"{path} is damaged, or is not a lowdim model ({error}). Use a model.lowdim that "
-            "`lowdim reduce` or `lowdim.save` wrote."
+            "`lowdim reduce`, `lowdim compare` or `lowdim.save` wrote."
         ) from error
     return content
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._methods import methods_where
+from lowdim._model.outcome import Outcome
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.preparation import Preparation
@@ -21,6 +24,7 @@ class FittedModel:
     preparation: Preparation
     reducer: Reducer
     reading: Reading
+    outcome: Outcome | None = None
 
     @property
     def reduced_names(self) -> list[str]:
@@ -40,6 +44,15 @@ class FittedModel:
             return dense(self.preparation.unscaled(table)[:, kept])
         return self.reducer.transform(self.preparation.transform(table))
 
+    def predicted(self, table: Table, reduced: Array) -> list[pl.Series]:
+        """The outcome's columns for a table, of which `reduce` made `reduced`."""
+        assert self.outcome is not None
+        if not self.reducer.method.kind.selects:
+            return self.outcome.columns(reduced)
+        # The predictor saw a selection's columns scaled, and sparse if they were.
+        kept = self.reducer.estimator.get_support(indices=True)
+        return self.outcome.columns(self.preparation.transform(table)[:, kept])
+
     def check_invertible(self) -> None:
         if not (method := self.reducer.method).kind.has_components:
             names = methods_where(lambda method: method.kind.has_components)
@@ -56,3 +69,5 @@ class FittedModel:
     def check_state(self) -> None:
         self.preparation.check_state()
         self.reducer.check_state(len(self.preparation.names))
+        if self.outcome is not None:
+            self.outcome.check_state(len(self.reduced_names))

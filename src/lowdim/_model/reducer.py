@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress, silent
-from lowdim._methods import METHODS, Method
-from lowdim._methods.builtin import PCA
+from lowdim._methods import Method
+from lowdim._methods.builtin import PCA, model_methods
 
 if TYPE_CHECKING:
     from lowdim._estimators._base import Estimator
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def method_of(estimator: object) -> Method | None:
     """The method whose estimator this is; None for any other object."""
     kind = type(estimator)
-    for method in METHODS.values():
+    for method in model_methods().values():
         # Comparing the names first spares importing every estimator.
         named = str(method.estimator).endswith(f":{kind.__name__}")
         if method.estimator is kind or (named and method.estimator_class() is kind):

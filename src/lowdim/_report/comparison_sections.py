@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from lowdim._compare.record import Candidate, Comparison, Evaluation
+from lowdim._compare.verdict import equation_standing, has_settled_columns, is_assured
 from lowdim._core.wording import capitalised, listed, number, percent
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
 from lowdim.plot import _comparison
 
 _EQUATIONS = 3
-_TERMS = 30
+_TERMS = 200
 
 _SCORE_NAMES = {
     "r2": "R² (share of the variation explained)",
@@ -23,22 +24,31 @@ _METRIC_MEANINGS = {
 
 
 def comparison_sections(record: Comparison) -> Iterator[Section]:
-    introduction = (
-        f"The rows were split into {record.folds} parts. Each part in turn was hidden while every "
-        f"step was fitted on the rest, and then predicted. {_METRIC_MEANINGS[record.task]}"
+    split = (
+        f"The later rows were cut into {record.folds} stretches of time. Each was predicted after "
+        "every step was fitted on the rows before it."
+        if record.in_time
+        else f"The rows were split into {record.folds} parts. Each part in turn was hidden while "
+        "every step was fitted on the rest, and then predicted."
     )
-    caption = "Each method with its better model. Bars span one standard deviation either side."
+    introduction = f"{split} {_METRIC_MEANINGS[record.task]}"
+    if record.in_time and record.task == "regress":
+        introduction += " Here that is each stretch's own average, which the past does not tell."
+    caption = "Each method with its best model. Bars span one standard deviation either side."
     chart = Chart("scores", _comparison.scores(record), caption, wide=True)
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])
 
     choice = record.featured
-    standing = "recommended" if record.recommended else "best, though no better than chance,"
-    introduction = f"The {standing} choice is {choice.describe()}."
+    standing = (
+        "recommended" if choice is record.recommended else "picked" if record.saved else "best"
+    )
+    luck = "" if choice.beats_chance else ", though it is no better than chance"
+    introduction = f"The {standing} choice is {choice.describe()}{luck}."
     yield Section("choice", "The choice", [introduction], list(_detail(record, choice)))
 
 
 def _candidate_listing(record: Comparison) -> Listing:
-    ranked = sorted([record.baseline, *record.candidates], key=lambda candidate: -candidate.score)
+    ranked = sorted([*record.baselines, *record.candidates], key=lambda candidate: -candidate.score)
     ranked.sort(key=lambda candidate: candidate is not record.recommended)
     rows = [
         [
@@ -46,19 +56,19 @@ def _candidate_listing(record: Comparison) -> Listing:
             f"{candidate.k:,}",
             candidate.model_title,
             record.score_text(candidate.score),
-            "± " + record.score_text(candidate.score_sd),
+            "± " + record.score_text(candidate.score_se),
             f"{candidate.seconds:.2f}",
         ]
         for candidate in [*ranked, record.chance]
     ]
-    header = ["Method", "Dimensions", "Model", capitalised(record.metric), "Spread", "Seconds"]
-    caption = "lowdim recommends the smallest candidate within one standard error of the best."
+    header = ["Method", "Dimensions", "Model", capitalised(record.metric), "Std. error", "Seconds"]
+    caption = "Of those that beat chance, lowdim recommends the smallest that is near the best."
     marked = [0] if record.recommended else []
     return Listing("Every candidate", caption, header, rows, [1, 3, 4, 5], marked, wide=True)
 
 
 def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
-    rivals = [record.baseline, *record.candidates]
+    rivals = [*record.baselines, *record.candidates]
     twins = [one for one in rivals if (one.method, one.k) == (choice.method, choice.k)]
     for twin in twins:
         if twin.search:
@@ -74,9 +84,10 @@ def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
     if choice.test and choice.test.per_class:
         yield _class_listing(choice.test)
     if choice.picked:
-        yield _picked_listing(choice)
-    if linear := next((one for one in [choice, *twins, record.baseline] if one.equations), None):
-        yield _equations(linear)
+        yield _picked_listing(record, choice)
+    linear = next((one for one in [choice, *twins] if one.equations and one.beats_chance), None)
+    if linear and has_settled_columns(choice):
+        yield _equations(record, linear)
 
 
 def _score_listing(record: Comparison, train: Evaluation, test: Evaluation) -> Listing:
@@ -87,7 +98,9 @@ def _score_listing(record: Comparison, train: Evaluation, test: Evaluation) -> L
         [_score_name(key), text(train.scores[key]), text(score)]
         for key, score in test.scores.items()
     ]
-    caption = "The held-out figures are the ones to expect on new rows."
+    caption = f"For {record.featured.describe()}."
+    if is_assured(record):
+        caption += " The held-out figures are the ones to expect on new rows like these."
     return Listing("Scores", caption, ["Measure", "Training rows", "Held-out rows"], rows, [1, 2])
 
 
@@ -108,23 +121,32 @@ def _class_listing(test: Evaluation) -> Listing:
     return Listing("Class by class", caption, header, rows, numeric=[1, 2, 3, 4])
 
 
-def _picked_listing(choice: Candidate) -> Listing:
+def _picked_listing(record: Comparison, choice: Candidate) -> Listing:
+    substitutes = {feature.name: feature.substitutes for feature in choice.picked}
+    shares = choice.shares | {feature.name: feature.share for feature in choice.picked}
+    safe = choice.safe if is_assured(record) else []
     rows = [
-        [feature.name, percent(feature.share), listed(feature.substitutes) or "–"]
-        for feature in choice.picked
+        [
+            name,
+            "yes, a safe choice" if name in safe else "yes" if name in choice.columns else "no",
+            percent(share),
+            listed(substitutes.get(name, [])) or "–",
+        ]
+        for name, share in shares.items()
     ]
-    caption = "A feature that every part picks is a safe choice."
-    header = ["Feature", "Picked", "Could be replaced by"]
-    return Listing("The selected features", caption, header, rows, numeric=[1])
+    caption = "The parts share most of their rows, so all may pick a feature by luck."
+    if safe:
+        caption += " A safe one is also missed on held-out rows, by more than noise would be."
+    header = ["Feature", "Kept from all rows", "Parts that picked it", "Could be replaced by"]
+    return Listing("The selected features", caption, header, rows, numeric=[2], wide=True)
 
 
-def _equations(candidate: Candidate) -> Verbatim:
-    shown, caption = (
-        candidate.equations[: _EQUATIONS if len(candidate.equations) <= _EQUATIONS else 1],
-        f"For {candidate.describe()}, in your own units.",
+def _equations(record: Comparison, candidate: Candidate) -> Verbatim:
+    equations = candidate.equations
+    shown = equations if len(equations) <= _EQUATIONS else equations[:1]
+    caption = (
+        f"For {candidate.describe()}, in your own units. {equation_standing(record, candidate)}"
     )
-    if candidate.model == "svm":
-        caption += " This is for the linear kernel. Its sign gives the class."
-    if len(shown) < len(candidate.equations):
-        caption += f" summary.json holds all {len(candidate.equations)}."
+    if len(shown) < len(equations):
+        caption += f" summary.json holds all {len(equations)}."
     return Verbatim("The equation", caption, [equation.text(_TERMS) for equation in shown])

@@ -20,7 +20,7 @@ from lowdim._tables.pieces.passes import Passes
 from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.plan import open_to_apply, surveyed
-from lowdim._workflow.write import Destination, write_rows
+from lowdim._workflow.write import Destination, RowsFile, write_rows
 
 # The notes on new rows that a user must see even when not asking for notes.
 WARNING_CODES = (
@@ -49,9 +49,12 @@ def apply_source(
             "This model keeps no column, as none beat chance in training, so it has nothing to "
             "apply. To keep the best few all the same, reduce again with -k."
         )
+    extras_of = model.predicted if model.outcome else None
     if options.reconstruct:
         model.check_invertible()
-        values_of, names = partial(_rebuilt, model), preparation.features
+        values_of, names, extras_of = partial(_rebuilt, model), preparation.features, None
+    if extras_of and isinstance(destination, RowsFile) and destination.format == "npy":
+        raise InputError("NPY has no names to tell predictions by. End -o in .csv or .parquet.")
     with threads(options.jobs), ExitStack() as stack:
         # Only the survey sees every piece, so only then is it known whether a reading works.
         def opened(read: ReadOptions) -> tuple[Passes, Survey]:
@@ -63,7 +66,8 @@ def apply_source(
         notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
         notes += preparation.review(survey)
         with run.stage("reduce"):
-            write_rows(passes, values_of, names, destination)
+            write_rows(passes, values_of, names, destination, extras_of)
+    notes += model.outcome.notes if extras_of and model.outcome else []
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
     return Applied(survey.stats.rows, names, notes)

@@ -38,13 +38,19 @@ class RowsFile:
 # A list collects the rows in memory.
 Destination: TypeAlias = RowsFile | list[pl.DataFrame]
 Values: TypeAlias = Callable[[Table], Array]
+Extras: TypeAlias = Callable[[Table, Array], list[pl.Series]]
+"""Further columns, from a piece and its values."""
 
 
 def write_rows(
-    passes: Passes, values_of: Values, names: list[str], destination: Destination
+    passes: Passes,
+    values_of: Values,
+    names: list[str],
+    destination: Destination,
+    extras_of: Extras | None = None,
 ) -> Extremes:
-    """Deliver each row's id and target, if any, then its values under `names`."""
-    work = partial(_labelled_frame, values_of, names)
+    """Deliver each row's id and target, if any, then its values under `names`, then any extras."""
+    work = partial(_labelled_frame, values_of, names, extras_of)
     is_remote = passes.runner.is_remote
     if is_remote and isinstance(destination, RowsFile) and destination.format == "parquet":
         return _write_parts(passes, work, destination.path.absolute())
@@ -63,15 +69,21 @@ def write_rows(
 
 
 def _labelled_frame(
-    values_of: Values, names: list[str], table: Table
+    values_of: Values, names: list[str], extras_of: Extras | None, table: Table
 ) -> tuple[pl.DataFrame, Extremes]:
     values = values_of(table)
     columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
     labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
-    wanted = [f"{label.name}_input" if label.name in names else label.name for label in labels]
-    free = distinct_names([*names, *wanted])[0][len(names) :]
-    apart = [label.alias(name) for label, name in zip(labels, free, strict=True)]
-    return pl.DataFrame(apart + columns), Extremes.of(table, values)
+    extras = extras_of(table, values) if extras_of else []
+    # The user's own columns give way to the new ones' names.
+    own = [column.name for column in extras]
+    values_named = [f"{name}_input" if name in own else name for name in names]
+    wanted = [f"{one.name}_input" if one.name in (*names, *own) else one.name for one in labels]
+    free = distinct_names([*own, *values_named, *wanted])[0][len(own) :]
+    renamed = [column.alias(name) for column, name in zip(columns + labels, free, strict=True)]
+    return pl.DataFrame(renamed[len(names) :] + renamed[: len(names)] + extras), Extremes.of(
+        table, values
+    )
 
 
 def _write_parts(

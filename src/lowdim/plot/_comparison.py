@@ -30,7 +30,7 @@ _NAMED_CLASSES = 40
 
 
 def scores(comparison: Comparison) -> Spec:
-    """Each method's line takes its better model at each size."""
+    """Each method's line takes its best model at each size."""
     best: dict[str, dict[int, Candidate]] = {}
     for candidate in sorted(comparison.candidates, key=lambda one: (one.k, one.score)):
         best.setdefault(candidate.method, {})[candidate.k] = candidate

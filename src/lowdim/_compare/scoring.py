@@ -1,0 +1,89 @@
+"""Fit each method in each fold, and have each judge score each reduction."""
+
+from dataclasses import replace
+from functools import partial
+
+from lowdim._blocks.threads import map_blocks
+from lowdim._compare.candidates import Reduced, Scored, score_candidate
+from lowdim._compare.held_out import HeldOut
+from lowdim._compare.judges import OLS, Judge
+from lowdim._compare.predictions import predict_fold
+from lowdim._compare.problem import Problem
+from lowdim._compare.record import ALL_FEATURES
+from lowdim._compare.reductions import FoldRows, reduce_fold
+from lowdim._compare.sweeps import Sweep
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.stages import Run
+
+
+def reduce_folds(
+    problem: Problem,
+    sweeps: list[Sweep],
+    prepared: list[FoldRows],
+    asked: bool,
+    seed: int,
+    run: Run,
+) -> tuple[list[Reduced], list[Note]]:
+    """A method that fails is left out, unless the methods were `asked` for."""
+    reductions: dict[tuple[str, int], Reduced] = {}
+    notes = []
+    for done, sweep in enumerate(sweeps):
+        run.advance("reduce", done / len(sweeps))
+        try:
+            by_fold, own_notes = _reduce(sweep, problem, prepared, seed)
+        except (ValueError, *([TypeError] if sweep.method is None else [])) as error:
+            if asked:
+                raise InputError(f"{sweep.name} failed on a fold's rows: {error}") from error
+            notes.append(Note("method-skipped", f"Left out {sweep.name}: {error}", "-m"))
+            continue
+        notes += own_notes
+        for position, folds in enumerate(zip(*by_fold, strict=True)):
+            reduced = Reduced(sweep, position, list(folds))
+            reductions.setdefault((sweep.name, reduced.k), reduced)
+    return list(reductions.values()), list(dict.fromkeys(notes))
+
+
+def _reduce(
+    sweep: Sweep, problem: Problem, prepared: list[FoldRows], seed: int
+) -> tuple[list[list[FoldRows]], list[Note]]:
+    """Each fold's rows at each size, and what the method decided in the first fold."""
+    reduce = partial(reduce_fold, sweep, problem, seed=seed)
+    # A user's transformer may not be safe on any but the main thread.
+    in_turn = sweep.plan is None or sweep.plan.folds_in_turn
+    outcomes = list(map(reduce, prepared)) if in_turn else map_blocks(reduce, prepared)
+    notes = [
+        replace(note, message=f"{sweep.name}, in the first fold: {note.message}", option=None)
+        for note in outcomes[0][1]
+    ]
+    return [sized for sized, _ in outcomes], notes
+
+
+def score_reductions(
+    held_out: HeldOut, reductions: list[Reduced], judges: list[Judge], seed: int, run: Run
+) -> list[Scored]:
+    scored = []
+    for done, reduced in enumerate(reductions):
+        run.advance("score", done / len(reductions))
+        scored += _score(held_out, reduced, _suited(judges, reduced), seed)
+    return scored
+
+
+def _suited(judges: list[Judge], reduced: Reduced) -> list[Judge]:
+    """Least squares is no baseline where it has about as many columns as rows."""
+    rows = min(one.train.shape[0] for one in reduced.folds)
+    if reduced.sweep.name == ALL_FEATURES and reduced.k >= rows - 1:
+        return [judge for judge in judges if judge is not OLS] or judges
+    return judges
+
+
+def _score(held_out: HeldOut, reduced: Reduced, judges: list[Judge], seed: int) -> list[Scored]:
+    predict = partial(predict_fold, held_out=held_out, seed=seed)
+    jobs = [(judge, rows) for judge in judges if not judge.is_foreign for rows in reduced.folds]
+    done = iter(map_blocks(lambda job: predict(*job), jobs))
+    scored = []
+    for judge in judges:
+        # A user's predictor may not be safe on any but the main thread.
+        folds = [predict(judge, rows) if judge.is_foreign else next(done) for rows in reduced.folds]
+        scored.append(score_candidate(held_out, reduced, judge, folds))
+    return scored

@@ -1,0 +1,143 @@
+"""Put a problem's rows in the order of time, when asked to or when the target is a series."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lowdim._compare.drift import autocorrelation, is_only_sorted
+from lowdim._compare.folds import forward_splits
+from lowdim._compare.problem import Problem, column_of, set_aside
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
+from lowdim._core.notes import Note
+from lowdim._core.types import Array
+from lowdim._core.wording import plural
+from lowdim._tables import spelling
+from lowdim._tables.dates import moments
+from lowdim._tables.names import NameIndex, quoted
+
+ROWS, NONE = "rows", "none"
+UNTESTED_SERIES = "series-not-tested-in-time"
+
+_FEWEST_DATED = 0.9
+_TIE_COLUMNS = 32
+_FORWARD = "each fold trained on the past and was tested on what followed"
+
+
+def in_time(problem: Problem, asked: str | None, seed: int) -> Problem:
+    if asked is None:
+        return _in_time_unasked(problem, seed)
+    table = problem.table
+    index, keyword = NameIndex([*table.other_columns.columns, *table.features]), str(asked).lower()
+    if keyword in (ROWS, NONE) and index.get(asked) != asked:
+        if keyword == NONE:
+            return problem
+        name, ordered = "the rows", replace(problem, times=np.arange(len(problem.y)))
+    else:
+        name = index.require(asked, "--time")
+        if name == table.target_name:
+            raise InputError(f"{name} cannot be both the target and the time. Name the dates.")
+        ordered = _ordered(problem, name, _one_reading(column_of(table, name)), seed)
+    if obstacle := _obstacle(ordered):
+        raise InputError(f"--time {asked} cannot be followed: {obstacle}. Use --time none.")
+    return ordered.noting(Note("time-order", f"Along {name}, {_FORWARD}.", "--time"))
+
+
+def _in_time_unasked(problem: Problem, seed: int) -> Problem:
+    """Along the date column that the target follows most closely, if it follows any."""
+    closest, best = 0.0, None
+    for column in _date_columns(problem):
+        readings = _readings(column)
+        for reading in readings:
+            if np.isfinite(reading).mean() < _FEWEST_DATED:
+                continue
+            ordered = _ordered(problem, column.name, reading, seed)
+            closeness = autocorrelation(ordered.as_numbers(ordered.y), ordered.groups)
+            if closeness > closest and not (problem.classes and is_only_sorted(ordered)):
+                closest, best = closeness, (column, ordered, len(readings) > 1)
+    if best is None:
+        return problem
+    column, ordered, is_ambiguous = best
+    follows = f"{problem.target.name} follows itself along {column.name} (r = {closest:.2f})"
+    if obstacle := _ambiguity(column) if is_ambiguous else _obstacle(ordered):
+        message = (
+            f"{follows}, but the folds could not follow time: {obstacle}. They are shuffled, "
+            "so anything that drifts can seem to predict it."
+        )
+        return problem.noting(Note(UNTESTED_SERIES, message, "--time"))
+    return ordered.noting(Note("time-detected", f"{follows}, so {_FORWARD}.", "--time none"))
+
+
+def _date_columns(problem: Problem) -> list[pl.Series]:
+    """Those that were read as dates, and any id or dropped column that holds dates."""
+    table = problem.table
+
+    def holds_dates(column: pl.Series) -> bool:
+        if column.dtype != pl.String or column.null_count() == len(column):
+            return column.dtype in (pl.Date, pl.Datetime, pl.Time)
+        return bool(column.drop_nulls().head(100).str.contains(spelling.DATE).all())
+
+    others = (column for column in table.other_columns if column.name != table.target_name)
+    return [one for one in others if table.ignored.get(one.name) == "date" or holds_dates(one)]
+
+
+def _readings(column: pl.Series) -> list[Array]:
+    """The different orders that the column can mean. One that the rows stand in settles it."""
+    orders: dict[bytes, Array] = {}
+    for reading in moments(column):
+        orders.setdefault(np.argsort(reading, kind="stable").tobytes(), reading)
+
+    def turns(reading: Array) -> int:
+        steps = np.diff(reading[np.isfinite(reading)])
+        return min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+
+    readings = sorted(orders.values(), key=turns)
+    return readings[:1] if readings and turns(readings[0]) == 0 else readings
+
+
+def _one_reading(column: pl.Series) -> Array:
+    readings = _readings(column)
+    if len(readings) > 1:
+        raise InputError(f"--time cannot be followed: {_ambiguity(column)}.")
+    if not readings:
+        values = column.drop_nulls().unique(maintain_order=True).head(100)
+        unread = [value for at, value in enumerate(values) if not moments(values[at : at + 1])]
+        raise InputError(
+            f"--time needs numbers, or dates in one format, and {column.name} holds "
+            f"{quoted(unread or list(values), 2)}. Write the dates as 2024-01-31, or sort the "
+            "rows and give --time rows."
+        )
+    return readings[0]
+
+
+def _ambiguity(column: pl.Series) -> str:
+    return (
+        f"in {column.name}, as in {column.drop_nulls()[0]}, either the day or the month may come "
+        "first; write the dates as 2024-01-31"
+    )
+
+
+def _ordered(problem: Problem, name: str, times: Array, seed: int) -> Problem:
+    """Rows of one moment are shuffled, in a way that does not depend on their order in the file."""
+    problem = replace(problem, table=set_aside(problem.table, name, "marks the time"))
+    content = np.nan_to_num(dense(problem.table.X[:, :_TIE_COLUMNS])).T
+    has_ties = len(np.unique(times)) < len(times)
+    rows = np.lexsort([*content, problem.y]) if has_ties else np.arange(len(times))
+    rows = np.random.default_rng(seed).permutation(rows)
+    rows = rows[np.argsort(times[rows], kind="stable")][: np.isfinite(times).sum()]
+    problem = replace(problem, times=times)
+    if len(rows) == len(times):
+        return problem.take(rows)
+    message = f"Left out {plural(len(times) - len(rows), 'row')} with no {name}."
+    return problem.take(rows, Note("missing-time", message, "--time"))
+
+
+def _obstacle(problem: Problem) -> str | None:
+    assert problem.times is not None
+    if len(np.unique(problem.times)) < 3:
+        return "the rows are of fewer than three moments"
+    if len(forward_splits(problem.y, problem.times, problem.groups)) < 2:
+        others = " among other groups" if problem.groups is not None else ""
+        return f"too few rows have a past{others} in which {problem.target.name} varies"
+    return None
