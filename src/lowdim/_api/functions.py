@@ -120,8 +120,8 @@ def compare(
         A result with `recommended`, `model`, `candidates`, `baseline`, `chance`, `metric`, `notes`
         and `write`.
     """
-    arguments = {"methods": methods, "k": k, "group": group, "time": time, "models": models}
-    arguments |= {"pick": pick, **options}
+    own = {"methods": methods, "k": k, "group": group, "time": time, "models": models, "pick": pick}
+    arguments = {**own, **options}
     run = Run(checked_call(compare, data, arguments))
     from lowdim._api.results import ComparisonResult
     from lowdim._workflow.compare import compare_source

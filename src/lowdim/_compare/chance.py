@@ -86,7 +86,8 @@ def _follows_surprises(held_out: HeldOut, predictions: Array, random: np.random.
 
     def surprises(line: Array) -> Array:
         values, past = with_past(line)
-        return centred_within((values - past @ forecast).reshape(len(folds), -1), folds) * is_inside
+        left = (values - past @ forecast).reshape(len(folds), -1)
+        return np.asarray(centred_within(left, folds) * is_inside)
 
     target, lines = surprises(held_out.y), np.array([surprises(one).ravel() for one in predictions])
     runs, lucky = held_out.runs, []

@@ -20,7 +20,7 @@ _SUBJECT_NAME = re.compile(
 )
 _FEWEST_GROUPS = 5
 _FEWEST_REPEATS = 0.1
-# Without a telling name, a column suggests groups if it has many values that all but fix the target.
+# Without a telling name, a column suggests groups if its many values all but fix the target.
 _FEWEST_UNNAMED_GROUPS, _UNNAMED_LIKENESS = 10, 0.8
 _STRONG_DRIFT = 0.5
 _MOST_SORTED_LEVELS = 20

@@ -51,7 +51,7 @@ def is_only_sorted(problem: Problem) -> bool:
     X = dense(problem.table.X[:_MOST_ROWS][:, np.unique(columns[columns >= 0])])
     X = centred_within(rankdata(np.nan_to_num(X), axis=0), bands[:_MOST_ROWS])
     bar = max(_DRIFTING_COLUMN, _SURE_Z / np.sqrt(len(X)))
-    return (
+    return bool(
         2 * np.count_nonzero((X[1:] * X[:-1]).sum(axis=0) > bar * (X**2).sum(axis=0)) < X.shape[1]
     )
 
@@ -67,7 +67,7 @@ def centred_within(values: Array, strata: Array) -> Array:
 def trailing_means(values: Array, window: int) -> Array:
     """For each row of centred values, the mean of the `window` rows before it."""
     sums = np.cumsum(np.concatenate([np.zeros((window + 1, *values.shape[1:])), values]), axis=0)
-    return np.asarray(sums[window:-1] - sums[: -window - 1]) / window
+    return np.asarray((sums[window:-1] - sums[: -window - 1]) / window)
 
 
 def _strongest(values: Array) -> float:

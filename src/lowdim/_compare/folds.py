@@ -53,8 +53,10 @@ def forward_splits(
 ) -> list[tuple[Array, Array]]:
     """Stretches of rows, each after all that it may learn from. No moment or group is split."""
     starts = np.flatnonzero(np.diff(times)) + 1
+    if not len(starts):
+        return []
     wanted = np.linspace(_FIRST_PAST, 1, count + 1)[:-1] * len(y)
-    cuts = np.unique(starts[np.abs(starts[:, None] - wanted).argmin(axis=0)]) if len(starts) else []
+    cuts = np.unique(starts[np.abs(starts[:, None] - wanted).argmin(axis=0)])
     splits = []
     for number, (start, stop) in enumerate(zip(cuts, [*cuts[1:], len(y)], strict=False)):
         past, following = np.arange(start), np.arange(start, stop)

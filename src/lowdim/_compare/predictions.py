@@ -78,7 +78,7 @@ def _search(judge: Judge, rows: FoldRows, held_out: HeldOut) -> Any:
 
 
 def _queries(judge: Judge, rows: FoldRows) -> tuple[Matrix, int]:
-    """Some of the rows that the judge learnt from, then the held-out rows; and the first's count."""
+    """Some of the rows that the judge learnt from, then the held-out ones; and the first count."""
     scored = rows.train[: judge.most_rows][:TRAINING_ROWS_SCORED]
     stack = sparse.vstack if sparse.issparse(scored) else np.vstack
     return stack([scored, rows.test]), scored.shape[0]

@@ -30,9 +30,11 @@ def reduce_folds(
     notes = []
     for done, sweep in enumerate(sweeps):
         run.advance("reduce", done / len(sweeps))
+        # scikit-learn refuses sparse rows with a TypeError.
+        failures = ValueError if sweep.method else (ValueError, TypeError)
         try:
             by_fold, own_notes = _reduce(sweep, problem, prepared, seed)
-        except (ValueError, *([TypeError] if sweep.method is None else [])) as error:
+        except failures as error:
             if asked:
                 raise InputError(f"{sweep.name} failed on a fold's rows: {error}") from error
             notes.append(Note("method-skipped", f"Left out {sweep.name}: {error}", "-m"))

@@ -90,7 +90,7 @@ def _readings(column: pl.Series) -> list[Array]:
 
     def turns(reading: Array) -> int:
         steps = np.diff(reading[np.isfinite(reading)])
-        return min(np.count_nonzero(steps < 0), np.count_nonzero(steps > 0))
+        return int(min((steps < 0).sum(), (steps > 0).sum()))
 
     readings = sorted(orders.values(), key=turns)
     return readings[:1] if readings and turns(readings[0]) == 0 else readings

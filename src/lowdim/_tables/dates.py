@@ -31,7 +31,7 @@ _COMPLETIONS = {
 
 
 def moments(column: pl.Series) -> list[Array]:
-    """Each way to read the whole column, with NaN for a missing cell. Day and month may give two."""
+    """Each way to read the whole column, with NaN for a missing cell. 01/02/2024 has two."""
     if column.dtype.is_temporal() or column.dtype.is_numeric():
         return [column.to_physical().rank("dense").cast(pl.Float64).to_numpy()]
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
