@@ -6,7 +6,7 @@ settles which columns matter and how, and each `batch` of `draw` or `frame` hold
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -249,6 +249,33 @@ def _madelon(rng, size=5):
         return labels[2 ** np.arange(size) @ (x > 0)]
 
     return _classes(size, label, 0.02, clusters, normal)
+
+
+def contaminated(source):
+    """The source with 2% of its cells wild or coded -999, and 1% of its amounts far too large."""
+
+    def sample(rng, n):
+        X, y = source.sample(rng, n)
+        wild = np.where(rng.random(X.shape) < 0.5, -999, 1_000 * rng.standard_cauchy(X.shape))
+        if source.task == "regress":
+            y = np.where(rng.random(n) < 0.01, 100 * y, y)
+        return np.where(rng.random(X.shape) < 0.02, wild, X), y
+
+    return replace(source, sample=sample)
+
+
+def echoed(source, strength=0.9):
+    """The source with two noisy copies of each true column, in place of irrelevant ones."""
+    originals = list(source.true_columns) * 2
+
+    def sample(rng, n):
+        X, y = source.sample(rng, n)
+        copies = np.setdiff1d(np.arange(X.shape[1]), originals)[: len(originals)]
+        blur = X[:, originals].std(axis=0) * rng.normal(size=(n, len(originals)))
+        X[:, copies] = strength * X[:, originals] + np.sqrt(1 - strength**2) * blur
+        return X, y
+
+    return replace(source, sample=sample)
 
 
 # Noise

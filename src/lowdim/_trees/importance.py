@@ -7,11 +7,11 @@ well its step agrees with the residuals of held-out rows, which for noise of any
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
+from sklearn.tree._tree import Tree
 
 from lowdim._blocks.threads import map_blocks
 from lowdim._core.types import Array
@@ -83,16 +83,29 @@ def _boost(
         # The checks would take longer than a small tree does.
         with config_context(skip_parameter_validation=True):
             tree.fit(training, residuals[train], check_input=False)
-        paths = tree.decision_path(table, check_input=False)
-        credits += _credit_splits(tree.tree_, paths.T @ (residuals * held_out))
-        leaves = paths.indices[paths.indptr[1:] - 1]
+        leaves = tree.tree_.apply(table)
+        credits += _credit_splits(tree.tree_, _node_sums(tree.tree_, leaves, residuals * held_out))
         residuals -= _LEARNING_RATE * tree.tree_.value[leaves, :, 0]
     return Evidence(
         _LEARNING_RATE * credits / (np.square(targets).sum() or 1), residuals * held_out
     )
 
 
-def _credit_splits(nodes: Any, residual_sums: Array) -> Array:
+def _node_sums(nodes: Tree, leaves: Array, values: Array) -> Array:
+    """For each node, the sum of `values` over the rows that pass through it.
+
+    Nodes are numbered depth first, so a subtree is the run from its root to its rightmost leaf.
+    """
+    firsts = np.arange(nodes.node_count)
+    lasts = np.maximum(nodes.children_right, firsts)
+    for _ in range(_DEPTH.bit_length()):
+        lasts = lasts[lasts]
+    in_leaves = [np.bincount(leaves + 1, column, len(firsts) + 1) for column in values.T]
+    running = np.cumsum(in_leaves, axis=1).T
+    return np.asarray(running[lasts + 1] - running[firsts])
+
+
+def _credit_splits(nodes: Tree, residual_sums: Array) -> Array:
     """For each column, its splits' steps times the held-out residuals that took those steps."""
     values, splits = nodes.value[:, :, 0], np.flatnonzero(nodes.children_left >= 0)
     credits = sum(
