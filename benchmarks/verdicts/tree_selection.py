@@ -1,65 +1,100 @@
 """How often `TreeSelector` finds the columns that matter, and how often it keeps noise.
 
-python benchmarks/verdicts/tree_selection.py first --seeds 5
-python benchmarks/verdicts/tree_selection.py nothing --seeds 50
+python benchmarks/verdicts/tree_selection.py --tables 2
 """
 
 import argparse
+from collections import Counter
 from time import process_time
 
-import advice_tables as tables
+import advice_tables as sources
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.feature_selection import RFE
 
 from lowdim import TreeSelector
 
+# A relation of each family, to be tried again on spoilt columns.
+_SPOILT_KINDS = (
+    *("curves", "friedman", "linear", "three-products", "folds", "steps", "weak-beside-strong"),
+    *("rating-product", "skewed-ratio", "shell", "sign-parity-4", "madelon"),
+)
+
+
+def relations(seeds):
+    """Tables of 1,000 rows in which up to 6 of 30 columns matter, by the state of the columns."""
+    some = [sources.relation(kind, seed) for kind in _SPOILT_KINDS for seed in seeds]
+    return {
+        "clean": [sources.relation(kind, s) for kind in sources.RELATION_KINDS for s in seeds],
+        "contaminated": [sources.contaminated(source) for source in some],
+        "echoed": [sources.echoed(source) for source in some],
+    }
+
+
+def noises(seeds):
+    clean = [sources.noise(kind, seed) for kind in sources.NOISE_KINDS for seed in seeds]
+    return {"clean": clean[::2], "contaminated": [sources.contaminated(s) for s in clean[1::2]]}
+
+
+def kept_by(selector, source):
+    return set(selector.fit(*source.draw()).get_support(indices=True).tolist())
+
+
+def tree_selector(source, k=None):
+    return TreeSelector(k, task=source.task, random_state=source.seed)
+
+
+def ranks_first(source):
+    true = set(source.true_columns)
+    return kept_by(tree_selector(source, len(true)), source) == true
+
+
+def rfe_ranks_first(source):
+    trees = GradientBoostingClassifier if source.task == "classify" else GradientBoostingRegressor
+    peer = trees(n_estimators=50, max_depth=5, subsample=0.5, random_state=source.seed)
+    true = set(source.true_columns)
+    return kept_by(RFE(peer, n_features_to_select=len(true), step=4), source) == true
+
+
+def keeps_the_true(source):
+    """A column that follows a true one does beat its shuffles, so it may be kept too."""
+    kept, true = kept_by(tree_selector(source), source), list(source.true_columns)
+    ties = abs(np.corrcoef(source.draw()[0], rowvar=False)[true]).max(axis=0)
+    return kept >= set(true) and sum(ties[column] < 0.2 for column in kept) <= 1
+
+
+def keeps_nothing(source):
+    return not kept_by(tree_selector(source), source)
+
+
 RATES = {
-    "first": "with k, the true columns rank first",
-    "kept": "without k, they are kept with at most one other",
-    "rfe": "RFE on scikit-learn's boosted trees, told how many, keeps them",
-    "nothing": "nothing is kept",
+    "first": ("With k, the true columns lead", ranks_first),
+    "rfe": ("The same for RFE on scikit-learn's boosted trees", rfe_ranks_first),
+    "kept": ("Without k, all are kept, with at most one unrelated column", keeps_the_true),
+    "nothing": ("On noise, nothing is kept", keeps_nothing),
 }
 
 
-def outcome(rate, source):
-    X, y = source.draw()
-    true = set(source.true_columns)
-    if rate == "rfe":
-        classify = source.task == "classify"
-        trees = GradientBoostingClassifier if classify else GradientBoostingRegressor
-        peer = trees(n_estimators=50, max_depth=5, subsample=0.5, random_state=0)
-        selector = RFE(peer, n_features_to_select=len(true), step=5)
-    else:
-        k = len(true) if rate == "first" else None
-        selector = TreeSelector(k, task=source.task, random_state=source.seed)
-    kept = set(selector.fit(X, y).get_support(indices=True).tolist())
-    return true <= kept and len(kept - true) <= (rate == "kept"), len(true - kept), len(kept - true)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("rate", choices=RATES)
-    parser.add_argument("kinds", nargs="*", help="of table; by default, all")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--first-seed", type=int, default=0)
-    arguments = parser.parse_args()
-    is_noise = arguments.rate == "nothing"
-    make = tables.noise if is_noise else tables.relation
-    seeds, successes = np.arange(arguments.seeds) + arguments.first_seed, []
-    for kind in arguments.kinds or (tables.NOISE_KINDS if is_noise else tables.RELATION_KINDS):
-        start = process_time()
-        right, missed, extra = np.array([outcome(arguments.rate, make(kind, s)) for s in seeds]).T
-        successes += right.tolist()
-        print(
-            f"{kind:24} {right.sum():3} of {len(seeds)}, {missed.sum():2} missed, "
-            f"{extra.sum():2} others, {(process_time() - start) / len(seeds):.2f} s each",
-            flush=True,
-        )
-    print(
-        f"{sum(successes)} of {len(successes)}, {np.mean(successes):.1%}: {RATES[arguments.rate]}"
-    )
+def main(tables=2, first_seed=0, rates=tuple(RATES)):
+    """Print each rate on `tables` tables of each relation, and ten times as many of each noise."""
+    for rate in rates:
+        title, succeeds = RATES[rate]
+        make, count = (noises, 10 * tables) if rate == "nothing" else (relations, tables)
+        print(title)
+        for state, drawn in make(range(first_seed, first_seed + count)).items():
+            start = process_time()
+            failures = Counter(source.kind for source in drawn if not succeeds(source))
+            right, seconds = len(drawn) - failures.total(), (process_time() - start) / len(drawn)
+            print(f"  {state:13}{right / len(drawn):7.1%} of {len(drawn):3}, {seconds:.2f} s each")
+            if failures:
+                print(
+                    "    failed:", ", ".join(f"{k} ({n})" for k, n in failures.items()), flush=True
+                )
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--tables", type=int, default=2)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--rates", nargs="+", choices=RATES, default=list(RATES))
+    main(**vars(parser.parse_args()))

@@ -50,7 +50,8 @@ class TreeSelector(Selector):
     support_ : A mask of the kept features.
     ranking_ : Each feature's place, from 1. With `k`, the first j are those that `k=j` keeps.
     scores_ : Each feature's importance: roughly the share of the target's variance that it helps
-        to explain on held-out rows, levelled where it would rise along the ranking.
+        to explain on held-out rows, less what it has in common with a better feature. Scores are
+        levelled where they would rise along the ranking.
     notes_ : The choices that were made.
     """
 

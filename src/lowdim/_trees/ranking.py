@@ -14,6 +14,8 @@ from lowdim._trees.screening import best_first
 _KEPT, _MANY_COLUMNS = 0.7, 60
 # Earlier rounds count for this much, which steadies the choice between close columns.
 _MEMORY = 0.5
+# A node tries one random cut in each column, so a few columns are repeated to give about this many.
+_CUTS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Ranking:
     order: Array
     """Every column, the last to be eliminated first. The first k are the best k."""
     importances: Array
-    """For each column, about the share of the target's variance that it helps to explain.
+    """For each column, about the share of the target's variance that it adds to better ones.
 
     They are measured with all columns present, so they need not fall along `order`.
     """
@@ -48,13 +50,24 @@ def _eliminate(ranks: Array, targets: Array, rng: np.random.Generator) -> tuple[
     products = find_products(ranks, order, evidence.residuals, rng)
     if products:
         importances = _weigh(ranks, np.arange(len(order)), products, targets, rng)
-        order = best_first(importances)
-    n_left, scores = len(order), importances
+    overlaps = np.square(np.atleast_2d(np.corrcoef(ranks, rowvar=False)))
+    scores, importances = importances, _own_shares(importances, overlaps)
+    order, n_left = best_first(importances), len(order)
     while (n_left := int(n_left * (0.5 if n_left > _MANY_COLUMNS else _KEPT))) > 1:
         left = order[:n_left]
         scores = _weigh(ranks, left, products, targets, rng) + _MEMORY * scores
-        order[:n_left] = left[best_first(scores[left])]
+        order[:n_left] = left[best_first(_own_shares(scores[left], overlaps[np.ix_(left, left)]))]
     return order, importances
+
+
+def _own_shares(scores: Array, overlaps: Array) -> Array:
+    """The scores, each less the share (r²) that its column has in common with a better one.
+
+    Trees split on a strong column and its look-alikes in turn, which would all outrank a weak one.
+    """
+    order = best_first(scores)
+    shared = np.triu(overlaps[np.ix_(order, order)], 1).max(axis=0)
+    return np.asarray(scores * (1 - shared[np.argsort(order)]))
 
 
 def _weigh(
@@ -63,7 +76,9 @@ def _weigh(
     """Importances among the columns `left`. A product needs all its columns, so credits each."""
     products = [product for product in products if np.isin(product.columns, left).all()]
     table = np.column_stack([ranks[:, left], *(product.values for product in products)])
-    importances = weigh_columns(table, targets, rng).importances
+    copies = max(1, _CUTS // table.shape[1])
+    importances = weigh_columns(np.tile(table, copies), targets, rng).importances
+    importances = importances.reshape(copies, -1).sum(axis=0)
     scores = np.zeros(ranks.shape[1])
     scores[left] = importances[: len(left)]
     for product, importance in zip(products, importances[len(left) :], strict=True):
