@@ -20,7 +20,7 @@ from lowdim._estimators._selector import Columns, Selector
 from lowdim._estimators._targets import holds_classes
 from lowdim._trees.problem import MOST_COLUMNS, MOST_ROWS, SelectionProblem, varying_columns
 from lowdim._trees.ranking import rank_columns
-from lowdim._trees.rows import follows_itself
+from lowdim._trees.rows import drifting_with
 from lowdim._trees.shadows import select_columns
 
 _NOTHING_KEPT = (
@@ -29,7 +29,9 @@ _NOTHING_KEPT = (
 )
 # The notes that bear on whether to believe the selection, as the headline has them.
 _DOUBTS = {
-    "rows-not-independent": "That may be luck, as neighbouring rows are alike.",
+    "rows-not-independent": (
+        "Do not rely on that: neighbouring rows are alike, so unrelated columns pass this test too."
+    ),
     "trees-screened": "In a table this wide, columns that matter only together can be missed.",
 }
 
@@ -85,7 +87,7 @@ class TreeSelector(Selector):
         self.ranking_ = np.argsort(self._order) + 1
         levelled = isotonic_regression(ranking.importances[self._order], increasing=False)
         self.scores_ = levelled[self.ranking_ - 1]
-        self.notes_ += _size_notes(X.shape[0], len(problem.varying))
+        self.notes_ += _problem_notes(problem, X.shape[0])
         if not len(kept):
             self.notes_.append(Note("nothing-beats-shuffles", _NOTHING_KEPT, "-k"))
         elif not self.k:
@@ -137,12 +139,8 @@ class TreeSelector(Selector):
 
     def _order_notes(self, X: Matrix, target: Array, names: Sequence[str]) -> list[Note]:
         """Shuffling tests a column only if its rows, or the target's, are independent."""
-        target = target[:MOST_ROWS]
-        is_sorted = np.count_nonzero(np.diff(target)) < len(np.unique(target))
-        if is_sorted or not follows_itself(target[:, None])[0]:
-            return []
         kept = self._order[: self.support_.sum()]
-        drifting = kept[follows_itself(dense(X[:MOST_ROWS][:, kept]))]
+        drifting = kept[drifting_with(dense(X[:MOST_ROWS][:, kept]), target[:MOST_ROWS])]
         message = (
             f"Neighbouring rows are alike in the target and in "
             f"{listed([names[column] for column in drifting], 3)}, as in a series or in repeated "
@@ -157,11 +155,17 @@ class TreeSelector(Selector):
         return tags
 
 
-def _size_notes(n_rows: int, n_columns: int) -> list[Note]:
-    notes = []
+def _problem_notes(problem: SelectionProblem, n_rows: int) -> list[Note]:
+    notes, n_columns = [], len(problem.varying)
     if n_rows > MOST_ROWS:
         message = f"The trees judged the features on {MOST_ROWS:,} of {plural(n_rows, 'row')}."
         notes.append(Note("trees-sample", message))
+    if problem.n_copies:
+        message = (
+            f"The trees left out {plural(problem.n_copies, 'duplicate row')}, as duplicates "
+            "would make any feature look useful."
+        )
+        notes.append(Note("trees-duplicates", message))
     if n_columns > MOST_COLUMNS:
         message = (
             f"The trees saw the {MOST_COLUMNS:,} of {n_columns:,} features that tell most on their "

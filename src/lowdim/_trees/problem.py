@@ -7,7 +7,7 @@ import numpy as np
 
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
-from lowdim._trees.rows import sample_evenly
+from lowdim._trees.rows import sample_evenly, without_copies
 from lowdim._trees.screening import Screen, best_first, centred_ranks
 
 MOST_ROWS = 10_000
@@ -28,6 +28,8 @@ class SelectionProblem:
     """Their centred ranks or, if there is a `screen`, their values."""
     screen: Screen | None
     targets: Array
+    n_copies: int
+    """The rows left out for copying another, which trees would recognise when held out."""
 
     @classmethod
     def of(
@@ -40,12 +42,15 @@ class SelectionProblem:
         varies = varying_columns(X)[order]
         varying, constant = order[varies], order[~varies]
         table = X[:, varying]
+        rows = without_copies(table, y)
+        if n_copies := len(y) - len(rows):
+            table, y = table[rows], y[rows]
         targets = _class_targets(y, rng) if n_classes else _amount_targets(y)
         targets = targets - targets[0]
         targets -= targets.mean(axis=0)
         if len(varying) > MOST_COLUMNS:
-            return cls(varying, constant, table, Screen.of(table), targets)
-        return cls(varying, constant, centred_ranks(dense(table)), None, targets)
+            return cls(varying, constant, table, Screen.of(table), targets, n_copies)
+        return cls(varying, constant, centred_ranks(dense(table)), None, targets, n_copies)
 
     def screened(self, targets: Array) -> Array:
         """The places in `table`, in the order in which they deserve the trees' attention."""

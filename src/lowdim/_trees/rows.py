@@ -47,7 +47,38 @@ def stratified_folds(y: Array, n_folds: int, rng: np.random.Generator) -> Array:
     return folds
 
 
-def follows_itself(X: Array) -> Array:
+def without_copies(X: Matrix, y: Array) -> Array:
+    """The positions of the rows, less those that copy an earlier one, as after oversampling.
+
+    A few discrete columns give equal rows by chance, and those all count. Then either half of the
+    columns tells far fewer rows apart than both do.
+    """
+    weights = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    halves = np.column_stack([(X[:, at::2] * weights[at::2]).sum(axis=1) for at in (0, 1)])
+    n_distinct = len(np.unique(halves, axis=0))
+    by_chance = min(len(np.unique(half)) for half in halves.T) < 0.9 * n_distinct
+    if by_chance or n_distinct < max(20, len(y) / 20):
+        return np.arange(len(y))
+    return np.sort(np.unique(np.column_stack([halves, y]), axis=0, return_index=True)[1])
+
+
+def drifting_with(X: Array, y: Array) -> Array:
+    """For each column, whether both it and the target are alike in neighbouring rows.
+
+    Sorting by the target makes that so for any related column, so only rows that tie can tell.
+    """
+    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    steps = np.diff(codes)
+    if y.dtype.kind == "f":
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+    else:
+        is_sorted = np.count_nonzero(steps) < len(counts)
+    if is_sorted:
+        return _follows_itself(X[codes == counts.argmax()])
+    return np.asarray(_follows_itself(X) & _follows_itself(y[:, None]))
+
+
+def _follows_itself(X: Array) -> Array:
     """For each column, whether a row's rank clearly correlates with that of the row before."""
     ranks = centred_ranks(X).astype(np.float64)
     bar = max(0.3, 4 / np.sqrt(len(X)))
