@@ -59,7 +59,7 @@ def compare_table(
         reductions, method_notes = reduce_folds(problem, sweeps, folds, asked, seed, run)
     with _stage(run, "score"):
         everything = Reduced(Sweep(ALL_FEATURES), 0, folds)
-        scored = score_reductions(held_out, [everything, *reductions], judges, seed, run)
+        scored = score_reductions(held_out, [everything, *reductions], judges, options, run)
         baseline = best([one for one in scored if one.reduced is everything])
         chance = chance_candidate(held_out)
         real = above_chance(held_out, scored, chance, seed)

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from lowdim._blocks.threads import map_blocks
-from lowdim._compare.candidates import Reduced, Scored, score_candidate
+from lowdim._compare.candidates import Reduced, Scored, best, score_candidate
 from lowdim._compare.held_out import HeldOut
-from lowdim._compare.judges import OLS, Judge
+from lowdim._compare.judges import OLS, TREES, Judge
+from lowdim._compare.options import CompareOptions, Pick
 from lowdim._compare.predictions import predict_fold
 from lowdim._compare.problem import Problem
 from lowdim._compare.record import ALL_FEATURES
@@ -15,6 +17,8 @@ from lowdim._compare.sweeps import Sweep
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
+
+_SMALL_SIZE = 5
 
 
 def reduce_folds(
@@ -62,13 +66,45 @@ def _reduce(
 
 
 def score_reductions(
-    held_out: HeldOut, reductions: list[Reduced], judges: list[Judge], seed: int, run: Run
+    held_out: HeldOut,
+    reductions: list[Reduced],
+    judges: list[Judge],
+    options: CompareOptions,
+    run: Run,
 ) -> list[Scored]:
-    scored = []
+    """With lowdim's own models and sizes, trees come second, and only where they can matter."""
+    problem = held_out.problem
+    is_open = options.k is None and options.models is None
+    is_sparing = is_open and TREES in judges and (bool(problem.classes) or problem.is_large)
+    first = [judge for judge in judges if judge is not TREES or not is_sparing]
+    scored: dict[Reduced, list[Scored]] = {}
     for done, reduced in enumerate(reductions):
-        run.advance("score", done / len(reductions))
-        scored += _score(held_out, reduced, _suited(judges, reduced), seed)
-    return scored
+        run.advance("score", done / len(reductions) / (1 + is_sparing))
+        scored[reduced] = _score(held_out, reduced, _suited(first, reduced), options.seed)
+    again = _worth_trees(list(chain(*scored.values())), problem, options) if is_sparing else []
+    for done, reduced in enumerate(again):
+        run.advance("score", (1 + done / len(again)) / 2)
+        scored[reduced] += _score(held_out, reduced, [TREES], options.seed)
+    return list(chain(*scored.values()))
+
+
+def _worth_trees(scored: list[Scored], problem: Problem, options: CompareOptions) -> list[Reduced]:
+    """Each method's best size so far, what was chosen for interactions, and the user's pick.
+
+    No other judge of amounts sees curves, so for those every small size counts too.
+    """
+    pick = Pick.of(options.pick) if options.pick else None
+    worth = []
+    for one in scored:
+        candidate, method = one.candidate, one.reduced.sweep.method
+        if (
+            one is best([other for other in scored if other.candidate.method == candidate.method])
+            or (method and method.finds_interactions)
+            or (pick and (pick.method, pick.k) == (candidate.method, candidate.k))
+            or (not problem.classes and candidate.k <= _SMALL_SIZE)
+        ):
+            worth.append(one.reduced)
+    return list(dict.fromkeys(worth))
 
 
 def _suited(judges: list[Judge], reduced: Reduced) -> list[Judge]:

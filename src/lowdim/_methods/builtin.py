@@ -43,6 +43,7 @@ TREES = Method(
     # Short of one column, an interaction is lost whole, so no small size is left out.
     compare_sizes=(1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30, 50, 100),
     shortcuts=Shortcuts((1, 2, 3, 4, 5, 6, 7, 10, 20, 50, 100), sizes_nest=True),
+    finds_interactions=True,
 )  # fmt: skip
 LDA = Method(
     name="lda", title="LDA", estimator="lda:LDA", kind=d.AXES, target=TargetUse.CLASSES,

@@ -110,6 +110,8 @@ class Method:
     """Whether k may be a share of the variance."""
     tested_by_shuffling: bool = False
     """Whether parallel analysis can say how many of its components are real."""
+    finds_interactions: bool = False
+    """Whether it keeps columns that matter only together, which takes trees to judge."""
     runs_on_gpu: bool = False
     lead_in: int = 0
     """The columns that a PCA leaves for it by default; 0 for no PCA."""
