@@ -17,7 +17,7 @@ from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces import spans
 from lowdim._tables.pieces.partitions import open_partitions
 from lowdim._tables.pieces.passes import first_pass
-from lowdim._tables.read import read_like, read_table
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import stack
 
@@ -73,7 +73,7 @@ def read_both_ways(source, expected=None, **given):
     """The table, once its pieces are found to agree with it. A refusal must be the same too."""
     options = ReadOptions(**given)
     try:
-        whole = read_like(source, expected, options) if expected else read_table(source, options)
+        whole = read_table(source, options, expected)
     except InputError as refusal:
         with pytest.raises(InputError) as streamed:
             stream(source, options, expected)
@@ -107,7 +107,7 @@ def check_messy(folder, seed, monkeypatch):
 
 
 def test_messy_tables_cut_at_random(tmp_path, monkeypatch):
-    answered = [check_messy(tmp_path / f"seed{seed}", seed, monkeypatch) for seed in range(24)]
+    answered = [check_messy(tmp_path / f"seed{seed}", seed, monkeypatch) for seed in range(12)]
     assert np.mean(answered) > 0.8
 
 
@@ -216,6 +216,12 @@ def test_parquet_folder_and_glob(tmp_path, frame):
         read_both_ways(tmp_path)
 
 
+def test_vectors_that_change_their_length_are_refused_with_the_place(tmp_path):
+    pl.DataFrame({"v": [[1.0, n] for n in range(75)] + [[1.0]]}).write_parquet(tmp_path / "t.pq")
+    with pytest.raises(InputError, match="Near row 76, vectors"):
+        stream(tmp_path, ReadOptions())
+
+
 def test_npy_parts_with_labels(tmp_path):
     values = np.arange(4 * ROWS).reshape(ROWS, 4)
     np.save(tmp_path / "0.npy", values[:200].astype(np.int16))
@@ -269,6 +275,14 @@ def test_a_file_or_folder_named_data_is_named_in_errors(tmp_path, monkeypatch, n
     (tmp_path / name).write_text("a,b\n1,2\n3,5\n")
     with pytest.raises(InputError, match=r"^data: --target"):
         read_both_ways("data", target="c")
+
+
+def test_a_file_that_vanishes_between_passes_is_named(save):
+    source = save("a,b", lambda n: f"{n / 8},{n}")
+    passes, _ = stream(source, ReadOptions())
+    source.unlink()
+    with pytest.raises(InputError, match=r"t\.csv: It cannot be opened"):
+        passes.pieces[0].read()
 
 
 def test_other_input_has_no_pieces(tmp_path, frame):

@@ -53,11 +53,8 @@ def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> Array:
         if column.dtype == pl.String:
             matches &= (column.fill_null("").str.strip_chars() == cell.strip()).to_numpy()
         elif cell.strip():
-            matches &= (
-                (column.cast(pl.Float64) == pl.Series([cell]).cast(pl.Float64, strict=False))
-                .fill_null(False)
-                .to_numpy()
-            )
+            number = pl.Series([cell]).cast(pl.Float64, strict=False)
+            matches &= (column.cast(pl.Float64) == number).fill_null(False).to_numpy()
         else:
             matches &= column.is_null().to_numpy()
         if not matches.any():
@@ -104,6 +101,11 @@ def first_rows(content: Content, count: int) -> Content:
         return content.take(np.arange(min(count, content.X.shape[0])))
     rows = np.arange(min(count, content.frame.height))
     return replace(content, frame=content.frame[rows] if count else content.frame.clear())
+
+
+def differing_columns(first: Content, other: Content) -> list[str]:
+    names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
+    return sorted(set(names[0]) ^ set(names[1]))
 
 
 def types_of(content: Content) -> object:

@@ -32,7 +32,7 @@ from lowdim._tables.formats.objects import read_array, read_object
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import Content, join
+from lowdim._tables.rows import Content, differing_columns, join
 
 STANDARD_INPUT = "-"
 _TABLE_NAME = re.compile(
@@ -65,14 +65,15 @@ def source_name(source: Any) -> str:
 def naming(source: Any) -> Iterator[None]:
     """Begin every error inside with the name of the file that it is about, if there is one."""
     name = source_name(source)
+    prefix = f"{name}: " if name != "data" or is_path(source) else ""
     try:
         yield
     except InputError as error:
-        if (name == "data" and not is_path(source)) or str(error).startswith(f"{name}: "):
+        if str(error).startswith(prefix):
             raise
-        raise InputError(f"{name}: {error}") from error.__cause__
+        raise InputError(f"{prefix}{error}") from error.__cause__
     except OSError as error:
-        raise InputError(f"{name}: It cannot be opened ({error.strerror or error}).") from error
+        raise InputError(f"{prefix}It cannot be opened ({error.strerror or error}).") from error
 
 
 def load(source: Any, options: ReadOptions, known: Expected) -> Content:
@@ -147,9 +148,8 @@ def require_rows(content: Content) -> None:
 
 
 def require_same_columns(first: Content, other: Content, first_path: Path) -> None:
-    names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
-    if differing := sorted(set(names[0]) ^ set(names[1])) or type(first) is not type(other):
-        detail = f" in {quoted(differing)}" if isinstance(differing, list) else ""
+    if (differing := differing_columns(first, other)) or type(first) is not type(other):
+        detail = f" in {quoted(differing)}" if differing else ""
         raise InputError(
             f"Its columns differ from those of {first_path.name}{detail}. "
             "Give one file, or a glob of files with the same columns."
