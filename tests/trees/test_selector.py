@@ -100,7 +100,7 @@ def test_noise_is_called_nothing_everywhere(tmp_path, capsys):
     assert run(["reduce", str(source), "-m", "trees", "--target", "y", "-o", str(out)]) == 0
     summary = json.loads((out / "summary.json").read_text())
     terminal, report = capsys.readouterr().out, (out / "report.html").read_text()
-    headline = ["No column of the 4 is kept.", "None tells more about y than shuffled copies do."]
+    headline = ["No column is kept.", "None tells more about y than shuffled copies do."]
     assert (summary["headline"], summary["columns"], summary["quality"]) == (headline, [], {})
     assert all(line in terminal and line in report for line in headline)
     assert pl.read_csv(out / "reduced.csv").shape == (300, 1)

@@ -119,10 +119,8 @@ class TreeSelector(Selector):
 
     def _reasons(self, names: Sequence[str]) -> list[str]:
         if self.k is None:
-            return [
-                f"{'Adds' if kept else 'Adds no'} more to the trees than shuffled copies do."
-                for kept in self.support_
-            ]
+            verbs = np.where(self.support_, "Beats", "Adds no more than")
+            return [f"{verb} shuffled copies." for verb in verbs]
         leaders = f"the {self.support_.sum():,} that the trees need most"
         return [
             f"{'Among' if kept else 'Not among'} {leaders} (place {place:,})."

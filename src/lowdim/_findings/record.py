@@ -76,7 +76,7 @@ class Reduction:
     def _outcome(self) -> str:
         kept, columns = self.reduced.shape[1], self.prepared.shape[1]
         if not kept:
-            return f"No column of the {columns:,} is kept."
+            return "No column is kept."
         if self.selection:
             names = listed(
                 [shorten(one.name, 30) for one in self.selection.verdicts if one.kept], 3
