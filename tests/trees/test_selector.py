@@ -115,3 +115,10 @@ def test_an_empty_selection_has_rows_but_no_map(tmp_path):
     for figure in (lowdim.plot.embedding, lowdim.plot.features_against_target):
         with pytest.raises(lowdim.InputError, match="a kept column"):
             figure(result)
+
+
+def test_an_effect_shared_by_hundreds_of_near_copies_is_not_called_nothing():
+    rng = np.random.default_rng(0)
+    factor = rng.normal(size=(80, 1))
+    X, y = factor + 0.2 * rng.normal(size=(80, 400)), factor[:, 0] + 1.4 * rng.normal(size=80)
+    assert TreeSelector().fit(X, y).support_.any()

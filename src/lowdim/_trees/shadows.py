@@ -12,7 +12,7 @@ from lowdim._core.types import Array
 from lowdim._trees.importance import weigh_columns
 from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
 from lowdim._trees.products import Product, find_products
-from lowdim._trees.screening import best_first
+from lowdim._trees.screening import Screen, best_first
 
 _SHUFFLES = 12
 # A new draw from a Gumbel distribution, the law of maxima, exceeds the mean of twelve by this many
@@ -21,6 +21,7 @@ _MARGIN = 3.4
 _MOST_PASSES = 3
 # After this many shuffles, stop if no column beats even their mean.
 _FEWEST_SHUFFLES = 3
+_LONE_SHUFFLES = 500
 
 
 def select_columns(problem: SelectionProblem, rng: np.random.Generator) -> Array:
@@ -31,12 +32,29 @@ def select_columns(problem: SelectionProblem, rng: np.random.Generator) -> Array
         if len(accepted) == len(problem.varying):
             break
         winners, new_products = _winners(problem, accepted, targets, rng)
+        if not (len(accepted) or len(winners)):
+            winners = _lone_winner(problem, rng)
         accepted, products = np.union1d(accepted, winners), products + new_products
         if not (len(winners) and remaining):
             break
         table = np.column_stack([problem.ranks(accepted), *(item.values for item in products)])
         targets = weigh_columns(table, problem.targets, rng, effort=2).residuals
     return np.asarray(problem.varying[accepted])
+
+
+def _lone_winner(problem: SelectionProblem, rng: np.random.Generator) -> Array:
+    """The column that tells most on its own, if no column of any shuffle tells as much.
+
+    Trees spread an effect over all the columns that share it, and among hundreds of near copies,
+    as in a spectrum, none stands out.
+    """
+    screen = problem.screen or Screen.of(problem.table)
+    scores = screen.scores(problem.targets)
+    # A shuffle that ties must count, whatever the rounding.
+    bar = 0.999 * scores.max()
+    shuffles = (rng.permutation(problem.targets) for _ in range(_LONE_SHUFFLES))
+    is_luck = any(screen.scores(targets).max() >= bar for targets in shuffles)
+    return best_first(scores)[: 0 if is_luck else 1]
 
 
 def _winners(
