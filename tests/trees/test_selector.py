@@ -100,7 +100,7 @@ def test_noise_is_called_nothing_everywhere(tmp_path, capsys):
     assert run(["reduce", str(source), "-m", "trees", "--target", "y", "-o", str(out)]) == 0
     summary = json.loads((out / "summary.json").read_text())
     terminal, report = capsys.readouterr().out, (out / "report.html").read_text()
-    headline = ["No column of the 4 is kept.", "None tells more about y than shuffled copies do."]
+    headline = ["No column is kept.", "None tells more about y than shuffled copies do."]
     assert (summary["headline"], summary["columns"], summary["quality"]) == (headline, [], {})
     assert all(line in terminal and line in report for line in headline)
     assert pl.read_csv(out / "reduced.csv").shape == (300, 1)
@@ -115,3 +115,10 @@ def test_an_empty_selection_has_rows_but_no_map(tmp_path):
     for figure in (lowdim.plot.embedding, lowdim.plot.features_against_target):
         with pytest.raises(lowdim.InputError, match="a kept column"):
             figure(result)
+
+
+def test_an_effect_shared_by_hundreds_of_near_copies_is_not_called_nothing():
+    rng = np.random.default_rng(0)
+    factor = rng.normal(size=(80, 1))
+    X, y = factor + 0.2 * rng.normal(size=(80, 400)), factor[:, 0] + 1.4 * rng.normal(size=80)
+    assert TreeSelector().fit(X, y).support_.any()
