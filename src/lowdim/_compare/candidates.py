@@ -27,6 +27,12 @@ class Reduced:
         """The dimensions that it really has, as a method may find fewer than it was asked for."""
         return round(float(np.median([rows.train.shape[1] for rows in self.folds])))
 
+    @property
+    def steady(self) -> list[str]:
+        """The columns that it keeps in every fold."""
+        common = set.intersection(*(set(rows.features) for rows in self.folds))
+        return [name for name in self.folds[0].features if name in common]
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:

@@ -7,7 +7,9 @@ from lowdim._compare.chance import beats_chance
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.options import Pick
 from lowdim._compare.record import ALL_FEATURES, Candidate
+from lowdim._compare.safety import safe_columns
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.wording import listed
 
@@ -15,6 +17,9 @@ from lowdim._core.wording import listed
 _MOST_GIVEN_UP = 0.05
 # In standard errors of the difference. The larger sizes are many, so one may lead by luck.
 _CLEAR_LEAD = 3.0
+_MOST_GROWN = 10
+# A model leans on a column that correlates this much with another, even if it adds nothing.
+_ECHO = 0.4
 
 
 def above_chance(
@@ -27,25 +32,22 @@ def above_chance(
     ]
 
 
-def recommend(held_out: HeldOut, real: list[Scored]) -> tuple[Scored, Note]:
-    """The smallest candidate within a standard error of the best.
+def recommend(held_out: HeldOut, real: list[Scored], width: int, seed: int) -> tuple[Scored, Note]:
+    """The smallest candidate within a standard error of the best, of `width` columns.
 
     That error is mostly common to all candidates, so it can hide a weak column that does help.
-    A selection therefore grows while a larger one is clearly better on the same rows.
+    A selection therefore gives way to a larger one whose further columns are shown to.
     """
     leader = best(real).candidate
     floor = leader.score - min(leader.score_se, _MOST_GIVEN_UP)
     close = [one for one in real if one.candidate.score >= floor]
     close.sort(key=lambda one: (one.candidate.k, -one.candidate.score))
-
-    def is_clearly_beaten(one: Scored) -> bool:
-        return one.candidate.selects and any(
-            held_out.lead(other.predictions, one.predictions) > _CLEAR_LEAD
-            for other in close
-            if other.candidate.selects and other.candidate.k > one.candidate.k
-        )
-
-    choice = next(one for one in close if not is_clearly_beaten(one))
+    choice = close[0]
+    for size in sorted({one.candidate.k for one in close if one.candidate.selects}):
+        larger = next(one for one in close if one.candidate.selects and one.candidate.k == size)
+        can_grow = choice.candidate.selects and size > choice.candidate.k
+        if can_grow and _adds_to(held_out, larger, choice, width, seed):
+            choice = larger
     top = (
         f"The best {held_out.problem.metric} is {leader.score:.3f} ({leader.method} at k = "
         f"{leader.k:,}), with a standard error of {leader.score_se:.3f}."
@@ -53,8 +55,27 @@ def recommend(held_out: HeldOut, real: list[Scored]) -> tuple[Scored, Note]:
     if choice.candidate.method == ALL_FEATURES:
         return choice, Note("keep-all-features", f"{top} No reduction comes close to it.", "-k")
     rule = f"Recommended the smallest that reaches {floor:.3f}"
-    rule += "." if choice is close[0] else " and that more columns do not clearly beat."
+    rule += "." if choice is close[0] else " and lacks no column that was shown to help."
     return choice, Note("smallest-near-best", f"{top} {rule}", "--pick")
+
+
+def _adds_to(held_out: HeldOut, larger: Scored, smaller: Scored, width: int, seed: int) -> bool:
+    """Whether it is clearly better, or its further columns are safe and no mere echoes."""
+    lead, steady = held_out.lead(larger.predictions, smaller.predictions), larger.reduced.steady
+    if lead > _CLEAR_LEAD:
+        return True
+    if len(steady) < larger.candidate.k or len(steady) > _MOST_GROWN:
+        return False
+    further, rows = (
+        [name for name in steady if name not in smaller.reduced.steady],
+        larger.reduced.folds[0],
+    )
+    with np.errstate(invalid="ignore"):
+        ties = np.abs(np.corrcoef(dense(rows.train), rowvar=False) - np.eye(rows.train.shape[1]))
+    echoes = ties[[list(rows.features).index(name) for name in further]].max() > _ECHO
+    return (lead > 1 or not echoes) and safe_columns(
+        held_out, larger, further, width, seed
+    ) == further
 
 
 def chance_note(held_out: HeldOut, scored: list[Scored], chance: Candidate) -> Note:

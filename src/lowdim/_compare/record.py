@@ -117,6 +117,10 @@ class Candidate:
         return _JUDGE_TITLES.get(self.model, self.model)
 
     @property
+    def title_in_prose(self) -> str:
+        return self.title.lower() if self.title.endswith(" selection") else self.title
+
+    @property
     def shares(self) -> dict[str, float]:
         """For each of `columns`, the share of the folds that picked it too."""
         shares = {feature.name: feature.share for feature in self.picked}
@@ -126,7 +130,7 @@ class Candidate:
         if self.method == ALL_FEATURES:
             return f"all columns and {self.model_title}"
         size = plural(self.k, "column" if self.selects else "dimension")
-        return f"{self.title} to {size} and {self.model_title}"
+        return f"{self.title_in_prose} to {size} and {self.model_title}"
 
 
 def skill(score: float, chance: Candidate) -> float:

@@ -64,7 +64,9 @@ def compare_table(
         chance = chance_candidate(held_out)
         real = above_chance(held_out, scored, chance, seed)
         choice, rule = (
-            recommend(held_out, real) if real else (None, chance_note(held_out, scored, chance))
+            recommend(held_out, real, whole.X.shape[1], seed)
+            if real
+            else (None, chance_note(held_out, scored, chance))
         )
         saved = picked(pick, scored) if pick else choice
     with _stage(run, "explain"):

@@ -15,14 +15,14 @@ from lowdim._core.matrices import dense
 from lowdim._core.types import Array
 
 _FALSE_ALARMS = 0.02
-MOST_TESTED_COLUMNS = 20
+_MOST_TESTED_COLUMNS = 20
 
 
 def safe_columns(
     held_out: HeldOut, one: Scored, steady: list[str], width: int, seed: int
 ) -> list[str]:
     """Of the `steady` columns, which every fold picked among `width`, those that are safe."""
-    problem, steady = held_out.problem, steady[:MOST_TESTED_COLUMNS]
+    problem, steady = held_out.problem, steady[:_MOST_TESTED_COLUMNS]
 
     def without_each(number: int) -> list[Array]:
         """The fold's predictions with one column at a time shuffled among its held-out rows."""

@@ -93,19 +93,18 @@ def _standing(record: Comparison) -> list[str]:
         against = f" against {chance} by chance, a gap that luck can explain"
         against = against if record.best.score > 0 else ", no better than knowing the average"
         return [f"The best {metric}{when} is {best}{against}.", "No reduction is recommended."]
-    own = f"{capitalised(metric)}{when} is {_with_error(record, choice)}"
-    top = "the best" if choice.score >= record.best.score else f"near the best, {best},"
-    own += f", {top} of any reduction and model tried."
+    top = "the best" if choice.score >= record.best.score else f"against {best} for the best"
+    standing = f"{capitalised(metric)}{when} is {_with_error(record, choice)}, {top} of any reduction and model tried."
     if choice.method == ALL_FEATURES:
-        sentences = [f"Use {choice.describe()}.", f"{own} Chance gives {chance}."]
+        how, standing = choice.describe(), f"{standing} Chance gives {chance}."
     else:
-        kept = f", which keeps {_names(choice.columns)}" if choice.selects else ""
         size = plural(choice.k, "column" if choice.selects else "dimension")
-        sentences = [
-            f"Use {choice.title} to {size}{kept}, followed by {choice.model_title}.",
-            f"{own} All columns give {whole}, and chance {chance}.",
-        ]
-    return [*sentences, *_toss_ups(record, choice), *_own_columns(record, choice)]
+        kept = f" ({_names(choice.columns)})" if choice.selects else ""
+        how = f"{choice.title_in_prose} to {size}{kept}, followed by {choice.model_title}"
+        standing += f" All columns give {whole}, and chance {chance}."
+    if any(note.code not in _SAMPLED for note in doubts(record)):
+        return [f"As the table stands, the choice is {how}.", standing]
+    return [f"Use {how}.", standing, *_toss_ups(record, choice), *_own_columns(record, choice)]
 
 
 def _toss_ups(record: Comparison, choice: Candidate) -> list[str]:
@@ -127,7 +126,7 @@ def _toss_ups(record: Comparison, choice: Candidate) -> list[str]:
     if rivals and not sentences:
         rival = max(rivals, key=lambda one: one.score)
         sentences.append(
-            f"It is a toss-up with {rival.title}, at {record.score_text(rival.score)}."
+            f"It is a toss-up with {rival.title_in_prose}, at {record.score_text(rival.score)}."
         )
     return sentences
 
@@ -142,7 +141,7 @@ def _own_columns(record: Comparison, choice: Candidate) -> list[str]:
     best = min(
         (one for one in selections if one.score >= enough), key=lambda one: (one.k, -one.score)
     )
-    how = f"{best.title.lower()} of {best.k:,}"
+    how = f"{best.title_in_prose} of {best.k:,}"
     return [f"To keep your own columns unblended, {how} scores {record.score_text(best.score)}."]
 
 
@@ -164,8 +163,11 @@ def _usual_picks(candidate: Candidate) -> set[str]:
 
 
 def _with_error(record: Comparison, candidate: Candidate) -> str:
-    error = candidate.score_se if candidate.score_se > 1e-6 else 0
-    return f"{record.score_text(candidate.score)} ± {record.score_text(error)}"
+    score, error = candidate.score, candidate.score_se
+    if record.task == "classify":
+        return f"{record.score_text(score)} ± {error:.1%}"
+    digits = 2 if error >= 0.01 else 3
+    return f"{score:z.{digits}f} ± {error:.{digits}f}".replace("-", "−")
 
 
 def _names(columns: list[str]) -> str:
