@@ -53,7 +53,7 @@ def run():
     coefficients = dict(zip(kept, model.coef_, strict=True))
     # RM falls either side of the threshold from fold to fold, so the folds ask for a count.
     selector = lowdim.CorrelationSelector(k=len(kept), max_collinearity=MAX_COLLINEARITY)
-    comparison = lowdim.compare(houses, target="MEDV", methods={"best two": selector})
+    comparison = lowdim.compare(houses, target="MEDV", methods={"best two": selector}, models="ols")
     (honest,) = comparison.candidates
 
     picked = ", ".join(sorted(feature.name for feature in honest.picked))

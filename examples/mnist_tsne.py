@@ -69,7 +69,7 @@ def add_map(study, images, digits, comparison, dimensions):
 def run(images, digits):
     study = Study("mnist-tsne")
     maps = {f"t-SNE in {k}-D": lowdim.TSNE(k, random_state=SEED, **SETTINGS) for k in (2, 3)}
-    comparison = lowdim.compare(images, labels=digits, methods=maps, scale="none")
+    comparison = lowdim.compare(images, labels=digits, methods=maps, models="knn", scale="none")
 
     study.add("Rows", published=SAMPLE, ours=len(digits), honest=len(digits))
     tsne = lowdim.TSNE(search="exact", random_state=SEED, **SETTINGS)

@@ -60,11 +60,38 @@ def test_apply_warns_of_other_units_even_when_quiet(cli, wine):
     assert np.load("next.npy").shape == (178, 8)
 
 
-def test_compare_writes_a_summary_and_a_report(cli):
+def test_compare_writes_a_model_a_summary_and_a_report(cli):
     shown = cli("compare wine.csv --target grape -m pca,lda -k 2 -o out")
-    assert files("out") == {"summary.json", "report.html"}
+    assert files("out") == {"model.lowdim", "summary.json", "report.html"}
     assert {candidate["method"] for candidate in summary("out")["candidates"]} == {"pca", "lda"}
     assert shown.out.split()[-1] == str(Path("out", "report.html"))
+
+
+def test_a_picked_model_adds_predictions_and_probabilities(cli, wine):
+    compared = cli("compare wine.csv --target grape -m lda --pick corr:3:trees -o out --no-report")
+    assert "your pick, correlation selection to 3 columns and boosted trees" in compared.out
+    kept = summary("out")["saved"]["columns"]
+    assert all(name in compared.out for name in kept)
+
+    wine.drop("grape").write_csv("new.csv")
+    assert "held-out balanced accuracy" in cli("apply out/model.lowdim new.csv -o next.csv").err
+    rows, classes = pl.read_csv("next.csv"), sorted(set(wine["grape"]))
+    assert set(rows.columns[1:4]) == set(kept)
+    assert rows.columns[4:] == ["prediction", *(f"probability_{name}" for name in classes)]
+    assert (rows["prediction"] == wine["grape"]).mean() > 0.9
+    assert [classes[at] for at in rows[:, 5:].to_numpy().argmax(axis=1)] == list(rows["prediction"])
+    assert "NPY" in cli("apply out/model.lowdim new.csv -o next.npy", status=2).err
+
+
+def test_no_model_outlives_the_comparison_that_recommended_it(cli, wine):
+    wine.with_columns(pl.col("grape").shuffle(0)).write_csv("noise.csv")
+    options = "--target grape -m pca -k 2 -o out --no-report --force"
+    cli(f"compare wine.csv {options}")
+    assert "Nothing predicts" in cli(f"compare noise.csv {options}").out
+    assert files("out") == {"summary.json"}
+    cli(f"reduce wine.csv {options}")
+    cli(f"compare noise.csv {options}")
+    assert files("out") == {"summary.json", "model.lowdim", "reduced.csv"}
 
 
 def test_inspect_shows_roles_and_statistics(cli):

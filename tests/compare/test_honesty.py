@@ -10,8 +10,9 @@ from sklearn.svm import SVC
 import lowdim
 from lowdim._compare.chance import beats_chance
 from lowdim._compare.folds import make_folds, sampling_order
+from lowdim._compare.held_out import HeldOut
 from lowdim._compare.options import CompareOptions
-from lowdim._compare.problem import pose_problem
+from lowdim._compare.posing import pose_problem
 from lowdim._prepare.preparation import Preparation
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_table
@@ -32,7 +33,7 @@ def test_every_method_stays_at_chance_on_wide_noise_where_selecting_first_does_n
 
     result = lowdim.compare(X, labels=y, k=[1, 20])
     methods = {candidate.method for candidate in result.candidates}
-    assert methods == {"corr", "chi2", "pca", "lda", "kpca", "isomap", "tsne"}
+    assert methods == {"corr", "chi2", "trees", "pca", "lda", "kpca", "isomap", "tsne"}
     assert np.mean([one.score for one in result.candidates]) == pytest.approx(0.5, abs=0.08)
     assert result.chance.score == 0.5
     assert result.recommended is None
@@ -59,11 +60,11 @@ def test_a_shuffled_amount_gets_no_recommendation(seed):
 def test_the_bar_rises_with_the_number_of_candidates():
     y = np.arange(200) % 2
     table = read_table(np.arange(400.0).reshape(200, 2) ** 0.5, ReadOptions(labels=y))
-    problem = pose_problem(table, CompareOptions(), 0)
+    held_out = HeldOut.of(pose_problem(table, CompareOptions(), 0), 0)
     modest = np.where(np.arange(200) < 72, 1 - y, y)
     guesses = np.random.default_rng(0).integers(2, size=(300, 200))
-    assert beats_chance(problem, modest[None], 0).all()
-    assert not beats_chance(problem, np.vstack([modest, guesses]), 0).any()
+    assert beats_chance(held_out, modest[None], 0).all()
+    assert not beats_chance(held_out, np.vstack([modest, guesses]), 0).any()
 
 
 class Spy(TransformerMixin, BaseEstimator):

@@ -4,12 +4,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from lowdim._compare.svm import predict_svm
 from scipy import sparse
 from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest, f_regression
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -19,6 +18,7 @@ import lowdim
 from lowdim._compare.folds import make_folds
 from lowdim._compare.judges import KNN, SVM
 from lowdim._compare.metrics import evaluate_classes, evaluate_numbers
+from lowdim._predictors.linear import LOG_PENALTIES, fit_ridge, predict_ridge
 
 
 def solve(equation, X):
@@ -58,9 +58,23 @@ def test_svm_takes_sparse_rows_and_a_missing_class(signal):
     X, y = signal(classes=3, gap=1)
     y = np.array([0, 2, 3])[y]
     rows = sparse.csr_array(X)
-    expected = predict_svm(X, y, X, ["linear", "rbf"])
-    assert (predict_svm(rows, y, rows, ["linear", "rbf"]) == expected).all()
+    expected = SVM.predict(X, y, X, ["linear", "rbf"])
+    assert (SVM.predict(rows, y, rows, ["linear", "rbf"]) == expected).all()
     assert set(expected.ravel()) == {0, 2, 3}
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("columns", [8, 90])
+def test_ridge_predicts_as_scikit_learn_does_for_every_penalty(signal, columns, form):
+    X, _ = signal(columns=columns)
+    X, y = X + 3, X[:, :4].sum(axis=1)
+    lines = predict_ridge(form(X[:40]), y[:40], form(X[40:]), LOG_PENALTIES)
+    for power, line in zip(LOG_PENALTIES, lines, strict=True):
+        ridge = Ridge(10.0**power * X[:40].var(axis=0).sum()).fit(X[:40], y[:40])
+        assert line == pytest.approx(ridge.predict(X[40:]), abs=1e-5)
+        assert fit_ridge(form(X[:40]), y[:40], power).predict(X[40:]) == pytest.approx(
+            line, abs=0.01
+        )
 
 
 def test_class_scores_equal_scikit_learns():
@@ -106,7 +120,8 @@ def amounts():
 
 def test_a_score_is_that_of_a_pipeline_in_the_same_folds(frame, amounts):
     X, y = amounts
-    result = lowdim.compare(frame(X, y=y), target="y", methods=["pca"], k=[2, 4], scale="standard")
+    options = {"methods": ["pca"], "k": [2, 4], "scale": "standard", "models": "ols"}
+    result = lowdim.compare(frame(X, y=y), target="y", **options)
     for candidate in result.candidates:
         predicted = np.empty(100)
         for fold in make_folds(y.argsort().argsort() // 10, None, 42):
@@ -129,7 +144,9 @@ def test_an_equation_in_the_users_units_gives_the_models_predictions(frame, amou
         "all": "passthrough",
     }
     methods = ["corr", "pca", reducers["PCA"]]
-    result = lowdim.compare(frame(X, y=y), target="y", methods=methods, k=2, scale=scale)
+    result = lowdim.compare(
+        frame(X, y=y), target="y", methods=methods, k=2, scale=scale, models="ols"
+    )
     for candidate in [result.baseline, *result.candidates]:
         pipeline = make_pipeline(scaler(), reducers[candidate.method], LinearRegression())
         (equation,) = candidate.equations
@@ -160,7 +177,7 @@ def test_a_hyperplane_in_the_users_units_gives_the_svms_decisions(frame, signal,
 def test_no_equation_claims_units_or_a_line_that_it_does_not_have(frame, amounts):
     X, y = amounts
     data = frame(np.abs(X), y=y)
-    result = lowdim.compare(data, target="y", methods=["kpca"], k=2, scale="counts")
+    result = lowdim.compare(data, target="y", methods=["kpca"], k=2, scale="counts", models="ols")
     assert result.candidates[0].equations == []
     assert next(iter(result.baseline.equations[0].coefficients)) == "scaled(f0)"
 

@@ -11,13 +11,14 @@ import pytest
 from rich.console import Console
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import Ridge
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 
 import lowdim
 from lowdim._cli.compare_view import show_comparison
-from lowdim._compare import problem, reductions
+from lowdim._compare import posing, reductions
 
 QUICK = {"methods": ["corr"], "k": 1}
 
@@ -46,7 +47,7 @@ def test_the_smallest_candidate_that_is_as_good_is_recommended(selection):
         {"name": "f0", "share": 1.0, "substitutes": ["f1"]}
     ]
     assert choice.test.confusion.sum() == 80
-    assert {tuple(one.search.values) for one in selection.candidates} == {
+    assert {tuple(one.search.values) for one in selection.candidates if one.search} == {
         tuple(range(1, 21)),
         ("linear", "rbf", "poly", "sigmoid"),
     }
@@ -57,7 +58,7 @@ def test_the_summary_lists_every_candidate_beside_the_baseline_and_chance(select
     summary = json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))
     assert summary["metric"] == "balanced accuracy"
     assert summary["recommended"] in summary["candidates"]
-    assert len(summary["candidates"]) == 6
+    assert len(summary["candidates"]) == 9
     assert (summary["baseline"]["k"], summary["chance"]["score"]) == (6, 0.5)
     for candidate in summary["candidates"]:
         assert {"method", "k", "model", "score", "score_sd", "seconds"} <= set(candidate)
@@ -114,7 +115,7 @@ def test_rows_without_a_target_and_rare_classes_are_left_out_with_notes(frame, s
 def test_a_tiny_table_is_compared_by_every_method(signal):
     X, y = signal(rows=18, columns=4, gap=30)
     result = lowdim.compare(X, labels=y, k=[1, 2])
-    assert len({method for method, _ in tried(result)}) == 7
+    assert len({method for method, _ in tried(result)}) == 8
     assert (result.recommended.k, result.recommended.score) == (1, 1)
 
 
@@ -141,11 +142,26 @@ def test_sparse_rows_are_compared():
 
 
 def test_a_large_table_is_sampled_with_a_note(signal, monkeypatch):
-    monkeypatch.setattr(problem, "_MOST_ROWS", 50)
+    monkeypatch.setattr(posing, "_MOST_ROWS", 50)
     X, y = signal(rows=200)
     result = lowdim.compare(X, labels=y, **QUICK)
     assert "50 of the 200 rows" in note(result, "compare-sample")
     assert result.recommended.test.confusion.sum(axis=1).tolist() == [25, 25]
+    assert "sample of 50" in str(result)
+    assert "to expect on new rows" not in result._repr_html_()
+    picked = lowdim.compare(X, labels=y, pick="corr:1:knn", **QUICK)
+    assert len(picked.model._fitted.outcome.predictor.y) == 200
+
+
+def test_a_thousand_classes_are_judged_by_neighbours_alone(tmp_path):
+    random, y = np.random.default_rng(0), np.arange(3_000) % 1_000
+    X = 0.01 * random.normal(size=(3_000, 4)) + random.normal(size=(1_000, 4))[y]
+    result = lowdim.compare(X, labels=np.char.add("c", y.astype(str)), methods=["pca"], k=3)
+    assert [one.model for one in result.candidates] == ["knn"]
+    assert [one.code for one in result.notes].count("model-skipped") == 2
+    assert result.recommended.score > 0.95
+    result.write(tmp_path, report=False)
+    assert (tmp_path / "summary.json").stat().st_size < 5e6
 
 
 def test_an_svm_learns_from_a_sample_of_many_rows_and_is_tested_on_all(signal):
@@ -179,7 +195,7 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
 
     monkeypatch.setattr(reductions, "fit_sweep", failing)
     result = lowdim.compare(X, labels=X[:, 0], k=2)
-    assert tried(result) == {("corr", 2), ("pca", 2), ("kpca", 2)}
+    assert tried(result) == {("corr", 2), ("trees", 2), ("pca", 2), ("kpca", 2)}
     assert note(result, "method-skipped") == "Left out isomap: The graph is empty."
     with pytest.raises(lowdim.InputError, match="isomap failed"):
         lowdim.compare(X, labels=X[:, 0], methods=["isomap"])
@@ -203,6 +219,15 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
         (["a", "b"] * 30, {"methods": ["umap"]}, "cannot be 'umap'"),
         (["a", "b"] * 30, {"methods": []}, "empty"),
         (["a", "b"] * 30, {"methods": [TSNE()]}, "cannot place held-out rows"),
+        (["a", "b"] * 30, {"models": ["ols"]}, "models cannot be 'ols'"),
+        (["a", "b"] * 30, {"models": [Ridge()]}, "scikit-learn classifier"),
+        (["a", "b"] * 30, {"pick": "pca"}, "as in pca:7"),
+        (["a", "b"] * 30, {"pick": "pca:8"}, "from 1 to 7"),
+        (["a", "b"] * 30, {"pick": "pcb:2"}, "method cannot be 'pcb'"),
+        (["a", "b"] * 30, {"pick": "pca:2:ols"}, "model cannot be 'ols'"),
+        (["a", "b"] * 30, {"time": "y"}, "both the target and the time"),
+        (["a", "b"] * 30, {"time": "half"}, "fewer than three moments"),
+        (["a"] * 56 + ["b"] * 4, {"time": "rows"}, "a past in which y varies"),
         (["a", "b"] * 30, {"k": 0.9}, "whole numbers"),
         (["a", "b"] * 30, {"k": 40}, "nothing to compare"),
         (["a", "b"] * 30, {"drop": [f"f{column}" for column in range(6)]}, "nothing to reduce"),

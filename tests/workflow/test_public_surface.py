@@ -45,11 +45,14 @@ def test_names():
         (lowdim.reduce, f"data * method='pca' k=None {READING} {PREPARING} {OWN} {RUNNING}"),
         (
             lowdim.compare,
-            f"data * methods=None k=None group=None {READING} {PREPARING}",
+            f"data * methods=None k=None group=None time=None models=None pick=None "
+            f"{READING} {PREPARING}",
         ),
         (lowdim.save, "model path"),
         (lowdim.load, "path"),
         (Model.transform, "self data"),
+        (Model.predict, "self data"),
+        (Model.predict_proba, "self data"),
         (Model.inverse_transform, "self reduced"),
         (Result.write, "self directory='lowdim-out' * format='csv' report=True force=False"),
         (ComparisonResult.write, "self directory='lowdim-out' * report=True force=False"),

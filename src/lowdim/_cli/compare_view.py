@@ -59,7 +59,7 @@ def _columns(record: Comparison, choice: Candidate) -> Table:
     substitutes = {feature.name: feature.substitutes for feature in choice.picked}
     table = _table("The columns that it keeps")
     for header in ("column", "picked in", "could be replaced by"):
-        table.add_column(header, overflow="fold")
+        table.add_column(header, overflow="fold", no_wrap=header != "could be replaced by")
     for name, share in list(choice.shares.items())[:_MOST_COLUMNS]:
         safe = ", a safe choice" if name in choice.safe and is_assured(record) else ""
         folds = f"{round(share * record.folds)} of {record.folds} folds{safe}"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lowdim._compare.drift import centred_within, trailing_means
+from lowdim._compare.drift import centred_within, mean_within, trailing_means
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.metrics import balanced_accuracy
 from lowdim._core.types import Array
@@ -75,21 +75,24 @@ def _follows_surprises(held_out: HeldOut, predictions: Array, random: np.random.
     windows = [window for window in _MEMORIES if window <= max(1, len(folds) // 10)]
 
     def with_past(line: Array) -> tuple[Array, Array]:
-        values = centred_within(problem.as_numbers(line), folds)
-        past = [trailing_means(values, window).ravel() for window in windows]
-        return values.ravel(), np.column_stack(past)
+        """Its values, and the means before each as a last axis."""
+        values = problem.as_numbers(line)
+        values = values - values[: windows[-1]].mean(axis=0)
+        return values, np.stack([trailing_means(values, window) for window in windows], axis=-1)
 
-    values, past = with_past(held_out.y)
-    forecast = np.linalg.lstsq(past, values)[0]
-    # A stretch's first row jumps from the last one's mean, in the target and the prediction alike.
-    is_inside = (np.diff(folds, prepend=-1) == 0)[:, None]
+    values, past = with_past(problem.y)
+    rows, centred = held_out.rows, (past - past.mean(axis=0)).reshape(-1, len(windows))
+    forecast = np.linalg.lstsq(centred, (values - values.mean(axis=0)).ravel())[0]
+    clock = centred_within(np.arange(len(folds))[:, None], folds)
 
-    def surprises(line: Array) -> Array:
-        values, past = with_past(line)
-        left = (values - past @ forecast).reshape(len(folds), -1)
-        return np.asarray(centred_within(left, folds) * is_inside)
+    def surprises(values: Array, past: Array) -> Array:
+        """What the forecast misses, less the level and the slope of each stretch."""
+        left = centred_within(values - past @ forecast, folds)
+        slopes = mean_within(left * clock, folds) / np.maximum(mean_within(clock**2, folds), _TIE)
+        return np.asarray(left - slopes * clock)
 
-    target, lines = surprises(held_out.y), np.array([surprises(one).ravel() for one in predictions])
+    target = surprises(values[rows], past[rows])
+    lines = np.array([surprises(*with_past(line)).ravel() for line in predictions])
     runs, lucky = held_out.runs, []
     for _ in range(_SHUFFLES):
         order = np.argsort(random.permutation(runs[-1] + 1)[runs], kind="stable")

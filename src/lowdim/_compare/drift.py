@@ -56,12 +56,16 @@ def is_only_sorted(problem: Problem) -> bool:
     )
 
 
-def centred_within(values: Array, strata: Array) -> Array:
-    """Rows of values, less the mean of their stratum."""
+def mean_within(values: Array, strata: Array) -> Array:
+    """For each row of values, the mean of its stratum."""
     _, strata, counts = np.unique(strata, return_inverse=True, return_counts=True)
     sums = np.zeros((len(counts), *values.shape[1:]))
     np.add.at(sums, strata, values)
-    return np.asarray(values - (sums.T / counts).T[strata])
+    return np.asarray((sums.T / counts).T[strata])
+
+
+def centred_within(values: Array, strata: Array) -> Array:
+    return np.asarray(values - mean_within(values, strata))
 
 
 def trailing_means(values: Array, window: int) -> Array:

@@ -14,6 +14,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 
 from lowdim._compare.options import named
 from lowdim._compare.problem import Problem
+from lowdim._compare.record import BOOSTED_TREES
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
@@ -72,7 +73,7 @@ RIDGE = Judge(
     "log penalty", LOG_PENALTIES, most_search_rows=2_000, has_equation=True,
 )  # fmt: skip
 TREES = Judge(
-    "trees",
+    BOOSTED_TREES,
     lambda X, y, classes, _, seed: fit_boosted_trees(X, y, classes, seed=seed),
     most_classes=100,
 )

@@ -15,13 +15,14 @@ from lowdim._prepare.preparation import Preparation
 
 ALL_FEATURES = "all"
 CHANCE = "chance"
+BOOSTED_TREES = "trees"
 _JUDGE_TITLES = {
     "constant": "–",
     "knn": "k-NN",
     "ols": "least squares",
     "ridge": "ridge regression",
     "svm": "SVM",
-    "trees": "boosted trees",
+    BOOSTED_TREES: "boosted trees",
 }
 
 

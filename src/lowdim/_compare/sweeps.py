@@ -79,10 +79,9 @@ def plan_sweeps(
             message = f"Did not try {name} at {skipped}: it gives at most {largest} here."
             notes.append(Note("size-skipped", message, "-k"))
         if pick and pick.method == name:
-            if pick.k is None or pick.k > largest:
-                raise InputError(
-                    f"--pick needs a size from 1 to {largest}, as in {name}:{largest}."
-                )
+            most = min(rows - 2, _own_limit(method, problem) or columns, columns)
+            if pick.k is None or pick.k > most:
+                raise InputError(f"--pick needs a size from 1 to {most}, as in {name}:{most}.")
             sizes = sorted({pick.k, *(sizes if name in tried else ())})
         fits = [sizes] if plan.sizes_nest else [[size] for size in sizes]
         sweeps += [Sweep(name, method, plan, own) for own in fits if own]

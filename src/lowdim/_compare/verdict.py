@@ -94,7 +94,10 @@ def _standing(record: Comparison) -> list[str]:
         against = against if record.best.score > 0 else ", no better than knowing the average"
         return [f"The best {metric}{when} is {best}{against}.", "No reduction is recommended."]
     top = "the best" if choice.score >= record.best.score else f"against {best} for the best"
-    standing = f"{capitalised(metric)}{when} is {_with_error(record, choice)}, {top} of any reduction and model tried."
+    standing = (
+        f"{capitalised(metric)}{when} is {_with_error(record, choice)}, {top} of any reduction "
+        "and model tried."
+    )
     if choice.method == ALL_FEATURES:
         how, standing = choice.describe(), f"{standing} Chance gives {chance}."
     else:

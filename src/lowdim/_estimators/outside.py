@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
 from lowdim._core.matrices import dense
@@ -12,10 +13,11 @@ from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import Embedder
 from lowdim._estimators._selector import Selector
 
+_LINEAR_STATE = ("components_", "scalings_", "x_rotations_", "scale_")
 # Finding a transformer's axes takes a row for each column.
 _MOST_PROBED_COLUMNS = 50_000
 _PROBE_CELLS = 4_000_000
-_CHECKED_ROWS = 500
+_SPANNED_ROWS = 500
 
 
 class KeptColumns(Selector):
@@ -77,21 +79,16 @@ def checked_output(reduced: Any) -> Matrix:
 def _affine(transformer: Any, X: Matrix, reduced: Matrix) -> tuple[Array, Array] | None:
     """Step along each column in turn, and see whether those slopes give `reduced`."""
     width = X.shape[1]
-    if width > _MOST_PROBED_COLUMNS or sparse.issparse(reduced):
+    last = transformer[-1] if isinstance(transformer, Pipeline) else transformer
+    may_be_linear = any(hasattr(last, name) for name in _LINEAR_STATE)
+    if not may_be_linear or width > _MOST_PROBED_COLUMNS or sparse.issparse(reduced):
         return None
 
     def placed(rows: Array) -> Array:
         given = sparse.csr_array(rows) if sparse.issparse(X) else rows.copy()
         return dense(checked_output(transformer.transform(given)))
 
-    def agree(found: Array, expected: Array) -> bool:
-        return bool((np.abs(found - expected) <= 1e-4 * reduced.std(axis=0) + 1e-12).all())
-
-    rows = dense(X[: min(_CHECKED_ROWS, _PROBE_CELLS // width)]).astype(np.float64)
-    half = len(rows) // 2
-    midpoints = (rows[:half] + rows[half : 2 * half]) / 2
-    if not agree(placed(midpoints), (reduced[:half] + reduced[half : 2 * half]) / 2):
-        return None
+    rows = dense(X[: min(_SPANNED_ROWS, _PROBE_CELLS // width)]).astype(np.float64)
     steps, size, slopes = np.ptp(rows, axis=0), _PROBE_CELLS // width, []
     steps[steps == 0] = 1
     for start in range(0, width, size):
@@ -99,4 +96,5 @@ def _affine(transformer: Any, X: Matrix, reduced: Matrix) -> tuple[Array, Array]
         slopes.append(placed(rows[0] + moves) - placed(rows[:1]))
     axes = np.vstack(slopes) / steps[:, None]
     offset = (reduced - X @ axes).mean(axis=0)
-    return (axes, offset) if agree(X @ axes + offset, reduced) else None
+    agrees = np.abs(X @ axes + offset - reduced) <= 1e-4 * reduced.std(axis=0) + 1e-12
+    return (axes, offset) if agrees.all() else None

@@ -84,7 +84,7 @@ class Reducer:
         for step in self.steps:
             if step.n_features_in_ != width:
                 raise ValueError("its parts disagree about the number of columns")
-            width = len(step.get_feature_names_out())
+            width = 0 if step is self.estimator else step._n_features_out
 
     def _lead_in_note(self, step: Estimator) -> Note:
         name = "PCA" if method_of(step) is PCA else "a truncated SVD"
