@@ -11,7 +11,7 @@ from lowdim._core.types import Array
 _WINDOWS = (1, 4, 16, 64, 256)
 _MOST_ROWS = 20_000
 _MOST_COLUMNS = 100
-_SURE_Z = 3.5
+_SURE_Z = 3.2
 _SHUFFLES = 200
 _DRIFTING_COLUMN = 0.3
 
@@ -75,9 +75,13 @@ def trailing_means(values: Array, window: int) -> Array:
 
 
 def _strongest(values: Array) -> float:
-    found = [0.0]
+    """The closest correlation with a straight trend, or with the mean of some rows before."""
+    clock, total = np.arange(len(values)) - (len(values) - 1) / 2, np.sum(values**2)
+    if total < 1e-12:
+        return 0.0
+    found = [float(np.linalg.norm(clock @ values) / np.sqrt(total * (clock @ clock)))]
     for window in (window for window in _WINDOWS if window <= max(1, len(values) // 8)):
         before = trailing_means(values, window)
-        size = np.sqrt(np.sum(values**2) * np.sum(before**2))
+        size = np.sqrt(total * np.sum(before**2))
         found.append(float(np.sum(values * before) / size) if size > 1e-12 else 0.0)
     return max(found)
