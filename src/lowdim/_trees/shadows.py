@@ -16,8 +16,8 @@ from lowdim._trees.screening import Screen, best_first
 
 _SHUFFLES = 12
 # A new draw from a Gumbel distribution, the law of maxima, exceeds the mean of twelve by this many
-# of their standard deviations 2% of the time.
-_MARGIN = 3.4
+# of their standard deviations under 1% of the time.
+_MARGIN = 4.3
 _MOST_PASSES = 3
 # After this many shuffles, stop if no column beats even their mean.
 _FEWEST_SHUFFLES = 3
