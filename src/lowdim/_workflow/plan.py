@@ -17,7 +17,7 @@ from lowdim._prepare.survey import DECIDING_ROWS, Survey, SurveyPlan
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces.partitions import Partitions, estimate_bytes, open_partitions
 from lowdim._tables.pieces.passes import Passes, first_pass
-from lowdim._tables.read import read_like, read_table
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 from lowdim._workflow.options import ReduceOptions
 
@@ -49,7 +49,8 @@ def open_to_reduce(source: Any, options: ReduceOptions) -> tuple[Rows, SurveyPla
         return read_table(source, options.read), SurveyPlan(options.seed)
     width, on_sample = len(partitions.head.features), method.large_input is LargeInput.FIT_ON_SAMPLE
     size = min(_MAP_ROWS, _rows_that_fit(width, on_sample)) if on_sample else _report_rows(width)
-    learns = method.target is not TargetUse.UNUSED and partitions.head.target_name is not None
+    has_target = partitions.head.target_name is not None or options.read.labels is not None
+    learns = has_target and method.target is not TargetUse.UNUSED
     moments = not (on_sample or learns)
     return partitions, SurveyPlan(options.seed, size, learns, options.prepare.encode, moments)
 
@@ -61,7 +62,7 @@ def open_to_apply(
     cells = partitions.rows * len(partitions.head.features) if partitions else 0
     if partitions and (scheduler or cells > min(_LARGE_CELLS, memory_limit() // _BYTES_PER_CELL)):
         return partitions, SurveyPlan(read.seed, 1, keeps_levels=bool(model.preparation.categories))
-    return read_like(source, model.expected, read), SurveyPlan(read.seed)
+    return read_table(source, read, model.expected), SurveyPlan(read.seed)
 
 
 def load_to_compare(source: Any, options: ReadOptions) -> Table:
@@ -78,6 +79,9 @@ def surveyed(
     with open_runner(scheduler) as runner:
         with run.stage("read"):
             passes, survey = first_pass(rows, plan.survey, Survey.merge, runner, run.progress)
+            if survey.is_whole and isinstance(rows, Partitions):
+                # Merged sums round otherwise than those in memory, which t-SNE would magnify.
+                survey = Survey.of(survey.sample, plan.seed)
         yield passes, replace(survey, sample=replace(survey.sample, notes=passes.notes))
 
 
