@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+from polars.testing import assert_series_equal
 from scipy import sparse
 from sklearn.datasets import load_wine
 
@@ -52,6 +53,16 @@ def test_saved_models_still_open_and_give_what_they_gave(path):
     reduced = lowdim.load(path).transform(path.with_name("new_rows.csv"))
     # t-SNE places new rows by optimising, which magnifies a processor's own rounding.
     np.testing.assert_allclose(reduced, expected, atol=0.05 if path.stem == "tsne" else 1e-5)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(MODELS.glob("format*/predict-*.lowdim")), ids=lambda path: path.stem
+)
+def test_a_stored_predictor_still_gives_its_predictions(path):
+    predicted = pl.Series(lowdim.load(path).predict(path.with_name("new_rows.csv")).tolist())
+    assert_series_equal(
+        predicted, pl.read_csv(path.with_suffix(".csv")).to_series(), check_names=False
+    )
 
 
 def test_every_format_and_method_has_a_fixture():

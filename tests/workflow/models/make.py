@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.decomposition import PCA
 
 import lowdim
 from lowdim._methods import METHODS
@@ -28,12 +29,34 @@ def plants(rows, seed):
     )
 
 
+# One for each predictor that a file can hold, and each stand-in for a method.
+PREDICTING = {
+    "predict-knn": {"target": "kind", "pick": "all:6:knn"},
+    "predict-svm": {"target": "kind", "pick": "pca:2:svm"},
+    "predict-trees": {"target": "kind", "pick": "corr:2:trees"},
+    "predict-ridge": {"target": "mass", "methods": {"own": PCA(2)}, "pick": "own:2:ridge"},
+}
+
+
+def save_predicting(folder, new_rows):
+    for name, options in PREDICTING.items():
+        if not (path := folder / f"{name}.lowdim").exists():
+            options = {"methods": "corr", "k": 1, "encode": True} | options
+            model = lowdim.compare(plants(45, seed=0), **options).model
+            lowdim.save(model, path)
+            expected = model.transform(new_rows).round(6).tolist()
+            path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+            predicted = pl.DataFrame({"prediction": model.predict(new_rows).tolist()})
+            predicted.write_csv(path.with_suffix(".csv"))
+
+
 def main():
     folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
     folder.mkdir(exist_ok=True)
     new_rows = folder / "new_rows.csv"
     if not new_rows.exists():
         plants(8, seed=1).write_csv(new_rows)
+    save_predicting(folder, new_rows)
     for method in METHODS:
         path = folder / f"{method}.lowdim"
         if not path.exists():
