@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import polars as pl
 import pandas as pd
 import pytest
 from polars.testing import assert_series_equal
