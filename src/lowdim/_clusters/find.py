@@ -1,0 +1,176 @@
+"""The stages from prepared rows to clusters."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from lowdim._blocks.threads import threads
+from lowdim._clusters.assigner import Assigner, nearest_in_group
+from lowdim._clusters.communities import contract, find_communities, neighbor_graph
+from lowdim._clusters.contacts import near_pairs
+from lowdim._clusters.distinct import Distinct
+from lowdim._clusters.judge import REAL, Judge
+from lowdim._clusters.lattice import Lattice
+from lowdim._clusters.merging import Strengths, merge_communities
+from lowdim._clusters.projection import Projection
+from lowdim._clusters.prototypes import choose_prototypes, members, nearest
+from lowdim._clusters.segments import segment_centres
+from lowdim._core.errors import InputError
+from lowdim._core.matrices import sample_rows
+from lowdim._core.types import Array, Matrix
+from lowdim._neighbors.search import NeighborIndex
+
+NEIGHBORS = 15
+# With fewer distinct rows than this share, copies crowd the given neighbours.
+_LEAST_DISTINCT = 0.95
+_FEWEST_POINTS = 6
+_SEGMENT_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """What parts two adjacent clusters."""
+
+    pair: tuple[int, int]
+    """The lower label first."""
+    strength: float
+    """About how many standard errors thinner the rows are between the two than in either.
+    It is 0 for a cut through one group."""
+    real: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The clusters of a table."""
+
+    labels: Array
+    """From 0, by falling size."""
+    boundaries: tuple[Boundary, ...]
+    supported: int
+    """How many clusters the data supports, which is the number that "auto" gives."""
+    assigner: Assigner
+
+
+def find_clusters(
+    X: Matrix,
+    neighbors: Array | None = None,
+    *,
+    count: int | Literal["auto"] = "auto",
+    metric: str = "euclidean",
+    seed: int = 0,
+) -> Clustering:
+    """Cluster finite rows, dense or CSR: into the groups that gaps part, or into `count` segments.
+
+    X must hold the columns themselves and no principal components, since only they show which are
+    discrete. `neighbors` holds the indices of each row's nearest others, nearest first, found on X
+    or on its principal components. With fewer than `NEIGHBORS` a row, they are searched for here.
+    """
+    if count != "auto" and (not isinstance(count, Integral) or int(count) < 1):
+        raise InputError(f'The number of clusters must be "auto" or at least 1, not {count!r}.')
+    most = None if count == "auto" else int(count)
+    with threads():
+        projection = Projection.fit(X, metric=metric, seed=seed)
+        points = projection.points(X)
+        distinct = Distinct.of(points)
+        if most and most > len(distinct.rows):
+            raise InputError(
+                f"{most:,} clusters need as many different rows, and there are "
+                f"{len(distinct.rows):,}. Ask for fewer."
+            )
+        lattice = Lattice.of(X, projection, distinct.rows, seed)
+        # Copies are evidence only where separate observations are likely to be identical.
+        counted = np.arange(len(points)) if lattice.has_twins else distinct.rows
+        indices = _distinct_neighbors(points, distinct, neighbors, seed)
+        groups, strengths, supported = _find_groups(
+            points, distinct, counted, indices, lattice, most, seed
+        )
+
+        # The labels are the assigner's own, so that it is exact on these rows at a bounded size.
+        prototypes, prototype_groups = choose_prototypes(distinct.among(points), groups, seed)
+        groups = prototype_groups[nearest(prototypes, distinct.among(points))][distinct.of_row]
+        centres, centre_groups = _centres(points, groups, distinct, counted, most, seed)
+        labels = nearest_in_group(centres, centre_groups, points, groups)
+        by_size = np.argsort(-np.bincount(labels), kind="stable")
+        labels = np.argsort(by_size).astype(np.int32)[labels]
+        known = np.isin(prototype_groups, centre_groups)
+        assigner = Assigner(
+            projection,
+            prototypes[known],
+            prototype_groups[known],
+            centres[by_size],
+            centre_groups[by_size],
+        )
+        boundaries = _boundaries(assigner, distinct.among(labels), indices, strengths)
+    return Clustering(labels, boundaries, supported, assigner)
+
+
+def _distinct_neighbors(points: Array, distinct: Distinct, given: Array | None, seed: int) -> Array:
+    """The neighbours among the distinct points; none at all where those are too few to test."""
+    n_points = len(distinct.rows)
+    if given is not None and len(given) != len(points):
+        raise InputError(f"Give the neighbours of all {len(points):,} rows, not {len(given):,}.")
+    if n_points < _FEWEST_POINTS:
+        return np.empty((n_points, 0), np.int32)
+    k = min(NEIGHBORS, n_points // 3)
+    if given is None or given.shape[1] < k or n_points < _LEAST_DISTINCT * len(points):
+        return NeighborIndex(distinct.among(points), seed=seed).among_themselves(k).indices
+    return np.asarray(distinct.of_row[distinct.among(given[:, :k])])
+
+
+def _find_groups(
+    points: Array,
+    distinct: Distinct,
+    counted: Array,
+    indices: Array,
+    lattice: Lattice,
+    most: int | None,
+    seed: int,
+) -> tuple[Array, Strengths, int]:
+    """Each distinct point's group, the strengths between groups, and how many the data supports."""
+    if indices.size == 0:
+        return np.zeros(len(indices), int), {}, 1
+    graph = neighbor_graph(indices, distinct.copies if lattice.has_twins else None)
+    communities = find_communities(graph, seed)
+    shuffled = np.random.default_rng(seed).permutation(counted)
+    rows = [shuffled[places] for places in members(communities[distinct.of_row[shuffled]])]
+    partners = distinct.rows[indices[:, [1, -1]]][distinct.of_row]
+    judge = Judge(points, rows, contract(graph, communities), partners, lattice)
+    groups, strengths, supported = merge_communities(judge, most)
+    return groups[communities], strengths, supported
+
+
+def _centres(
+    points: Array, groups: Array, distinct: Distinct, counted: Array, count: int | None, seed: int
+) -> tuple[Array, Array]:
+    """The centre and the group of each cluster, from a sample in which every group occurs."""
+    names, firsts = np.unique(groups, return_index=True)
+    count = count or len(names)
+    sample = counted[sample_rows(len(counted), _SEGMENT_ROWS, seed)]
+    missed = firsts[~np.isin(names, groups[sample])]
+    rows = np.unique(np.concatenate([sample, missed, distinct.rows[:count]]))
+    centres, owners = segment_centres(points[rows], np.searchsorted(names, groups[rows]), count)
+    return centres, names[owners]
+
+
+def _boundaries(
+    assigner: Assigner, labels: Array, indices: Array, strengths: Strengths
+) -> tuple[Boundary, ...]:
+    """Clusters are adjacent if they hold neighbours or have near centres."""
+    centres, groups = assigner.centres, assigner.centre_groups
+    ends = labels[indices[:, -1]] if indices.size else labels
+    found = [np.column_stack([labels, ends])[labels != ends], near_pairs(centres)]
+    for pair in strengths:
+        first, second = (np.flatnonzero(groups == group) for group in pair)
+        if len(first) and len(second):
+            one, other = divmod(cdist(centres[first], centres[second]).argmin(), len(second))
+            found.append(np.array([[first[one], second[other]]]))
+    boundaries = []
+    for one, other in np.unique(np.sort(np.vstack(found)), axis=0).tolist():
+        low, high = sorted(groups[[one, other]].tolist())
+        strength = 0.0 if low == high else strengths.get((low, high))
+        if strength is not None:
+            boundaries.append(Boundary((one, other), strength, strength >= REAL))
+    return tuple(boundaries)

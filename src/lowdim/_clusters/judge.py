@@ -1,0 +1,130 @@
+"""Judge the boundary between two unions of communities, as a whole and where they touch.
+
+One direction cannot follow a bend: it misses the gap between two rings, and sees one in a
+horseshoe. Two communities that touch are small enough to be straight, and correct both errors.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._clusters.contacts import Contacts, near_pairs
+from lowdim._clusters.gaps import Gap, measure_gap
+from lowdim._clusters.lattice import Lattice
+from lowdim._clusters.spacing import measure_spacing
+from lowdim._core.types import Array, Matrix
+
+# The strength from which a boundary is real.
+REAL = 2.5
+
+# In few dimensions, communities end wherever the rows happen to be thin. That chance is worth
+# this much strength to a whole boundary, and to one contact that few or many edges cross.
+_CHANCE_WHOLE, _CHANCE_LOOSE, _CHANCE_TIGHT = 0.5, 1.1, 1.8
+# The conductance under which few edges cross a contact.
+_LOOSE = 0.005
+_CONTACTS_TESTED = 3
+# Under this span, edges are short enough for their lengths to measure density.
+_LOCAL_SPAN = 0.45
+# Communities that each have about two others for neighbours lie along a curve.
+_CHAIN_DEGREES, _CHAIN_LENGTH = (1.5, 2.4), 5
+# A curve is bent if it is this many times as wide as a short piece of it.
+_BENT = 2.5
+# In a true valley, edges are longer by at least this on a curve, and on a sheet or in a solid.
+_CHAIN_STRETCH, _SHEET_STRETCH, _SHEET_DIMENSION = 1.5, 1.1, 3.5
+
+_SMALLER_ROWS, _LARGER_ROWS, _FEWEST_ROWS = 2_000, 8_000, 300
+
+
+class Judge:
+    """Measures the gaps between sets of communities, each given as an array of their numbers."""
+
+    def __init__(
+        self,
+        points: Array,
+        members: list[Array],
+        links: Matrix,
+        partners: Array,
+        lattice: Lattice,
+    ) -> None:
+        """`members` lists each community's points in random order, and `links` sums the graph's
+        edges between communities. `partners` holds a near and a far neighbour of each point.
+        """
+        self._points, self._members = points, members
+        self._partners, self._lattice = partners, lattice
+        self.sizes = np.array([len(rows) for rows in members])
+        self._centres = np.array([np.median(points[rows[:255]], axis=0) for rows in members])
+        self._contacts = Contacts.of(links, self._centres)
+        self._contact_gaps: dict[int, Gap] = {}
+
+    def adjacent(self, labels: Array) -> Array:
+        """Given a label for each community, the pairs of labels that touch or are near."""
+        names, codes = np.unique(labels, return_inverse=True)
+        weights = sparse.csr_array((self.sizes.astype(float), (codes, np.arange(len(codes)))))
+        centres = weights @ self._centres / weights.sum(axis=1)[:, None]
+        pairs = np.sort(np.vstack([labels[self._contacts.pairs], names[near_pairs(centres)]]))
+        return np.unique(pairs[pairs[:, 0] != pairs[:, 1]], axis=0)
+
+    def gap(self, first: Array, second: Array) -> Gap:
+        """The gap between two sets of communities."""
+        across = self._contacts.between(first, second)[:_CONTACTS_TESTED]
+        if len(across) == 0:
+            return self._measure(first, second)
+        is_one_contact = len(first) == len(second) == 1
+        whole = self._contact_gap(across[0]) if is_one_contact else self._measure(first, second)
+        conductance = self._contacts.conductances[across[0]]
+        if whole.strength >= REAL and conductance > 0:
+            strength = self._unexplained(whole, across[0], self._sample(first, second))
+            whole = replace(whole, strength=strength)
+        if whole.strength >= REAL or conductance > _LOOSE:
+            return whole
+        weakest = min(map(self._contact_gap, across), key=lambda gap: gap.strength)
+        strength = weakest.strength - (_CHANCE_TIGHT if conductance > 0 else 0)
+        return replace(weakest, strength=strength) if strength > whole.strength else whole
+
+    def _unexplained(self, gap: Gap, contact: int, sides: list[Array]) -> float:
+        """The strength of a gap between linked sides, less what a curve or a sheet explains."""
+        spacing = measure_spacing(self._points, self._partners, sides, gap)
+        is_local = spacing.span < _LOCAL_SPAN
+        degree = self._contacts.degrees[contact]
+        is_loose = self._contacts.conductances[contact] < _LOOSE
+        is_long = degree > _CHAIN_DEGREES[0] and len(self.sizes) >= _CHAIN_LENGTH and not is_loose
+        if degree < _CHAIN_DEGREES[1] and (is_local or is_long):
+            if spacing.stretch > _CHAIN_STRETCH and not self._is_bent(contact, sides):
+                return gap.strength - _CHANCE_WHOLE
+            chance = _CHANCE_LOOSE if is_loose else _CHANCE_TIGHT
+            return min(gap.strength, self._contact_gap(contact).strength - chance)
+        if is_local and spacing.dimension < _SHEET_DIMENSION:
+            return gap.strength - _CHANCE_WHOLE if spacing.stretch > _SHEET_STRETCH else 0.0
+        return gap.strength
+
+    def _is_bent(self, contact: int, sides: list[Array]) -> bool:
+        piece = self._sample(*self._contacts.pairs[contact, :, None])
+        whole, part = (_width(self._points[np.concatenate(rows)]) for rows in (sides, piece))
+        return whole > _BENT * part
+
+    def _contact_gap(self, contact: int) -> Gap:
+        if contact not in self._contact_gaps:
+            self._contact_gaps[contact] = self._measure(*self._contacts.pairs[contact, :, None])
+        return self._contact_gaps[contact]
+
+    def _measure(self, first: Array, second: Array) -> Gap:
+        one, other = (np.take(self._points, rows, axis=0) for rows in self._sample(first, second))
+        return measure_gap(one, other, self._lattice)
+
+    def _sample(self, first: Array, second: Array) -> list[Array]:
+        """Rows of both sides at one rate, since unequal rates would make a valley."""
+        smaller, larger = sorted(self.sizes[side].sum() for side in (first, second))
+        rate = min(1, _SMALLER_ROWS / smaller, max(_LARGER_ROWS / larger, _FEWEST_ROWS / smaller))
+        counts = np.ceil(self.sizes * rate).astype(int)
+        return [
+            np.concatenate([self._members[each][: counts[each]] for each in side])
+            for side in (first, second)
+        ]
+
+
+def _width(points: Array) -> float:
+    """The deviation along the second principal axis."""
+    if points.shape[1] == 1:
+        return 0.0
+    return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(points.T))[-2])))

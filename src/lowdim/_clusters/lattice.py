@@ -1,0 +1,91 @@
+"""The steps of discrete columns, which leave empty space between rows without parting groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from lowdim._clusters.projection import Projection, row_norms
+from lowdim._core.matrices import dense, sample_rows
+from lowdim._core.types import Array, Matrix
+
+_SAMPLE_ROWS = 5_000
+_MOST_COLUMNS = 1_000
+# A value is a point mass if it is this many times as common as the values next to it.
+_EXCESS_AT_END, _EXCESS_INSIDE = 1.5, 10
+_LEAST_MASS, _FEWEST_TIES = 0.02, 5
+# Repeated rows are put down to chance if a row has at least this chance of a twin.
+_TWIN_CHANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """How discrete columns move the points."""
+
+    steps: Array
+    """For each column, the move of a point when that column changes by one step."""
+    scatter: Array
+    """The covariance of the points that the steps alone account for."""
+    has_twins: bool
+    """Whether the columns are so coarse that separate observations are often identical."""
+
+    @classmethod
+    def of(cls, X: Matrix, projection: Projection, distinct: Array, seed: int) -> "Lattice":
+        """`distinct` names one of each set of identical rows."""
+        spans = dense(X.max(axis=0)).ravel().astype(float) - dense(X.min(axis=0)).ravel()
+        axes = np.eye(X.shape[1]) if projection.axes is None else projection.axes
+        columns = np.argsort(-spans * np.linalg.norm(axes, axis=0), kind="stable")[:_MOST_COLUMNS]
+        rows = sample_rows(X.shape[0], _SAMPLE_ROWS, seed)
+        sample = _columns_of(X, rows, columns)
+        unit = projection.unit
+        if projection.cosine:
+            # A step turns a short row the farthest.
+            unit *= float(np.quantile(row_norms(X[rows[:: 1 + len(rows) // 500]]), 0.1))
+        steps = np.array([column_step(values) for values in sample])
+        # A column that is constant in the sample may be a rare flag.
+        steps = np.where(steps > 0, steps, spans[columns]) / unit
+        moves = axes[:, columns].T
+        variances = np.minimum(steps**2 / 12, (sample / unit).var(axis=1))
+        has_twins = len(distinct) < X.shape[0]
+        if has_twins:
+            once = _columns_of(X, distinct[sample_rows(len(distinct), _SAMPLE_ROWS, seed)], columns)
+            has_twins = bool(X.shape[0] * np.prod([*map(_tie_chance, sample, once)]) > _TWIN_CHANCE)
+        return cls(moves * steps[:, None], (moves.T * variances) @ moves, has_twins)
+
+    def jump(self, direction: Array) -> float:
+        """The farthest that one variable's step moves a point along `direction`.
+
+        It is that of two columns together, since a change of category flips two one-hot columns.
+        """
+        return float(np.sort(np.abs(self.steps @ direction))[-2:].sum())
+
+
+def column_step(values: Array) -> float:
+    """The usual spacing of a column's values, or the space around a point mass such as zero."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) == 1:
+        return 0.0
+    weights = np.minimum(counts[1:], counts[:-1])
+    step = float(np.quantile(np.diff(levels), 0.5, weights=weights, method="inverted_cdf"))
+    for level in {0, int(counts.argmax()), len(levels) - 1}:
+        at_end = level in (0, len(levels) - 1)
+        beside = max(counts[other] for other in (level - 1, level + 1) if 0 <= other < len(levels))
+        excess = _EXCESS_AT_END if at_end else _EXCESS_INSIDE
+        if counts[level] >= max(excess * beside, _LEAST_MASS * len(values), _FEWEST_TIES):
+            distances = np.abs(values[values != levels[level]] - levels[level])
+            step = max(step, float(np.quantile(distances, 0.25 if at_end else 0.5)))
+    return step
+
+
+def _columns_of(X: Matrix, rows: Array, columns: Array) -> Array:
+    cells = dense(X[rows][:, columns]) if sparse.issparse(X) else X[np.ix_(rows, columns)]
+    return np.ascontiguousarray(cells.T, float)
+
+
+def _tie_chance(values: Array, once: Array) -> float:
+    """The chance that two observations agree in a column. `once` omits repeated rows."""
+    spacings = np.diff(np.unique(values))
+    is_grid = len(spacings) == 0 or np.median(spacings) < 1.01 * spacings.min()
+    # Off a grid, only ties between rows that differ elsewhere show that ties occur by chance.
+    counts = np.unique(values if is_grid else once, return_counts=True)[1]
+    return float(counts @ (counts - 1) / max(1, counts.sum() * (counts.sum() - 1)))
