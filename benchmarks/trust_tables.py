@@ -48,6 +48,12 @@ def curve(random, Z):
     return shape @ frame.T + Z * random.choice([0.005, 0.03, 0.1]) / max(1, Z.shape[1] / 50) ** 0.5
 
 
+def sheet(random, Z):
+    """A rolled or folded sheet in three columns."""
+    make = random.choice([datasets.make_swiss_roll, datasets.make_s_curve])
+    return make(len(Z), noise=0.05, random_state=random.integers(2**31))[0]
+
+
 def flags(random, Z):
     return (random.choice([0, 0.7]) * random.normal(size=Z.shape[1]) < Z).astype(float)
 
@@ -108,6 +114,7 @@ NO_GROUPS = {
     "outliers": outliers,
     "standardised mix": mixed,
     "standardised counts": lambda random, Z: standardised(counts(random, Z).toarray()),
+    "sheet": sheet,
 }
 
 

@@ -31,7 +31,9 @@ _CHAIN_DEGREES, _CHAIN_LENGTH = (1.5, 2.4), 5
 # A curve is bent if it is this many times as wide as a short piece of it.
 _BENT = 2.5
 # In a true valley, edges are longer by at least this on a curve, and on a sheet or in a solid.
-_CHAIN_STRETCH, _SHEET_STRETCH, _SHEET_DIMENSION = 1.5, 1.1, 3.5
+_CHAIN_STRETCH, _SHEET_STRETCH = 1.5, 1.1
+# The span and dimension under which rows form one. Shorter edges can be trusted in more dimensions.
+_SHEETS = ((_LOCAL_SPAN, 3.5), (0.27, 5.0), (0.15, 8.0))
 
 _SMALLER_ROWS, _LARGER_ROWS, _FEWEST_ROWS = 2_000, 8_000, 300
 
@@ -94,7 +96,7 @@ class Judge:
                 return gap.strength - _CHANCE_WHOLE
             chance = _CHANCE_LOOSE if is_loose else _CHANCE_TIGHT
             return min(gap.strength, self._contact_gap(contact).strength - chance)
-        if is_local and spacing.dimension < _SHEET_DIMENSION:
+        if any(spacing.span < span and spacing.dimension < most for span, most in _SHEETS):
             return gap.strength - _CHANCE_WHOLE if spacing.stretch > _SHEET_STRETCH else 0.0
         return gap.strength
 

@@ -68,12 +68,15 @@ def column_step(values: Array) -> float:
     weights = np.minimum(counts[1:], counts[:-1])
     step = float(np.quantile(np.diff(levels), 0.5, weights=weights, method="inverted_cdf"))
     for level in {0, int(counts.argmax()), len(levels) - 1}:
+        if counts[level] < max(_LEAST_MASS * len(values), _FEWEST_TIES):
+            continue
         at_end = level in (0, len(levels) - 1)
         beside = max(counts[other] for other in (level - 1, level + 1) if 0 <= other < len(levels))
-        excess = _EXCESS_AT_END if at_end else _EXCESS_INSIDE
-        if counts[level] >= max(excess * beside, _LEAST_MASS * len(values), _FEWEST_TIES):
-            distances = np.abs(values[values != levels[level]] - levels[level])
-            step = max(step, float(np.quantile(distances, 0.25 if at_end else 0.5)))
+        is_mass = counts[level] >= beside * (_EXCESS_AT_END if at_end else _EXCESS_INSIDE)
+        distances = np.abs(values[values != levels[level]] - levels[level])
+        # Without a mass, the next value still counts: logged counts step farthest from zero.
+        share = (0.25 if at_end else 0.5) if is_mass else 0
+        step = max(step, float(np.quantile(distances, share)))
     return step
 
 

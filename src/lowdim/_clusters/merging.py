@@ -9,7 +9,6 @@ from lowdim._clusters.gaps import Gap
 from lowdim._clusters.judge import REAL, Judge
 from lowdim._core.types import Array
 
-
 # The strength of the boundary between each two adjacent groups, the lower number first.
 Strengths = dict[tuple[int, int], float]
 

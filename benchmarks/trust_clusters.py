@@ -1,0 +1,94 @@
+"""How often clusters are invented and how well real ones are found, beside igraph's Leiden.
+
+python benchmarks/trust_clusters.py [--tables 100] [--first-seed 0] [--mnist FOLDER]
+"""
+
+import argparse
+import gzip
+import random
+import time
+from pathlib import Path
+
+import datasets
+import igraph
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+from trust_tables import GROUPS, NO_GROUPS, no_groups
+
+from lowdim._clusters.find import NEIGHBORS, find_clusters
+from lowdim._neighbors.search import NeighborIndex
+
+
+def ours(X, neighbors, seed):
+    return find_clusters(X, neighbors, seed=seed).labels
+
+
+def leiden(X, neighbors, seed):
+    """By modularity on the undirected neighbour graph."""
+    igraph.set_random_number_generator(random.Random(seed))
+    starts = np.repeat(np.arange(len(neighbors)), neighbors.shape[1])
+    graph = igraph.Graph(len(neighbors), np.column_stack([starts, neighbors.ravel()])).simplify()
+    return np.array(graph.community_leiden("modularity").membership)
+
+
+def run_both(X, seed):
+    """The labels and CPU seconds of lowdim and of Leiden, given the same neighbours."""
+    neighbors = NeighborIndex(X, seed=seed).among_themselves(NEIGHBORS).indices
+    outcomes = []
+    for method in (ours, leiden):
+        start = time.process_time()
+        outcomes.append((method(X, neighbors, seed), time.process_time() - start))
+    return outcomes
+
+
+def print_false_splits(seeds, most_cells=2_000_000):
+    print("| No groups | Tables | lowdim splits | Leiden splits |\n| --- | --- | --- | --- |")
+    for kind in NO_GROUPS:
+        runs = (run_both(no_groups(kind, seed, most_cells), seed) for seed in seeds)
+        rates = np.mean([[labels.max() > 0 for labels, _ in run] for run in runs], axis=0)
+        print(f"| {kind} | {len(seeds)} | {rates[0]:.1%} | {rates[1]:.1%} |", flush=True)
+
+
+def print_recovery(seeds, mnist_folder=None):
+    """The median count of clusters, the mean and least adjusted Rand index, and CPU time."""
+    tables = dict(GROUPS)
+    if mnist_folder:
+        mnist = datasets.load("mnist-70k", mnist_folder), mnist_labels(mnist_folder)
+        tables["MNIST 70,000 × 50"] = lambda _: mnist
+    print("| Groups | lowdim | Leiden | Time / Leiden's |\n| --- | --- | --- | --- |")
+    for name, make in tables.items():
+        figures = []
+        for seed in seeds:
+            X, truth = make(np.random.default_rng(seed))
+            runs = run_both(X, seed)
+            figures.append([(y.max() + 1, adjusted_rand_score(truth, y), s) for y, s in runs])
+        counts, scores, seconds = np.array(figures).T
+        cells = [
+            f"{np.median(count):.0f} ({score.mean():.2f}, least {score.min():.2f})"
+            for count, score in zip(counts, scores, strict=True)
+        ]
+        ratio = seconds[0].sum() / seconds[1].sum()
+        print(f"| {name} | {cells[0]} | {cells[1]} | {ratio:.2f} |", flush=True)
+
+
+def mnist_labels(folder):
+    files = (Path(folder, f"{part}-labels-idx1-ubyte.gz") for part in ("train", "t10k"))
+    return np.concatenate(
+        [np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=8) for file in files]
+    )
+
+
+def print_cluster_rates(tables=100, first_seed=0, mnist_folder=None):
+    """Print both tables, with `tables` tables of each kind that has no groups."""
+    print_false_splits(range(first_seed, first_seed + tables))
+    print()
+    print_recovery(range(first_seed, first_seed + 5), mnist_folder)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--mnist", help="the folder of MNIST's IDX files")
+    options = parser.parse_args()
+    print_cluster_rates(options.tables, options.first_seed, options.mnist)
