@@ -32,6 +32,8 @@ _CHAIN_DEGREES, _CHAIN_LENGTH = (1.5, 2.4), 5
 _BENT = 2.5
 # In a true valley, edges are longer by at least this on a curve, and on a sheet or in a solid.
 _CHAIN_STRETCH, _SHEET_STRETCH = 1.5, 1.1
+# Half the power that a solid of three dimensions would show, for valleys down to this depth.
+_STRETCH_POWER, _DEEP = 1 / 6, 0.25
 # The span and dimension under which rows form one. Shorter edges can be trusted in more dimensions.
 _SHEETS = ((_LOCAL_SPAN, 3.5), (0.27, 5.0), (0.15, 8.0))
 
@@ -97,7 +99,9 @@ class Judge:
             chance = _CHANCE_LOOSE if is_loose else _CHANCE_TIGHT
             return min(gap.strength, self._contact_gap(contact).strength - chance)
         if any(spacing.span < span and spacing.dimension < most for span, most in _SHEETS):
-            return gap.strength - _CHANCE_WHOLE if spacing.stretch > _SHEET_STRETCH else 0.0
+            # The deeper the valley, the more its edges should be stretched.
+            least = max(_SHEET_STRETCH, max(gap.depth, _DEEP) ** -_STRETCH_POWER)
+            return gap.strength - _CHANCE_WHOLE if spacing.stretch > least else 0.0
         return gap.strength
 
     def _is_bent(self, contact: int, sides: list[Array]) -> bool:
