@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._core.types import Array, Matrix
-from lowdim._neighbors.search import NeighborIndex
+from lowdim._clusters.neighbors import near_pairs
 
-_MOST_LINKED, _NEAREST = 4, 3
+_MOST_LINKED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +44,3 @@ class Contacts:
         sides = np.zeros(self.count, np.int8)
         sides[first], sides[second] = 1, 2
         return np.flatnonzero(sides[self.pairs[:, 0]] * sides[self.pairs[:, 1]] == 2)
-
-
-def near_pairs(centres: Array) -> Array:
-    """Each centre paired with each of its few nearest."""
-    if len(centres) < 2:
-        return np.empty((0, 2), int)
-    k = min(_NEAREST, len(centres) - 1)
-    nearest = NeighborIndex(centres).among_themselves(k).indices
-    return np.column_stack([np.repeat(np.arange(len(centres)), k), nearest.ravel()])

@@ -10,18 +10,17 @@ from scipy.spatial.distance import cdist
 from lowdim._blocks.threads import threads
 from lowdim._clusters.assigner import Assigner, nearest_in_group
 from lowdim._clusters.communities import contract, find_communities, neighbor_graph
-from lowdim._clusters.contacts import near_pairs
+from lowdim._clusters.neighbors import near_pairs, nearest, nearest_others
 from lowdim._clusters.distinct import Distinct
 from lowdim._clusters.judge import REAL, Judge
 from lowdim._clusters.lattice import Lattice
 from lowdim._clusters.merging import Strengths, merge_communities
 from lowdim._clusters.projection import Projection
-from lowdim._clusters.prototypes import choose_prototypes, members, nearest
+from lowdim._clusters.prototypes import choose_prototypes, members
 from lowdim._clusters.segments import segment_centres
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import sample_rows
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
-from lowdim._neighbors.search import NeighborIndex
 
 NEIGHBORS = 15
 # With fewer distinct rows than this share, copies crowd the given neighbours.
@@ -116,7 +115,7 @@ def _distinct_neighbors(points: Array, distinct: Distinct, given: Array | None, 
         return np.empty((n_points, 0), np.int32)
     k = min(NEIGHBORS, n_points // 3)
     if given is None or given.shape[1] < k or n_points < _LEAST_DISTINCT * len(points):
-        return NeighborIndex(distinct.among(points), seed=seed).among_themselves(k).indices
+        return nearest_others(distinct.among(points), k, seed)
     return np.asarray(distinct.of_row[distinct.among(given[:, :k])])
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from lowdim._clusters.contacts import Contacts, near_pairs
+from lowdim._clusters.contacts import Contacts
+from lowdim._clusters.neighbors import near_pairs
 from lowdim._clusters.gaps import Gap, measure_gap
 from lowdim._clusters.lattice import Lattice
 from lowdim._clusters.spacing import measure_spacing

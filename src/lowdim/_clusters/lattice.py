@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._clusters.projection import Projection, row_norms
-from lowdim._core.matrices import dense, sample_rows
+from lowdim._core.matrices import dense
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 
 _SAMPLE_ROWS = 5_000

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.errors import InputError
-from lowdim._core.matrices import dense, sample_rows
+from lowdim._core.matrices import dense
+from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.moments import refuse_non_finite
 from lowdim._linalg.project import project

@@ -4,18 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._core.types import Array
-from lowdim._neighbors.search import NeighborIndex
+from lowdim._clusters.neighbors import nearest
 
 _PROTOTYPES = 4_096
 _FEWEST_EACH = 8
 _ROWS_EACH = 24
-
-
-def nearest(prototypes: Array, points: Array) -> Array:
-    """The nearest prototype to each point, whatever its batch."""
-    if len(prototypes) == 1 or len(points) == 0:
-        return np.zeros(len(points), int)
-    return NeighborIndex(prototypes, exact=True).query(points, 1).indices[:, 0]
 
 
 def choose_prototypes(points: Array, labels: Array, seed: int) -> tuple[Array, Array]:
