@@ -37,6 +37,7 @@ _CHAIN_STRETCH, _SHEET_STRETCH = 1.5, 1.1
 _STRETCH_POWER, _DEEP = 1 / 6, 0.25
 # The span and dimension under which rows form one. Shorter edges can be trusted in more dimensions.
 _SHEETS = ((_LOCAL_SPAN, 3.5), (0.27, 5.0), (0.15, 8.0))
+_MANY_DIMENSIONS = 10
 
 _SMALLER_ROWS, _LARGER_ROWS, _FEWEST_ROWS = 2_000, 8_000, 300
 
@@ -81,11 +82,31 @@ class Judge:
         if whole.strength >= REAL and conductance > 0:
             strength = self._unexplained(whole, across[0], self._sample(first, second))
             whole = replace(whole, strength=strength)
-        if whole.strength >= REAL or conductance > _LOOSE:
+        if whole.strength >= REAL or (is_one_contact and conductance > _LOOSE):
             return whole
-        weakest = min(map(self._contact_gap, across), key=lambda gap: gap.strength)
-        strength = weakest.strength - (_CHANCE_TIGHT if conductance > 0 else 0)
-        return replace(weakest, strength=strength) if strength > whole.strength else whole
+        weakest = self._weakest_contact(across)
+        if weakest.strength >= REAL and conductance > 0:
+            weakest = replace(weakest, strength=weakest.strength - self._chance(across[0]))
+        elif conductance > 0:
+            return whole
+        return weakest if weakest.strength > whole.strength else whole
+
+    def _weakest_contact(self, contacts: Array) -> Gap:
+        """The weakest of their gaps, or the first that is not real."""
+        gaps = []
+        for contact in contacts:
+            gaps.append(self._contact_gap(contact))
+            if gaps[-1].strength < REAL:
+                break
+        return min(gaps, key=lambda gap: gap.strength)
+
+    def _chance(self, contact: int) -> float:
+        """The strength that a contact may owe to chance, when its sides as a whole show no gap."""
+        sides = self._sample(*self._contacts.pairs[contact, :, None])
+        spacing = measure_spacing(self._points, self._partners, sides, self._contact_gap(contact))
+        if spacing.dimension > _MANY_DIMENSIONS and self._contacts.degrees[contact] > _CHAIN_DEGREES[1]:
+            return _CHANCE_LOOSE
+        return _CHANCE_TIGHT if self._contacts.conductances[contact] <= _LOOSE else np.inf
 
     def _unexplained(self, gap: Gap, contact: int, sides: list[Array]) -> float:
         """The strength of a gap between linked sides, less what a curve or a sheet explains."""
@@ -99,10 +120,13 @@ class Judge:
                 return gap.strength - _CHANCE_WHOLE
             chance = _CHANCE_LOOSE if is_loose else _CHANCE_TIGHT
             return min(gap.strength, self._contact_gap(contact).strength - chance)
+        confirmed = min(gap.strength, self._contact_gap(contact).strength)
+        if self._is_bent(contact, sides):
+            gap = replace(gap, strength=confirmed)
         if any(spacing.span < span and spacing.dimension < most for span, most in _SHEETS):
             # The deeper the valley, the more its edges should be stretched.
             least = max(_SHEET_STRETCH, max(gap.depth, _DEEP) ** -_STRETCH_POWER)
-            return gap.strength - _CHANCE_WHOLE if spacing.stretch > least else 0.0
+            return gap.strength - _CHANCE_WHOLE if spacing.stretch > least else confirmed
         return gap.strength
 
     def _is_bent(self, contact: int, sides: list[Array]) -> bool:
