@@ -118,7 +118,7 @@ NO_GROUPS = {
 }
 
 
-def no_groups(kind, seed, most_cells=2_000_000):
+def no_groups(kind, seed, most_cells=400_000):
     """A table of a random shape. Odd seeds give correlated columns."""
     random = np.random.default_rng([seed, list(NO_GROUPS).index(kind)])
     shapes = [(n, width) for n in ROWS for width in COLUMNS if n * width <= most_cells]

@@ -1,22 +1,22 @@
 """How often clusters are invented and how well real ones are found, beside igraph's Leiden.
 
-python benchmarks/trust_clusters.py [--tables 100] [--first-seed 0] [--mnist FOLDER]
+python benchmarks/verdicts/clusters.py [--tables 100] [--first-seed 0] [--mnist FOLDER]
 """
 
 import argparse
 import gzip
 import random
+import runpy
 import time
 from pathlib import Path
 
-import datasets
 import igraph
 import numpy as np
+from cluster_tables import GROUPS, NO_GROUPS, no_groups
 from sklearn.metrics import adjusted_rand_score
-from trust_tables import GROUPS, NO_GROUPS, no_groups
 
 from lowdim._clusters.find import NEIGHBORS, find_clusters
-from lowdim._neighbors.search import NeighborIndex
+from lowdim._clusters.neighbors import nearest_others
 
 
 def ours(X, neighbors, seed):
@@ -33,7 +33,7 @@ def leiden(X, neighbors, seed):
 
 def run_both(X, seed):
     """The labels and CPU seconds of lowdim and of Leiden, given the same neighbours."""
-    neighbors = NeighborIndex(X, seed=seed).among_themselves(NEIGHBORS).indices
+    neighbors = nearest_others(X, NEIGHBORS, seed)
     outcomes = []
     for method in (ours, leiden):
         start = time.process_time()
@@ -41,10 +41,10 @@ def run_both(X, seed):
     return outcomes
 
 
-def print_false_splits(seeds, most_cells=2_000_000):
+def print_false_splits(seeds):
     print("| No groups | Tables | lowdim splits | Leiden splits |\n| --- | --- | --- | --- |")
     for kind in NO_GROUPS:
-        runs = (run_both(no_groups(kind, seed, most_cells), seed) for seed in seeds)
+        runs = (run_both(no_groups(kind, seed), seed) for seed in seeds)
         rates = np.mean([[labels.max() > 0 for labels, _ in run] for run in runs], axis=0)
         print(f"| {kind} | {len(seeds)} | {rates[0]:.1%} | {rates[1]:.1%} |", flush=True)
 
@@ -53,7 +53,8 @@ def print_recovery(seeds, mnist_folder=None):
     """The median count of clusters, the mean and least adjusted Rand index, and CPU time."""
     tables = dict(GROUPS)
     if mnist_folder:
-        mnist = datasets.load("mnist-70k", mnist_folder), mnist_labels(mnist_folder)
+        load = runpy.run_path(str(Path(__file__).parents[1] / "datasets.py"))["load"]
+        mnist = load("mnist-70k", mnist_folder), mnist_labels(mnist_folder)
         tables["MNIST 70,000 × 50"] = lambda _: mnist
     print("| Groups | lowdim | Leiden | Time / Leiden's |\n| --- | --- | --- | --- |")
     for name, make in tables.items():
@@ -78,7 +79,7 @@ def mnist_labels(folder):
     )
 
 
-def print_cluster_rates(tables=100, first_seed=0, mnist_folder=None):
+def main(tables=100, first_seed=0, mnist_folder=None):
     """Print both tables, with `tables` tables of each kind that has no groups."""
     print_false_splits(range(first_seed, first_seed + tables))
     print()
@@ -91,4 +92,4 @@ if __name__ == "__main__":
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--mnist", help="the folder of MNIST's IDX files")
     options = parser.parse_args()
-    print_cluster_rates(options.tables, options.first_seed, options.mnist)
+    main(options.tables, options.first_seed, options.mnist)

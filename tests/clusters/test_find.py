@@ -7,8 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 from lowdim._blocks.threads import threads
 from lowdim._clusters.find import find_clusters
 from lowdim._clusters.lattice import column_step
+from lowdim._clusters.neighbors import nearest_others
 from lowdim._core.errors import InputError
-from lowdim._neighbors.search import NeighborIndex
 
 
 def blobs(sizes, width=10, apart=7, seed=0):
@@ -88,7 +88,7 @@ def test_real_groups_are_found_and_numbered_by_size(kind):
 
 def test_digits_from_more_neighbours_than_are_needed():
     X, truth = datasets.load_digits(return_X_y=True)
-    found = find_clusters(X, NeighborIndex(X).among_themselves(90).indices)
+    found = find_clusters(X, nearest_others(X, 90))
     assert adjusted_rand_score(truth, found.labels) >= 0.85
 
 

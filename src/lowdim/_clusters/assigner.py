@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lowdim._clusters.neighbors import nearest
 from lowdim._clusters.projection import Projection
 from lowdim._clusters.prototypes import members
-from lowdim._clusters.neighbors import nearest
 from lowdim._core.types import Array, Matrix
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lowdim._core.types import Array, Matrix
 from lowdim._clusters.neighbors import near_pairs
+from lowdim._core.types import Array, Matrix
 
 _MOST_LINKED = 4
 

@@ -10,11 +10,11 @@ from scipy.spatial.distance import cdist
 from lowdim._blocks.threads import threads
 from lowdim._clusters.assigner import Assigner, nearest_in_group
 from lowdim._clusters.communities import contract, find_communities, neighbor_graph
-from lowdim._clusters.neighbors import near_pairs, nearest, nearest_others
 from lowdim._clusters.distinct import Distinct
 from lowdim._clusters.judge import REAL, Judge
 from lowdim._clusters.lattice import Lattice
 from lowdim._clusters.merging import Strengths, merge_communities
+from lowdim._clusters.neighbors import near_pairs, nearest, nearest_others
 from lowdim._clusters.projection import Projection
 from lowdim._clusters.prototypes import choose_prototypes, members
 from lowdim._clusters.segments import segment_centres
@@ -135,8 +135,9 @@ def _find_groups(
     communities = find_communities(graph, seed)
     shuffled = np.random.default_rng(seed).permutation(counted)
     rows = [shuffled[places] for places in members(communities[distinct.of_row[shuffled]])]
-    partners = distinct.rows[indices[:, [1, -1]]][distinct.of_row]
-    judge = Judge(points, rows, contract(graph, communities), partners, lattice)
+    has_copies = len(distinct.rows) < len(points)
+    neighbors = distinct.rows.astype(np.int32)[indices][distinct.of_row] if has_copies else indices
+    judge = Judge(points, rows, contract(graph, communities), neighbors, lattice)
     groups, strengths, supported = merge_communities(judge, most)
     return groups[communities], strengths, supported
 

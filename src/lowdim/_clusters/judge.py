@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._clusters.contacts import Contacts
-from lowdim._clusters.neighbors import near_pairs
 from lowdim._clusters.gaps import Gap, measure_gap
 from lowdim._clusters.lattice import Lattice
-from lowdim._clusters.spacing import measure_spacing
+from lowdim._clusters.neighbors import near_pairs
+from lowdim._clusters.spacing import measure_spacing, seam_thinning
 from lowdim._core.types import Array, Matrix
 
 # The strength from which a boundary is real.
@@ -38,6 +38,9 @@ _STRETCH_POWER, _DEEP = 1 / 6, 0.25
 # The span and dimension under which rows form one. Shorter edges can be trusted in more dimensions.
 _SHEETS = ((_LOCAL_SPAN, 3.5), (0.27, 5.0), (0.15, 8.0))
 _MANY_DIMENSIONS = 10
+# From so many rows in the smaller side, a seam must be so many times thinner than the sides.
+# A side with hardly more rows than a row has neighbours gives no measure of its own density.
+_SEAMS = ((20, 1.3), (40, 1.6))
 
 _SMALLER_ROWS, _LARGER_ROWS, _FEWEST_ROWS = 2_000, 8_000, 300
 
@@ -50,14 +53,17 @@ class Judge:
         points: Array,
         members: list[Array],
         links: Matrix,
-        partners: Array,
+        neighbors: Array,
         lattice: Lattice,
     ) -> None:
         """`members` lists each community's points in random order, and `links` sums the graph's
-        edges between communities. `partners` holds a near and a far neighbour of each point.
+        edges between communities. `neighbors` holds each point's nearest others.
         """
         self._points, self._members = points, members
-        self._partners, self._lattice = partners, lattice
+        self._neighbors, self._lattice = neighbors, lattice
+        self._communities = np.zeros(len(points), np.int32)
+        for community, rows in enumerate(members):
+            self._communities[rows] = community
         self.sizes = np.array([len(rows) for rows in members])
         self._centres = np.array([np.median(points[rows[:255]], axis=0) for rows in members])
         self._contacts = Contacts.of(links, self._centres)
@@ -73,6 +79,26 @@ class Judge:
 
     def gap(self, first: Array, second: Array) -> Gap:
         """The gap between two sets of communities."""
+        gap = self._straight_gap(first, second)
+        if gap.strength >= REAL and self._is_one_sheet(first, second):
+            return replace(gap, strength=REAL - _CHANCE_WHOLE)
+        return gap
+
+    def _is_one_sheet(self, first: Array, second: Array) -> bool:
+        """Whether rows run on from one set into the other, as around the fold of a Swiss roll."""
+        smaller = min(self.sizes[first].sum(), self.sizes[second].sum())
+        least = max((thinning for rows, thinning in _SEAMS if smaller >= rows), default=None)
+        # Distinct points on a lattice are evenly spaced, however many rows they stand for.
+        if least is None or self._lattice.has_twins:
+            return False
+        signs = np.zeros(len(self.sizes), np.int8)
+        signs[first], signs[second] = 1, -1
+        sides = self._sample(first, second)
+        return least > seam_thinning(
+            self._points, self._neighbors, sides, lambda rows: signs[self._communities[rows]]
+        )
+
+    def _straight_gap(self, first: Array, second: Array) -> Gap:
         across = self._contacts.between(first, second)[:_CONTACTS_TESTED]
         if len(across) == 0:
             return self._measure(first, second)
@@ -103,14 +129,17 @@ class Judge:
     def _chance(self, contact: int) -> float:
         """The strength that a contact may owe to chance, when its sides as a whole show no gap."""
         sides = self._sample(*self._contacts.pairs[contact, :, None])
-        spacing = measure_spacing(self._points, self._partners, sides, self._contact_gap(contact))
-        if spacing.dimension > _MANY_DIMENSIONS and self._contacts.degrees[contact] > _CHAIN_DEGREES[1]:
+        spacing = measure_spacing(self._points, self._neighbors, sides, self._contact_gap(contact))
+        if (
+            spacing.dimension > _MANY_DIMENSIONS
+            and self._contacts.degrees[contact] > _CHAIN_DEGREES[1]
+        ):
             return _CHANCE_LOOSE
         return _CHANCE_TIGHT if self._contacts.conductances[contact] <= _LOOSE else np.inf
 
     def _unexplained(self, gap: Gap, contact: int, sides: list[Array]) -> float:
         """The strength of a gap between linked sides, less what a curve or a sheet explains."""
-        spacing = measure_spacing(self._points, self._partners, sides, gap)
+        spacing = measure_spacing(self._points, self._neighbors, sides, gap)
         is_local = spacing.span < _LOCAL_SPAN
         degree = self._contacts.degrees[contact]
         is_loose = self._contacts.conductances[contact] < _LOOSE
@@ -126,7 +155,7 @@ class Judge:
         if any(spacing.span < span and spacing.dimension < most for span, most in _SHEETS):
             # The deeper the valley, the more its edges should be stretched.
             least = max(_SHEET_STRETCH, max(gap.depth, _DEEP) ** -_STRETCH_POWER)
-            return gap.strength - _CHANCE_WHOLE if spacing.stretch > least else confirmed
+            return (gap.strength if spacing.stretch > least else confirmed) - _CHANCE_WHOLE
         return gap.strength
 
     def _is_bent(self, contact: int, sides: list[Array]) -> bool:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from lowdim._core.types import Array
 from lowdim._clusters.neighbors import nearest
+from lowdim._core.types import Array
 
 _PROTOTYPES = 4_096
 _FEWEST_EACH = 8

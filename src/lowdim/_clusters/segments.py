@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lowdim._clusters.prototypes import means, members
 from lowdim._clusters.neighbors import nearest
+from lowdim._clusters.prototypes import means, members
 from lowdim._core.types import Array
 
 _LLOYD_STEPS = 30
