@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from lowdim._api import compare, load, read, reduce, save
     from lowdim._core.errors import InputError, LowdimWarning
     from lowdim._estimators.chi2 import Chi2Selector
+    from lowdim._estimators.clusters import Clusters
     from lowdim._estimators.correlation import CorrelationSelector
     from lowdim._estimators.isomap import Isomap
     from lowdim._estimators.kernel_pca import KernelPCA
@@ -23,6 +24,7 @@ __all__ = [
     "PCA",
     "TSNE",
     "Chi2Selector",
+    "Clusters",
     "CorrelationSelector",
     "InputError",
     "Isomap",
@@ -42,6 +44,7 @@ __all__ = [
 _SUBPACKAGES = ("plot", "quality")
 _HOMES = {
     "Chi2Selector": "_estimators.chi2",
+    "Clusters": "_estimators.clusters",
     "CorrelationSelector": "_estimators.correlation",
     "InputError": "_core.errors",
     "Isomap": "_estimators.isomap",

@@ -140,12 +140,6 @@ def test_identical_rows_are_one_cluster_and_cannot_be_cut():
         find_clusters(np.ones((50, 3)), count=2)
 
 
-@pytest.mark.parametrize("count", [0, 2.5, "many"])
-def test_a_bad_count_is_refused(count):
-    with pytest.raises(InputError, match="number of clusters"):
-        find_clusters(np.eye(4), count=count)
-
-
 @pytest.mark.parametrize("count", ["auto", 5])
 @pytest.mark.parametrize("make", [wide_counts, lambda: blobs([4000, 2000], apart=3.5)])
 def test_training_rows_get_their_labels_in_any_batch_and_at_any_thread_count(make, count):

@@ -13,12 +13,15 @@ from lowdim._api.staging import staged
 from lowdim._compare.record import Comparison
 from lowdim._core.options import check_choice
 from lowdim._core.stages import Run
+from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
 from lowdim._findings.summary import strict_json, summarise
 from lowdim._model.file import write_model
+from lowdim._tables.write import write_frame
 from lowdim._workflow.options import Format
 from lowdim._workflow.write import RowsFile
 
+CLUSTERS = "clusters.csv"
 MODEL = "model.lowdim"
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -42,6 +45,8 @@ class ResultFolder:
         """Write the model, the report and the summary. The rows are there already."""
         with run.stage("write"):
             write_model(record.model, self.staging / MODEL)
+            if record.clusters and CLUSTERS in self.names:
+                write_frame(cluster_table(record.clusters), self.staging / CLUSTERS, "csv")
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
@@ -67,14 +72,20 @@ class ResultFolder:
 
 @contextmanager
 def result_folder(
-    folder: Path, format: Format | None, *, report: bool, force: bool, inputs: Iterable[object]
+    folder: Path,
+    format: Format | None,
+    *,
+    report: bool,
+    force: bool,
+    inputs: Iterable[object],
+    clusters: bool = False,
 ) -> Iterator[ResultFolder]:
     """Stage a reduction's files or, without a `format`, a comparison's."""
     names, replaced = [REPORT, SUMMARY] if report else [SUMMARY], [REPORT]
     if format is not None:
         check_choice(format, get_args(Format), "--format")
-        names = [f"reduced.{format}", MODEL, *names]
-        replaced += [f"reduced.{other}" for other in get_args(Format)]
+        names = [f"reduced.{format}", *[CLUSTERS] * clusters, MODEL, *names]
+        replaced += [CLUSTERS, *(f"reduced.{other}" for other in get_args(Format))]
     earlier = _earlier_files(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
     kept = [name for name in earlier if name not in (*names, *leftovers)]

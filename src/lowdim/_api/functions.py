@@ -66,13 +66,15 @@ def reduce(
         threshold, corr_method, max_collinearity: For `corr`.
         bins: For `chi2`.
         kernel, gamma, degree, landmarks: For `kpca`.
+        clusters: `auto` adds the column `cluster`, with as many clusters as the data supports.
+            A number gives that many segments.
         seed: Fixes every random choice.
         jobs: The number of threads, by default one for each core. It never changes the result.
         device: `cuda` runs `tsne` or `pca` on an NVIDIA GPU.
         scheduler: The address of a Dask scheduler, or `local` to start one.
 
     Returns:
-        A result with `reduced`, `model`, `quality`, `notes` and `write`.
+        A result with `reduced`, `model`, `clusters`, `quality`, `notes` and `write`.
     """
     arguments = {"method": method, "k": k, **options}
     run, chosen = Run(checked_call(reduce, data, arguments)), ReduceOptions.of(arguments)

@@ -9,7 +9,7 @@ from dataclasses import fields
 from os import PathLike
 from typing import Any, TypedDict, TypeVar
 
-from lowdim._core.options import Task
+from lowdim._core.options import ClusterCount, Task
 from lowdim._methods import method_options
 from lowdim._prepare.options import Impute, PrepareOptions, Scale
 from lowdim._tables.options import ReadOptions
@@ -60,6 +60,7 @@ class ReduceKeywords(FitKeywords, total=False):
     landmarks: int | None
     device: str
     scheduler: str | None
+    clusters: ClusterCount | None
 
 
 _DEFAULTS = {field.name: field.default for field in (*fields(ReadOptions), *fields(PrepareOptions))}

@@ -44,13 +44,22 @@ class Model:
         Columns are matched by name, or by position in an array; others are ignored. Rows that are
         unlike the training rows give a `LowdimWarning`.
         """
+        return self._apply(data)[self._fitted.reduced_names].to_numpy(order="c", writable=True)
+
+    def assign(self, data: Any) -> Array:
+        """The cluster of each row of `data`, numbered as in the result's column `cluster`."""
+        if self._fitted.clusters is None:
+            raise InputError('This model has no clusters. Reduce with clusters="auto".')
+        return self._apply(data)[self._fitted.cluster_name].to_numpy(writable=True)
+
+    def _apply(self, data: Any) -> pl.DataFrame:
         frames: list[pl.DataFrame] = []
         options = ApplyOptions(self._fitted.reading.read_options(data, {}))
         applied = apply_source(self._fitted, data, options, frames, Run())
         for note in applied.notes:
             if note.code in WARNING_CODES:
-                warnings.warn(note.message, LowdimWarning, stacklevel=2)
-        return pl.concat(frames)[applied.names].to_numpy(order="c", writable=True)
+                warnings.warn(note.message, LowdimWarning, stacklevel=3)
+        return pl.concat(frames)
 
     def inverse_transform(self, reduced: Any) -> Array:
         """Rebuild `features`, in their own units, from reduced rows. For pca and svd.

@@ -14,6 +14,7 @@ from lowdim._api.model import Model
 from lowdim._compare.record import Candidate, Comparison
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
+from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
 from lowdim._tables.options import ReadOptions
 from lowdim._workflow.assess import with_noise_test
@@ -84,6 +85,18 @@ class Result(_Shown):
         return self._model
 
     @property
+    def clusters(self) -> Any:
+        """The columns of clusters.csv, in a frame like `reduced`. None without `clusters=`."""
+        if not (self._record.model.clusters and self._record.clusters):
+            return None
+        table = cluster_table(self._record.clusters)
+        if self._pandas_index is None:
+            return table
+        import pandas as pd
+
+        return pd.DataFrame({column.name: column.to_numpy() for column in table})
+
+    @property
     def quality(self) -> dict[str, float]:
         """The measures of `lowdim.quality` by name, and `variance_kept` or `kl_divergence`."""
         return dict(self._record.scores)
@@ -101,11 +114,12 @@ class Result(_Shown):
         An earlier result in `directory` is replaced only with `force`.
         """
         place = Path(directory).expanduser()
+        clusters = self._record.model.clusters is not None
         with result_folder(
-            place, format, report=report, force=force, inputs=self._inputs
+            place, format, report=report, force=force, inputs=self._inputs, clusters=clusters
         ) as folder:
             record = self._tested_record if report else self._record
-            folder.rows_file.write(iter([self._frame]), record.reduced_names)
+            folder.rows_file.write(iter([self._frame]), record.model.written_names)
             folder.write_reduction(record, Run())
 
     @cached_property

@@ -57,7 +57,7 @@ def _commands() -> list[click.Command]:
             "report.html.",
             [a.INPUT],
             {
-                "Method": [a.method(), a.K],
+                "Method": [a.method(), a.K, a.CLUSTERS],
                 "Columns": [*a.ROLES, a.DROP],
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,

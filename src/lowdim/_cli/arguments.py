@@ -38,6 +38,10 @@ def _header(text: str) -> bool | int:
     return int(text)
 
 
+def _clusters(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()
+
+
 def _names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
     return [part.strip() for value in values for part in value.split(",")] or None
 
@@ -76,6 +80,12 @@ K = _value(
     "N|SHARE",
     "Dimensions to keep; 2 for a map. For pca, below 1 is a share of the variance (0.9).",
     float,
+)
+CLUSTERS = _value(
+    "--clusters",
+    "auto|N",
+    "Add the column cluster, and clusters.csv: the real clusters, or N segments.",
+    _clusters,
 )
 COMPARED = _value(
     "-m --method methods",

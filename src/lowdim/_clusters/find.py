@@ -1,8 +1,6 @@
 """The stages from prepared rows to clusters."""
 
-from dataclasses import dataclass
-from numbers import Integral
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,12 +11,13 @@ from lowdim._clusters.communities import contract, find_communities, neighbor_gr
 from lowdim._clusters.distinct import Distinct
 from lowdim._clusters.judge import REAL, Judge
 from lowdim._clusters.lattice import Lattice
-from lowdim._clusters.merging import Strengths, merge_communities
+from lowdim._clusters.merging import Merged, Strengths, merge_communities
 from lowdim._clusters.neighbors import near_pairs, nearest, nearest_others
 from lowdim._clusters.projection import Projection
 from lowdim._clusters.prototypes import choose_prototypes, members
 from lowdim._clusters.segments import segment_centres
 from lowdim._core.errors import InputError
+from lowdim._core.options import ClusterCount
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 
@@ -48,16 +47,40 @@ class Clustering:
     labels: Array
     """From 0, by falling size."""
     boundaries: tuple[Boundary, ...]
-    supported: int
-    """How many clusters the data supports, which is the number that "auto" gives."""
+    groups: Array
+    """Each row's cluster under "auto", in no particular order."""
+    nearest_miss: float
+    """The greatest strength of a boundary that was tested and is not real."""
     assigner: Assigner
+
+    @property
+    def supported(self) -> int:
+        """How many clusters the data supports."""
+        return int(np.count_nonzero(np.bincount(self.groups)))
+
+    def ordered_by(self, sizes: Array) -> "Clustering":
+        """The same clusters, numbered by these falling sizes."""
+        order = np.argsort(-sizes, kind="stable")
+        number = np.argsort(order).astype(np.int32)
+        centres, groups = self.assigner.centres[order], self.assigner.centre_groups[order]
+        pairs = (sorted(number[list(each.pair)].tolist()) for each in self.boundaries)
+        boundaries = [
+            replace(each, pair=(low, high))
+            for each, (low, high) in zip(self.boundaries, pairs, strict=True)
+        ]
+        return replace(
+            self,
+            labels=number[self.labels],
+            boundaries=tuple(sorted(boundaries, key=lambda each: each.pair)),
+            assigner=replace(self.assigner, centres=centres, centre_groups=groups),
+        )
 
 
 def find_clusters(
     X: Matrix,
     neighbors: Array | None = None,
     *,
-    count: int | Literal["auto"] = "auto",
+    count: ClusterCount = "auto",
     metric: str = "euclidean",
     seed: int = 0,
 ) -> Clustering:
@@ -67,8 +90,6 @@ def find_clusters(
     discrete. `neighbors` holds the indices of each row's nearest others, nearest first, found on X
     or on its principal components. With fewer than `NEIGHBORS` a row, they are searched for here.
     """
-    if count != "auto" and (not isinstance(count, Integral) or int(count) < 1):
-        raise InputError(f'The number of clusters must be "auto" or at least 1, not {count!r}.')
     most = None if count == "auto" else int(count)
     with threads():
         projection = Projection.fit(X, metric=metric, seed=seed)
@@ -83,27 +104,23 @@ def find_clusters(
         # Copies are evidence only where separate observations are likely to be identical.
         counted = np.arange(len(points)) if lattice.has_twins else distinct.rows
         indices = _distinct_neighbors(points, distinct, neighbors, seed)
-        groups, strengths, supported = _find_groups(
-            points, distinct, counted, indices, lattice, most, seed
-        )
+        communities, merged = _find_groups(points, distinct, counted, indices, lattice, most, seed)
 
         # The labels are the assigner's own, so that it is exact on these rows at a bounded size.
-        prototypes, prototype_groups = choose_prototypes(distinct.among(points), groups, seed)
-        groups = prototype_groups[nearest(prototypes, distinct.among(points))][distinct.of_row]
+        unique = distinct.among(points)
+        prototypes, prototype_groups = choose_prototypes(unique, merged.groups[communities], seed)
+        groups = prototype_groups[nearest(prototypes, unique)][distinct.of_row]
         centres, centre_groups = _centres(points, groups, distinct, counted, most, seed)
         labels = nearest_in_group(centres, centre_groups, points, groups)
-        by_size = np.argsort(-np.bincount(labels), kind="stable")
-        labels = np.argsort(by_size).astype(np.int32)[labels]
         known = np.isin(prototype_groups, centre_groups)
         assigner = Assigner(
-            projection,
-            prototypes[known],
-            prototype_groups[known],
-            centres[by_size],
-            centre_groups[by_size],
+            projection, prototypes[known], prototype_groups[known], centres, centre_groups
         )
-        boundaries = _boundaries(assigner, distinct.among(labels), indices, strengths)
-    return Clustering(labels, boundaries, supported, assigner)
+        boundaries = _boundaries(assigner, distinct.among(labels), indices, merged.strengths)
+    if merged.supported.max() > merged.groups.max():
+        groups = merged.supported[communities][distinct.of_row]
+    found = Clustering(labels, boundaries, groups, merged.nearest_miss, assigner)
+    return found.ordered_by(np.bincount(labels))
 
 
 def _distinct_neighbors(points: Array, distinct: Distinct, given: Array | None, seed: int) -> Array:
@@ -127,10 +144,10 @@ def _find_groups(
     lattice: Lattice,
     most: int | None,
     seed: int,
-) -> tuple[Array, Strengths, int]:
-    """Each distinct point's group, the strengths between groups, and how many the data supports."""
+) -> tuple[Array, Merged]:
+    """Each distinct point's community, and the groups that those merge into."""
     if indices.size == 0:
-        return np.zeros(len(indices), int), {}, 1
+        return np.zeros(len(indices), int), Merged(np.zeros(1, int), np.zeros(1, int))
     graph = neighbor_graph(indices, distinct.copies if lattice.has_twins else None)
     communities = find_communities(graph, seed)
     shuffled = np.random.default_rng(seed).permutation(counted)
@@ -138,8 +155,7 @@ def _find_groups(
     has_copies = len(distinct.rows) < len(points)
     neighbors = distinct.rows.astype(np.int32)[indices][distinct.of_row] if has_copies else indices
     judge = Judge(points, rows, contract(graph, communities), neighbors, lattice)
-    groups, strengths, supported = merge_communities(judge, most)
-    return groups[communities], strengths, supported
+    return communities, merge_communities(judge, most)
 
 
 def _centres(

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,16 +14,29 @@ from lowdim._core.types import Array
 Strengths = dict[tuple[int, int], float]
 
 
-def merge_communities(judge: Judge, most: int | None) -> tuple[Array, Strengths, int]:
-    """Each community's group, the strengths between groups, and how many the data supports.
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """What became of the communities."""
+
+    groups: Array
+    """Each community's group, of as many as were asked for."""
+    supported: Array
+    """The same for as many as the data supports."""
+    strengths: Strengths = field(default_factory=dict)
+    nearest_miss: float = 0.0
+    """The greatest strength of a boundary that was not real."""
+
+
+def merge_communities(judge: Judge, most: int | None) -> Merged:
+    """Merge until every boundary is real.
 
     Beyond `most` groups, the closest are joined even though gaps part them.
     """
     merged = _Agglomeration(judge)
     merged.merge_unparted()
-    supported, parted = merged.count, merged.labels.copy()
+    parted, nearest_miss = merged.labels.copy(), merged.highest_merged
     tested = {(a, b): merged.gap(a, b).strength for a, b in judge.adjacent(parted).tolist()}
-    merged.merge_down_to(most or supported)
+    merged.merge_down_to(most or merged.count)
     groups = np.unique(merged.labels, return_inverse=True)[1]
     group_of = dict(zip(parted.tolist(), groups.tolist(), strict=True))
     strengths: Strengths = {}
@@ -30,7 +44,7 @@ def merge_communities(judge: Judge, most: int | None) -> tuple[Array, Strengths,
         low, high = sorted(group_of[label] for label in pair)
         if low != high:
             strengths[low, high] = min(strength, strengths.get((low, high), np.inf))
-    return groups, strengths, supported
+    return Merged(groups, np.unique(parted, return_inverse=True)[1], strengths, nearest_miss)
 
 
 class _Agglomeration:
@@ -40,6 +54,7 @@ class _Agglomeration:
         self._judge = judge
         self.labels = np.arange(len(judge.sizes))
         self.count = len(self.labels)
+        self.highest_merged = 0.0
         self._gaps: dict[tuple[int, int], Gap] = {}
 
     def merge_unparted(self) -> None:
@@ -81,4 +96,5 @@ class _Agglomeration:
                 joined = (self.labels == first) | (self.labels == second)
                 self.labels[joined] = self.labels.max() + 1
                 self.count -= 1
+                self.highest_merged = max(self.highest_merged, current)
         return self.count < count_before

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from lowdim._core.errors import InputError
 
 Task = Literal["classify", "regress"]
+ClusterCount = int | Literal["auto"]
 Options = TypeVar("Options")
 
 DEFAULT_SEED = 42

@@ -11,6 +11,7 @@ _TITLES = {
     "read": "Reading",
     "prepare": "Preparing",
     "reduce": "Reducing",
+    "clusters": "Finding clusters",
     "quality": "Measuring quality",
     "noise_test": "Testing against noise",
     "score": "Scoring",

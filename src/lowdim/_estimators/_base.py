@@ -56,6 +56,10 @@ class Estimator(BaseEstimator):
         """Columns by dimensions, if `transform(X)` is `X @ axes` plus a constant."""
         return None
 
+    def _nearest_rows(self) -> Array | None:
+        """Each training row's nearest others, if the fit found them at a cost worth saving."""
+        return None
+
     @classmethod
     def _whole_state(cls) -> State:
         return {

@@ -191,6 +191,9 @@ class TSNE(Embedder):
         finally:
             self.callback = None
 
+    def _nearest_rows(self) -> Array | None:
+        return getattr(self, "_cache_nearest", None)
+
     def _own_scores(self) -> dict[str, float]:
         return {"kl_divergence": float(self.kl_divergence_)}
 
@@ -287,6 +290,7 @@ class TSNE(Embedder):
     def _record(self, fitted: FittedMap, stand_ins: Array) -> None:
         self.embedding_: Array = fitted.descent.positions[stand_ins]
         self.sigmas_ = fitted.sigmas[stand_ins] * self._unit
+        self._cache_nearest = fitted.nearest if len(fitted.sigmas) == len(stand_ins) else None
         self.kl_divergence_ = fitted.descent.divergence
         self.kl_divergence_exaggerated_ = fitted.descent.exaggerated_divergence
         self.n_iter_ = fitted.descent.n_steps

@@ -1,7 +1,7 @@
-"""Whether a reduction shows more than it would of noise. Both tests run on a sample."""
+"""Whether a reduction shows more than it would of noise."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import plural
+from lowdim._findings.clusters import ClusterFinding
 from lowdim._linalg.moments import column_scatter
 
 # A component that beats all of 19 shuffles would do so by chance one time in 20.
@@ -19,16 +20,7 @@ _SHUFFLED_ROWS = (700, 10_000)
 _SHUFFLED_COLUMNS = 2000
 _FEWEST_SHUFFLED_ROWS = 5
 
-_NOISE_MAPS = (5, 19)
-_NOISE_ROWS = 2500
-_MAPPED_ROWS = 1000
-_MAPPED_COLUMNS = 1000
-_FEWEST_MAPPED_ROWS = 30
-_MOST_PERPLEXITY = 50
-_LEAST_MARGIN = 0.02
-_MOST_MARGIN = 0.05
-# Below this share of rows apart from the largest group, only some groups have been shown real.
-_FEW_APART = 0.2
+_CONTROL_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,26 +42,18 @@ class ParallelAnalysis:
 
 @dataclass(frozen=True)
 class GroupTest:
-    """A map's groups beside those in maps of Gaussian noise of the same covariance and size."""
+    """The test for gaps between a map's groups, in the terms that summary.json promises."""
 
     test: ClassVar[str] = "groups"
     separation: float
-    """The share of rows in dense groups apart from the largest: 0 for one cloud."""
+    """The share of rows in real clusters other than the largest: 0 for one cloud."""
     noise_separations: list[float]
     groups: int
     real: bool
     rows: int
 
-    def verdict(self) -> str:
-        if not self.real:
-            return "Do not trust groups in this map: its gaps are no clearer than noise can make."
-        if self.separation < _FEW_APART:
-            # A sample hides narrow gaps, so this says nothing against the other groups.
-            return (
-                "Some groups are real, with clearer gaps than in noise; "
-                "others lie too close together for the test to tell."
-            )
-        return "The groups in the map are real: the gaps between them are clearer than in noise."
+    def verdict(self) -> None:
+        """The finding on clusters words it."""
 
 
 def parallel_analysis(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
@@ -105,55 +89,15 @@ def _shares(columns: Array) -> Array:
     return np.maximum(np.linalg.eigvalsh(short @ short.T)[::-1], 0)
 
 
-def group_test(X: Matrix, reducer: Any, *, seed: int = 0) -> GroupTest | None:
-    """Map a sample, and Gaussian noise of its covariance, and compare the groups in the maps.
+def group_test(X: Matrix, finding: ClusterFinding, metric: str, seed: int) -> GroupTest:
+    """The finding on `X`, beside the same test on Gaussian noise with a sample's covariance."""
+    from lowdim._clusters.find import find_clusters
+    from lowdim._clusters.projection import Projection
 
-    None if there are too few rows, or nothing varies.
-    """
-    from sklearn.base import clone
-
-    from lowdim._findings.separation import separation
-
-    sample = X[sample_rows(X.shape[0], _MAPPED_ROWS, seed)]
-    n_rows = sample.shape[0]
-    if n_rows < _FEWEST_MAPPED_ROWS or not column_scatter(sample)[1].any():
-        return None
-    mapper = _for_sample(reducer, n_rows)
-    # Small maps vary more by chance, and cost less.
-    rngs = np.random.default_rng(seed).spawn(int(np.clip(_NOISE_ROWS // n_rows, *_NOISE_MAPS)))
-    with threads():
-        sample = _narrow(sample.astype(float))
-        tables = [sample, *(_gaussian_like(sample, rng) for rng in rngs)]
-        found = map_blocks(lambda table: separation(clone(mapper).fit_transform(table)), tables)
-    (share, groups), noise = found[0], [share for share, _ in found[1:]]
-    # The more readily noise breaks up, the less its few maps say about how far it can go.
-    margin = min(_LEAST_MARGIN + 2 * float(np.mean(noise)), _MOST_MARGIN)
-    return GroupTest(share, noise, groups, real=share > max(noise) + margin, rows=n_rows)
-
-
-def _narrow(sample: Matrix) -> Array:
-    """The rows as a dense table, very wide ones turned into the space that they span."""
-    if sample.shape[1] <= _MAPPED_COLUMNS:
-        return dense(sample)
-    values, vectors = np.linalg.eigh(dense(sample @ sample.T))
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
-
-
-def _for_sample(reducer: Any, n_rows: int) -> Any:
-    """The reducer as it was set up, but for the settings that suit only the whole table."""
-    given = reducer.get_params()
-    changes = {
-        "callback": None,
-        "device": "cpu",
-        "n_jobs": None,
-        "gamma": getattr(reducer, "gamma_", given.get("gamma")),
-        "perplexity": min(given.get("perplexity", np.inf), _MOST_PERPLEXITY, (n_rows - 1) // 3),
-    }
-    return type(reducer)(**{name: changes.get(name, value) for name, value in given.items()})
-
-
-def _gaussian_like(sample: Array, rng: np.random.Generator) -> Array:
-    """As many rows from the Gaussian of the sample's mean and covariance."""
-    mean, n_rows = sample.mean(axis=0), len(sample)
-    mixing = rng.normal(size=(n_rows, n_rows)) / np.sqrt(n_rows - 1)
-    return np.asarray(mean + mixing @ (sample - mean))
+    rows = X[sample_rows(X.shape[0], _CONTROL_ROWS, seed)]
+    sample = Projection.fit(rows, metric=metric, seed=seed).points(rows).astype(float)
+    mixing = np.random.default_rng(seed).normal(size=(len(sample), len(sample)))
+    noise = find_clusters(mixing @ (sample - sample.mean(axis=0)), seed=seed)
+    control = float(np.mean(noise.labels > 0))
+    real, tested = finding.supported > 1, len(finding.labels)
+    return GroupTest(finding.apart, [control], finding.supported, real, tested)

@@ -8,6 +8,7 @@ from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, percent, plural, shorten
+from lowdim._findings.clusters import ClusterFinding
 from lowdim._findings.components import Components
 from lowdim._findings.drivers import Drivers
 from lowdim._findings.faithfulness import Faithfulness
@@ -49,6 +50,7 @@ class Reduction:
     selection: Selection | None = None
     drivers: Drivers | None = None
     noise_test: ParallelAnalysis | GroupTest | None = None
+    clusters: ClusterFinding | None = None
 
     @property
     def method(self) -> Method:
@@ -70,7 +72,8 @@ class Reduction:
     def headline(self) -> list[str]:
         """The outcome, then what qualifies it: the same wherever a result is shown."""
         findings: tuple[Finding | None, ...]
-        findings = self.selection, self.drivers, self.noise_test, self.quality, self.outliers
+        findings = self.selection, self.drivers, self.noise_test, self.clusters
+        findings += self.quality, self.outliers
         return [self._outcome(), *filter(None, (one.verdict() for one in findings if one))]
 
     def _outcome(self) -> str:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lowdim import __version__
 from lowdim._core.types import Array
+from lowdim._findings.cluster_output import cluster_summary
 from lowdim._findings.components import Components
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.record import Reduction
@@ -38,6 +39,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "quality": record.scores,
         "storage": _storage(record),
         "noise_test": test and {"test": test.test, **asdict(test)},
+        "clusters": record.clusters and cluster_summary(record.clusters),
         "seconds": record.seconds,
         "selection": selection and {"measure": selection.measure, "features": selection.verdicts},
         "components": components,

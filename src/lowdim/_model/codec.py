@@ -37,6 +37,24 @@ _RECORDS: dict[str, Any] = {
     "note": Note,
 }
 _RECORD_NAMES = {record: name for name, record in _RECORDS.items()}
+_CLUSTERS = "clusters"
+
+
+def estimator_name(value: object) -> str | None:
+    """The name under which an estimator is stored; None for any other object."""
+    if method := method_of(value):
+        return method.name
+    # Comparing the names first spares loading the compiler.
+    is_named = type(value).__name__ == "Clusters"
+    return _CLUSTERS if is_named and type(value) is _estimator_class(_CLUSTERS) else None
+
+
+def _estimator_class(name: str) -> type:
+    if name != _CLUSTERS:
+        return METHODS[name].estimator_class()
+    from lowdim._estimators.clusters import Clusters
+
+    return Clusters
 
 
 def encode(value: Any, store: Callable[[Array], str]) -> Any:
@@ -68,8 +86,8 @@ def encode(value: Any, store: Callable[[Array], str]) -> Any:
     if type(value) in _RECORD_NAMES:
         state = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"type": _RECORD_NAMES[type(value)], "fields": each(state)}
-    if method := method_of(value):
-        return {"type": "estimator", "method": method.name, "state": each(_saved_state(value))}
+    if name := estimator_name(value):
+        return {"type": "estimator", "method": name, "state": each(_saved_state(value))}
     raise InputError(
         f"A model file holds only numbers and text, so it cannot hold a {type(value).__name__}. "
         "Give the estimator's parameters as names and numbers."
@@ -105,7 +123,7 @@ def decode(node: Any, fetch: Callable[[str], Array]) -> Any:
             matrix.check_format(full_check=True)
             return matrix
         case "estimator":
-            return _restored(METHODS[node["method"]].estimator_class()(), each(node["state"]))
+            return _restored(_estimator_class(node["method"])(), each(node["state"]))
         case record:
             return _RECORDS[record](**each(node["fields"]))
 

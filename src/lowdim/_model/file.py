@@ -14,10 +14,9 @@ import numpy as np
 from lowdim import __version__
 from lowdim._core.errors import InputError
 from lowdim._core.types import Array
-from lowdim._model.codec import decode, encode
+from lowdim._model.codec import decode, encode, estimator_name
 from lowdim._model.migrations import FORMAT_VERSION, migrated
 from lowdim._model.model import FittedModel
-from lowdim._model.reducer import method_of
 
 _DOCUMENT = "model.json"
 _MOST_BYTES = 16 * 2**30
@@ -81,7 +80,7 @@ def read_model(path: Path) -> Any:
             content = decode(node, cache(partial(_read_array, archive)))
         if isinstance(content, FittedModel):
             content.check_state()
-        elif method_of(content) is None:
+        elif estimator_name(content) is None:
             raise ValueError("it holds neither a model nor an estimator")
     except InputError:
         raise
@@ -96,7 +95,7 @@ def read_model(path: Path) -> Any:
 def _check_content(content: Any) -> None:
     if isinstance(content, FittedModel):
         return
-    if method_of(content) is None:
+    if estimator_name(content) is None:
         raise InputError(
             f"Cannot save a {type(content).__name__}. Give a result's `.model`, or one of "
             "lowdim's estimators."

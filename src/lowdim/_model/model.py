@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
@@ -13,7 +14,11 @@ from lowdim._methods import methods_where
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.preparation import Preparation
+from lowdim._tables.names import free_name
 from lowdim._tables.roles import Expected
+
+if TYPE_CHECKING:
+    from lowdim._estimators.clusters import Clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +26,21 @@ class FittedModel:
     preparation: Preparation
     reducer: Reducer
     reading: Reading
+    clusters: Clusters | None = None
 
     @property
     def reduced_names(self) -> list[str]:
         return self.reducer.column_names(self.preparation.names)
+
+    @property
+    def cluster_name(self) -> str:
+        """The column of clusters. A selection may keep a column that has its usual name."""
+        return free_name("cluster", self.reduced_names)
+
+    @property
+    def written_names(self) -> list[str]:
+        """The columns that are written after the id and the target."""
+        return self.reduced_names + ([self.cluster_name] if self.clusters else [])
 
     @property
     def expected(self) -> Expected:
@@ -37,6 +53,11 @@ class FittedModel:
             kept = self.reducer.estimator.get_support(indices=True)
             return dense(self.preparation.unscaled(table)[:, kept])
         return self.reducer.transform(self.preparation.transform(table))
+
+    def assign(self, table: Table) -> Array:
+        """The cluster of each of the table's rows, from 1."""
+        assert self.clusters is not None
+        return self.clusters.predict(self.preparation.transform(table)) + 1
 
     def check_invertible(self) -> None:
         if not (method := self.reducer.method).kind.has_components:
@@ -54,3 +75,5 @@ class FittedModel:
     def check_state(self) -> None:
         self.preparation.check_state()
         self.reducer.check_state(len(self.preparation.names))
+        if self.clusters is not None and self.clusters._origin.size != len(self.preparation.names):
+            raise ValueError("its parts disagree about the number of columns")

@@ -61,7 +61,37 @@ class Verbatim:
     wide: bool = True
 
 
-Block: TypeAlias = Chart | Listing | Meters | Verbatim
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    effect: float
+    """From −1 to 1."""
+    figures: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    number: int
+    colour: str
+    name: str
+    facts: Sequence[str]
+    picture: str | None
+    """As a data URL."""
+    traits: Sequence[Trait]
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A card for each cluster."""
+
+    kind: ClassVar[str] = "profiles"
+    title: str
+    caption: str
+    profiles: Sequence[Profile]
+    wide: bool = True
+
+
+Block: TypeAlias = Chart | Listing | Meters | Profiles | Verbatim
 
 
 @dataclass(frozen=True)

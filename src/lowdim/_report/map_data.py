@@ -13,7 +13,14 @@ from lowdim._findings.record import Reduction
 from lowdim._report.excerpt import Excerpt, choose_excerpt
 from lowdim._report.neighbours import neighbour_data
 from lowdim._report.packing import Packer
-from lowdim.plot._columns import Column, Record, map_axes, side_column, target_column
+from lowdim.plot._columns import (
+    Column,
+    Record,
+    cluster_column,
+    map_axes,
+    side_column,
+    target_column,
+)
 from lowdim.plot._images import picture, pixel_range
 from lowdim.plot._points import (
     axis_titles,
@@ -49,6 +56,7 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
         "pointSize": point_size(len(rows)),
         "id": table.id_name,
         "target": table.target_name,
+        "clusters": (clusters := cluster_column(record)) and clusters.name,
         "leadingFeature": None,
         "sideColumns": side_columns,
         "features": [table.features[column] for column in cells.columns],
@@ -76,12 +84,12 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
 
 
 def _side_columns(record: Record, cells: Excerpt, packer: Packer) -> list[dict[str, Any]]:
-    """The id and the target, then the ignored columns while there is room."""
+    """The id, the target and the clusters, then the ignored columns while there is room."""
     table = record.table
     essential = (
         [side_column(table.other_columns[table.id_name], classes=True)] if table.id_name else []
     )
-    essential += filter(None, [target_column(record)])
+    essential += filter(None, [target_column(record), cluster_column(record)])
     packed = [_packed(column.take(cells.rows), packer) for column in essential]
     limit = packer.size + _SIDE_COLUMN_BYTES
     for series in table.other_columns:
@@ -135,7 +143,7 @@ def _size_caveats(record: Record, cells: Excerpt, side_columns: int) -> Iterator
         yield f"The map shows a sample of {len(cells.rows):,} of the {total:,} rows."
         yield "Neighbours are sought within it."
     held = len(cells.columns) + side_columns
-    columns = len(table.features) + table.other_columns.width
+    columns = len(table.features) + table.other_columns.width + bool(cluster_column(record))
     if held < columns:
         yield f"To stay small, this page holds {held:,} of the {columns:,} columns."
     if cells.rounded:

@@ -30,7 +30,7 @@ _SCRIPTS = (
     *("dom", "unpack", "theme", "charts", "rows", "neighbours", "group", "colouring"),
     *("dots", "camera", "guides", "map", "gestures", "export", "cards", "explorer", "main"),
 )
-_STYLES = ("page", "map")
+_STYLES = ("page", "map", "clusters")
 
 
 def render(record: Reduction | Comparison) -> str:

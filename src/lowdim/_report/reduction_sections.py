@@ -6,11 +6,12 @@ import numpy as np
 
 from lowdim._core.wording import capitalised, listed, number, percent, plural
 from lowdim._findings.components import Components
-from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outlier, Outliers
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
+from lowdim._report.cluster_sections import cluster_section, gap_chart, gap_explanation
 from lowdim.plot import _components, _images, _selection
 from lowdim.plot._columns import row_names, target_column
 
@@ -31,6 +32,8 @@ _MEASURES = {
 
 
 def reduction_sections(record: Reduction) -> Iterator[Section]:
+    if record.clusters and len(record.clusters.clusters) > 1:
+        yield cluster_section(record, record.clusters)
     if record.drivers:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
@@ -45,8 +48,9 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
 
 
 def _reality(record: Reduction) -> Section:
-    test = record.noise_test
+    test = record.noise_test if isinstance(record.noise_test, ParallelAnalysis) else None
     paragraphs = [_noise_explanation(test, record.total_rows)] if test else []
+    paragraphs += gap_explanation(record, record.clusters) if record.clusters else []
     if not record.method.kind.has_units:
         paragraphs.append(
             f"In a {record.method.title} map, the sizes of clusters and the gaps between them mean "
@@ -54,31 +58,20 @@ def _reality(record: Reduction) -> Section:
             "together."
         )
     blocks: list[Block] = [_quality(record)]
-    if isinstance(test, ParallelAnalysis):
+    if record.clusters:
+        blocks.insert(0, gap_chart(record, record.clusters))
+    if test:
         caption = "Components to the left of the dotted line hold more than noise would."
-        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
-    elif test:
-        caption = (
-            f"The most clumped of {len(test.noise_separations)} maps of noise. Groups count as "
-            "real only if they are clearly ahead of them all."
-        )
-        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
+        blocks.insert(0, Chart("noise_test", _components.parallel_analysis(test), caption))
     return Section("real", "Is it real?", paragraphs, blocks)
 
 
-def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> str:
+def _noise_explanation(test: ParallelAnalysis, total_rows: int) -> str:
     sample = f" The test used a sample of {test.rows:,} rows." if test.rows < total_rows else ""
-    if isinstance(test, ParallelAnalysis):
-        method = (
-            "To tell, lowdim shuffled each column on its own, which destroys every link between "
-            "columns, and found the components again (parallel analysis)."
-        )
-    else:
-        method = (
-            "A map can show clumps where there are none, so lowdim also mapped random numbers "
-            "with the same size, spread and correlations as your data, and compared the groups. "
-            "Classes that touch leave no gap, so they can differ and still fail this test."
-        )
+    method = (
+        "To tell, lowdim shuffled each column on its own, which destroys every link between "
+        "columns, and found the components again (parallel analysis)."
+    )
     return f"{test.verdict()} {method}{sample}"
 
 

@@ -14,6 +14,8 @@ from lowdim._tsne.optimiser import Descent, descend
 from lowdim._tsne.settings import Settings
 
 _PEAK_BYTES_PER_NEIGHBOR = 32
+# As many as clustering needs.
+_NEAREST_KEPT = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,8 @@ class FittedMap:
     descent: Descent
     sigmas: Array
     neighbor_recall: float | None
+    nearest: Array | None = None
+    """The first of each row's neighbours, where the rows were too many to search exactly."""
 
 
 def fit_map(
@@ -32,6 +36,7 @@ def fit_map(
     neighbors = index.graph(settings.n_neighbors, progress)
     order = np.arange(len(start)) if neighbors.order is None else neighbors.order
     recall = neighbors.recall
+    nearest = None if neighbors.exact else neighbors.indices[:, :_NEAREST_KEPT].copy()
 
     progress("affinities", None)
     conditional = conditional_affinities(neighbors, settings.perplexity)
@@ -44,7 +49,8 @@ def fit_map(
 
     inverse = np.argsort(order)
     descent = replace(descent, positions=descent.positions[inverse])
-    return FittedMap(centred(descent), affinities.sigmas[inverse], recall)
+    nearest = None if nearest is None else order.astype(np.int32)[nearest[inverse]]
+    return FittedMap(centred(descent), affinities.sigmas[inverse], recall, nearest)
 
 
 def centred(descent: Descent) -> Descent:

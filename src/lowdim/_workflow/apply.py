@@ -38,7 +38,8 @@ class Applied:
 def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, destination: Destination, run: Run
 ) -> Applied:
-    preparation, values_of, names = model.preparation, model.reduce, model.reduced_names
+    preparation, values_of, names = model.preparation, model.reduce, model.written_names
+    assign = model.assign if model.clusters and not options.reconstruct else None
     if options.reconstruct:
         model.check_invertible()
         values_of, names = partial(_rebuilt, model), preparation.features
@@ -50,7 +51,7 @@ def apply_source(
             notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
             notes += preparation.review(survey)
             with run.stage("reduce"):
-                write_rows(passes, values_of, names, destination)
+                write_rows(passes, values_of, names, destination, assign)
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
     return Applied(survey.stats.rows, names, notes)

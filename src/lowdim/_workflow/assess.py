@@ -11,7 +11,7 @@ from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
-from lowdim._findings.noise import group_test, parallel_analysis
+from lowdim._findings.noise import parallel_analysis
 from lowdim._findings.outliers import find_outliers
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
@@ -20,6 +20,7 @@ from lowdim._methods.declaration import LargeInput
 from lowdim._model.model import FittedModel
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
+from lowdim._workflow.clusters import with_map_verdict
 from lowdim._workflow.fit import Fit, training_rows
 from lowdim._workflow.options import ReduceOptions
 
@@ -61,7 +62,8 @@ def assess(
     if kind.has_units and not kind.selects:
         notes += extremes.notes(model.reduced_names)
     settled = {"k": fit.reduced.shape[1], "scale": preparation.scale, "impute": preparation.impute}
-    given = {"encode": options.prepare.encode, "seed": options.seed}
+    given: dict[str, object] = {"encode": options.prepare.encode, "seed": options.seed}
+    given |= {"clusters": options.clusters} if options.clusters else {}
     return Reduction(
         table=table,
         total_rows=survey.stats.rows,
@@ -84,14 +86,13 @@ def assess(
 
 
 def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
-    """The record with its method's test against noise. That refits, so it waits to be asked for."""
-    seed, reducer = record.parameters["seed"], record.model.reducer
+    """The record with its method's test against noise. It is slow, so it waits to be asked for."""
+    seed = record.parameters["seed"]
     with threads(jobs):
         if record.method.tested_by_shuffling:
             return replace(record, noise_test=parallel_analysis(record.prepared, seed=seed))
         if record.method.kind.is_map:
-            seen = reducer.led_in(record.prepared)
-            return replace(record, noise_test=group_test(seen, reducer.estimator, seed=seed))
+            return with_map_verdict(record)
     return record
 
 

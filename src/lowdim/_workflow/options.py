@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lowdim._core.options import Task, pick
+from lowdim._core.errors import InputError
+from lowdim._core.options import ClusterCount, Task, is_count, pick
 from lowdim._methods import MethodChoice
 from lowdim._methods.declaration import TargetUse
 from lowdim._prepare.options import PrepareOptions
@@ -21,6 +22,15 @@ class ReduceOptions:
     task: Task | None = None
     jobs: int | None = None
     scheduler: str | None = None
+    clusters: ClusterCount | None = None
+
+    def __post_init__(self) -> None:
+        count = self.clusters
+        is_number = is_count(count) and not isinstance(count, bool) and count != 0
+        if not (count is None or is_number or (isinstance(count, str) and count == "auto")):
+            raise InputError(
+                f"--clusters cannot be {count!r}. Give auto, or a whole number from 1."
+            )
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "ReduceOptions":

@@ -30,6 +30,7 @@ _SURELY_FITS = 100
 _REPORT_ROWS = 20_000
 _REPORT_CELLS = 4_000_000
 _MAP_ROWS = 250_000
+_CLUSTER_ROWS, _CLUSTER_CELLS = 100_000, 20_000_000
 _FEWEST_SAMPLE_ROWS = DECIDING_ROWS
 
 # The table as read, as numbers and as prepared.
@@ -49,6 +50,10 @@ def open_to_reduce(source: Any, options: ReduceOptions) -> tuple[Rows, SurveyPla
         return read_table(source, options.read), SurveyPlan(options.seed)
     width, on_sample = len(partitions.head.features), method.large_input is LargeInput.FIT_ON_SAMPLE
     size = min(_MAP_ROWS, _rows_that_fit(width, on_sample)) if on_sample else _report_rows(width)
+    if options.clusters:
+        size = max(
+            size, min(_CLUSTER_ROWS, _CLUSTER_CELLS // max(width, 1), _rows_that_fit(width, True))
+        )
     learns = method.target is not TargetUse.UNUSED and partitions.head.target_name is not None
     moments = not (on_sample or learns)
     return partitions, SurveyPlan(options.seed, size, learns, options.prepare.encode, moments)

@@ -11,6 +11,7 @@ from lowdim._model.model import FittedModel
 from lowdim._model.reading import Reading
 from lowdim._prepare.preparation import Preparation
 from lowdim._workflow.assess import assess
+from lowdim._workflow.clusters import fit_clusters, with_clusters
 from lowdim._workflow.fit import fit_reducer, training_target
 from lowdim._workflow.medians import exact_medians
 from lowdim._workflow.options import ReduceOptions
@@ -38,10 +39,20 @@ def reduce_source(
                 # A selection is written in the user's own units.
                 selects = options.choice.method.kind.selects
                 reduced = model.reduce(survey.sample) if selects else fit.reduced
+            clusters = None
+            if count := options.clusters:
+                with run.stage("clusters"):
+                    metric = options.choice.metric
+                    clusters = fit_clusters(passes, survey, model, prepared, count, metric)
+                    model = clusters.added_to(model)
             with run.stage("write"):
                 is_done = survey.is_whole and len(passes.pieces) == 1
                 reduce_rows = (lambda table: reduced) if is_done else model.reduce
-                extremes = write_rows(passes, reduce_rows, model.reduced_names, destination)
+                assign = clusters and (
+                    (lambda table: clusters.found.labels + 1) if is_done else model.assign
+                )
+                extremes = write_rows(passes, reduce_rows, model.written_names, destination, assign)
         with run.stage("quality"):
             record = assess(survey, prepared, fit, model, target, extremes, options, run)
+            record = with_clusters(record, clusters) if clusters else record
     return replace(record, reduced=reduced)

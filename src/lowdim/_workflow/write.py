@@ -41,10 +41,14 @@ Values: TypeAlias = Callable[[Table], Array]
 
 
 def write_rows(
-    passes: Passes, values_of: Values, names: list[str], destination: Destination
+    passes: Passes,
+    values_of: Values,
+    names: list[str],
+    destination: Destination,
+    clusters_of: Values | None = None,
 ) -> Extremes:
-    """Deliver each row's id and target, if any, then its values under `names`."""
-    work = partial(_labelled_frame, values_of, names)
+    """Deliver each row's id and target, if any, then its values and any cluster under `names`."""
+    work = partial(_labelled_frame, values_of, clusters_of, names)
     is_remote = passes.runner.is_remote
     if is_remote and isinstance(destination, RowsFile) and destination.format == "parquet":
         return _write_parts(passes, work, destination.path.absolute())
@@ -63,10 +67,11 @@ def write_rows(
 
 
 def _labelled_frame(
-    values_of: Values, names: list[str], table: Table
+    values_of: Values, clusters_of: Values | None, names: list[str], table: Table
 ) -> tuple[pl.DataFrame, Extremes]:
     values = values_of(table)
-    columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
+    arrays = [*values.T, clusters_of(table)] if clusters_of else list(values.T)
+    columns = list(map(pl.Series, names, map(np.ascontiguousarray, arrays)))
     labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
     wanted = [f"{label.name}_input" if label.name in names else label.name for label in labels]
     free = distinct_names([*names, *wanted])[0][len(names) :]

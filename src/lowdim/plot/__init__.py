@@ -3,6 +3,7 @@
 from lowdim.plot._figures import (
     biplot,
     class_counts,
+    cluster_agreement,
     component_images,
     confusion_matrix,
     correlations,
@@ -28,6 +29,7 @@ from lowdim.plot._figures import (
 __all__ = [
     "biplot",
     "class_counts",
+    "cluster_agreement",
     "component_images",
     "confusion_matrix",
     "correlations",

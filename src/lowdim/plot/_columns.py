@@ -14,6 +14,7 @@ from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._findings import drivers
 from lowdim._findings.record import Reduction
+from lowdim._tables.names import free_name
 
 Record: TypeAlias = Reduction | Comparison
 
@@ -54,6 +55,15 @@ def target_column(source: Record | Table) -> Column | None:
     return side_column(series, classes=target.task == "classify")
 
 
+def cluster_column(source: Record | Table) -> Column | None:
+    """The clusters by number and name, if there are several. Its name is free in the table."""
+    if not (isinstance(source, Reduction) and source.clusters and source.clusters.labels.any()):
+        return None
+    table, found = source.table, source.clusters
+    name = free_name("cluster", [*table.other_columns.columns, *table.features])
+    return Column(name, found.labels, [cluster.title for cluster in found.clusters])
+
+
 def named_column(source: Record | Table, name: str, *, classes: bool = True) -> Column:
     """Any column by its exact name. Without `classes`, a target of numbered classes is numbers."""
     table = table_of(source)
@@ -63,6 +73,8 @@ def named_column(source: Record | Table, name: str, *, classes: bool = True) -> 
         return side_column(table.other_columns[name])
     if name in table.features:
         return Column(name, dense(table.X[:, [table.features.index(name)]])[:, 0].astype(float))
+    if (clusters := cluster_column(source)) and name == clusters.name:
+        return clusters
     known = listed([*table.other_columns.columns, *table.features], 8)
     raise InputError(f"There is no column named {name!r}. Choose from {known}.")
 

@@ -7,7 +7,7 @@ from lowdim._core.types import Array
 from lowdim._core.wording import percent, plural
 from lowdim._findings.components import Components
 from lowdim._findings.drivers import Drivers
-from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.record import Reduction
 from lowdim.plot._columns import row_names
@@ -35,7 +35,6 @@ from lowdim.plot._text import literal, literals
 
 _ARROWS = 8
 _LABEL_SIZE = (0.28, 0.055)
-_NOISE_MAPS = 9
 _LOADING_AXES = 6
 _LOADING_COLUMNS = 18
 
@@ -180,11 +179,7 @@ def drivers(found: Drivers) -> Spec:
     return spec
 
 
-def noise_test(test: ParallelAnalysis | GroupTest) -> Spec:
-    return _parallel_analysis(test) if isinstance(test, ParallelAnalysis) else _group_test(test)
-
-
-def _parallel_analysis(test: ParallelAnalysis) -> Spec:
+def parallel_analysis(test: ParallelAnalysis) -> Spec:
     shown = max(12, 2 * test.real_components)
     curves = [
         {
@@ -208,22 +203,6 @@ def _parallel_analysis(test: ParallelAnalysis) -> Spec:
         yaxis=axis("Share of the variance", tickformat="~%", rangemode="tozero"),
         shapes=[rule("x", test.real_components + 0.5)],
     )
-
-
-def _group_test(test: GroupTest) -> Spec:
-    noise = sorted(test.noise_separations, reverse=True)[:_NOISE_MAPS]
-    values = [test.separation, *noise]
-    spec = ranked_bars(
-        "Groups in this map against maps of noise",
-        ["Your data", *(f"Noise {position + 1}" for position in range(len(noise)))],
-        values,
-        [percent(value) for value in values],
-        colours=[BLUE, *[FAINT] * len(noise)],
-        unit="Rows in groups apart from the largest",
-    )
-    spec["data"][0] |= {"textposition": "outside", "cliponaxis": False}
-    spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
-    return spec
 
 
 def _by_component(shares: Array) -> Spec:

@@ -6,9 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from lowdim._compare.record import Candidate
+from lowdim._findings.agreement import ClassAgreement
+from lowdim._findings.noise import ParallelAnalysis
+from lowdim._findings.record import Reduction
 from lowdim.plot import _arguments as take
-from lowdim.plot import _comparison, _components, _data, _images, _points, _selection
-from lowdim.plot._columns import leading_features, named_column, table_of, target_column
+from lowdim.plot import _clusters, _comparison, _components, _data, _images, _points, _selection
+from lowdim.plot._columns import (
+    cluster_column,
+    leading_features,
+    named_column,
+    table_of,
+    target_column,
+)
 from lowdim.plot._style import TEMPLATE, Spec
 
 if TYPE_CHECKING:
@@ -18,11 +27,15 @@ if TYPE_CHECKING:
 def embedding(result: Any, *, color: str | None = None, dimensions: int | None = None) -> Figure:
     """The map: one point for each row, or for a sample of 100,000.
 
-    `color` names any column of the table and defaults to the target. `dimensions` is 2 or 3; it
-    defaults to 3 for a t-SNE, Isomap or kernel PCA made in three, and otherwise to 2.
+    `color` names any column of the table, or `cluster`. It defaults to the target, or else to the
+    clusters that were asked for. `dimensions` is 2 or 3; it defaults to 3 for a t-SNE, Isomap or
+    kernel PCA made in three, and otherwise to 2.
     """
-    record = take.any_record(result)
+    is_lazy = color == "cluster" and hasattr(result, "_tested_record")
+    record = take.any_record(result._tested_record if is_lazy else result)
     colouring = target_column(record) if color is None else named_column(record, color)
+    if colouring is None and isinstance(record, Reduction) and record.model.clusters:
+        colouring = cluster_column(record)
     return _finish(_points.embedding(record, colouring, dimensions))
 
 
@@ -33,9 +46,20 @@ def drivers(result: Any) -> Figure:
 
 
 def noise_test(result: Any) -> Figure:
-    """A PCA's components against shuffled columns, or a map's groups against maps of noise."""
-    test = take.reduction(getattr(result, "_tested_record", result)).noise_test
-    return _finish(_components.noise_test(take.needed(test, "a PCA or a map, of enough rows")))
+    """A PCA's components against shuffled columns, or the gaps between a map's clusters."""
+    record = take.reduction(getattr(result, "_tested_record", result))
+    if isinstance(record.noise_test, ParallelAnalysis):
+        return _finish(_components.parallel_analysis(record.noise_test))
+    return _finish(_clusters.gaps(take.needed(record.clusters, "a PCA or a map, of enough rows")))
+
+
+def cluster_agreement(result: Any) -> Figure:
+    """The rows of each class in each cluster."""
+    clusters = take.reduction(getattr(result, "_tested_record", result)).clusters
+    found = clusters.agreement if clusters else None
+    by_class = found if isinstance(found, ClassAgreement) else None
+    what = "a target of classes, and several clusters: reduce with clusters=, or to a map"
+    return _finish(_clusters.agreement(take.needed(by_class, what)))
 
 
 def scree(result: Any) -> Figure:

@@ -48,10 +48,11 @@ class Explorer {
     const colourable = ({ levels }) => !levels || levels.length <= rows.data.colours.classes.length;
     const held = (column) => [column?.name ?? "Nothing", () => column];
     const feature = (name, at) => [name, () => rows.loadCells().then(() => rows.featureColumn(at))];
+    const first = [rows.target, rows.clusters].find((column) => column && colourable(column));
     const choices = [
-      held(rows.target && colourable(rows.target) ? rows.target : null),
+      held(first),
       ...(rows.recall ? [held(recall)] : []),
-      ...rows.sideColumns.filter((column) => column !== rows.target && colourable(column)).map(held),
+      ...rows.sideColumns.filter((column) => column !== first && colourable(column)).map(held),
       ...rows.features.map(feature),
     ];
     this.choices = choices.map(([, column]) => column);
@@ -59,7 +60,7 @@ class Explorer {
     for (const [name] of choices) options.append(element("option", {}, shorten(name, 80)));
     byId("colour").append(options);
     const leading = rows.features.indexOf(rows.data.leadingFeature);
-    if (!rows.target && leading >= 0) byId("colour").selectedIndex = choices.length - rows.features.length + leading;
+    if (!first && leading >= 0) byId("colour").selectedIndex = choices.length - rows.features.length + leading;
   }
 
   async recolour() {

@@ -1,0 +1,150 @@
+"""The clusters of a table: how far to believe them, and what each one is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lowdim._core.table import Table
+from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import listed, percent, plural, shorten
+from lowdim._findings.agreement import Agreement
+from lowdim._findings.islands import Islands
+from lowdim._findings.markers import Marker, describing_rows, find_markers
+from lowdim._findings.words import find_words, is_anonymous, is_numbered
+
+if TYPE_CHECKING:
+    from lowdim._clusters.find import Boundary
+
+_NAMING_MARKERS, _NAMING_WORDS = 2, 3
+_DOMINANT = 0.8
+# Under this many rows, only a wide gap can pass the test.
+_FEW_ROWS = 100
+_MOST_LISTED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    number: int
+    """From 1, by falling size."""
+    size: int
+    name: str
+    """Empty where nothing that a reader could use sets it apart."""
+    markers: list[Marker]
+    no_gap_to: list[int]
+    """The other segments that were cut from the same cloud."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.number}: {self.name}" if self.name else str(self.number)
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterFinding:
+    labels: Array
+    """For each row of the record's table, a position in `clusters`."""
+    clusters: list[Cluster]
+    boundaries: tuple[Boundary, ...]
+    supported: int
+    """How many clusters the data supports."""
+    apart: float
+    """The share of rows outside the largest of those."""
+    nearest_miss: float
+    """The greatest strength of a boundary that is not real."""
+    are_segments: bool
+    """Whether the user gave their number."""
+    of_map: bool
+    anonymous: bool
+    """Whether single columns mean nothing to a reader."""
+    agreement: Agreement | None
+    islands: Islands | None
+
+    @property
+    def noun(self) -> str:
+        return "segment" if self.are_segments else "cluster"
+
+    @property
+    def total_rows(self) -> int:
+        return sum(cluster.size for cluster in self.clusters)
+
+    def verdict(self) -> str:
+        first = self._segment_verdict() if self.are_segments else self._gap_verdict()
+        agreement = self.agreement and self.agreement.verdict()
+        return " ".join(filter(None, [first, agreement, self.island_verdict()]))
+
+    def island_verdict(self) -> str | None:
+        if (islands := self.islands) is None:
+            return None
+        columns = listed([shorten(name, 30) for name in islands.columns], _MOST_LISTED)
+        if self.supported == 1:
+            cause = f"are only the values of {columns}" if columns else "are the map's own making"
+            return f"The islands in the picture {cause}."
+        nouns = self.noun + "s" * (len(islands.clusters) > 1)
+        cause = f"are only the values of {columns}" if columns else "no real gap parts"
+        return f"The map breaks {nouns} {_numbers(islands.clusters)} into islands that {cause}."
+
+    def _gap_verdict(self) -> str:
+        if self.supported > 1:
+            largest = self.clusters[0].size / self.total_rows
+            though = f", though one holds {percent(largest)} of the rows" * (largest >= _DOMINANT)
+            return (
+                f"The rows fall into {len(self.clusters):,} clusters, and the gaps between them "
+                f"are real{though}."
+            )
+        start = "Do not trust groups in this map" if self.of_map else "The rows form one cluster"
+        few = f", though in {self.total_rows} rows only a wide one would show"
+        return (
+            f"{start}: the test finds no real gap in the data{few * (self.total_rows < _FEW_ROWS)}."
+        )
+
+    def _segment_verdict(self) -> str:
+        count = len(self.clusters)
+        segments, real = plural(count, "segment"), plural(self.supported, "real cluster")
+        if count == 1:
+            return f"The rows are left in one segment, and hold {real}."
+        if self.supported == 1:
+            return f"The {segments} are cuts through one cloud: no boundary is a real gap."
+        clouds = sorted({tuple(sorted([c.number, *c.no_gap_to])) for c in self.clusters})
+        cuts = [_numbers(cloud) for cloud in clouds if len(cloud) > 1]
+        if not cuts:
+            more = f", and the data holds {real}" * (self.supported > count)
+            return f"Real gaps part all {segments}{more}."
+        others = f"; or between {plural(len(cuts) - _MOST_LISTED, 'more set')} of them"
+        return (
+            f"The {segments} are cut from {real}: there is no real gap between segments "
+            f"{'; or between '.join(cuts[:_MOST_LISTED])}{others * (len(cuts) > _MOST_LISTED)}."
+        )
+
+
+def describe_clusters(
+    table: Table,
+    prepared: Matrix,
+    labels: Array,
+    sizes: Array,
+    clouds: Array,
+    scale: str,
+    seed: int,
+) -> list[Cluster]:
+    """`sizes` counts all rows, of which `table` may be a sample. `clouds` has each one's group."""
+    if len(sizes) == 1:
+        return [Cluster(1, int(sizes[0]), "", [], [])]
+    rows = describing_rows(labels, seed)
+    markers = find_markers(table, prepared, labels, rows, by_prepared=scale == "counts")
+    anonymous = is_anonymous(table)
+    words = find_words(table, labels, rows) if anonymous or is_numbered(table) else None
+    clusters = []
+    for at, size in enumerate(sizes.tolist()):
+        own, telling = words[at] if words else [], markers[at]
+        if anonymous:
+            telling = [marker for marker in telling if marker.kind == "category"]
+        naming = own[:_NAMING_WORDS] or telling[:_NAMING_MARKERS]
+        name = ", ".join(marker.phrase for marker in naming)
+        others = [int(other) + 1 for other in np.flatnonzero(clouds == clouds[at]) if other != at]
+        clusters.append(Cluster(at + 1, size, name, own + markers[at], others))
+    return clusters
+
+
+def _numbers(numbers: list[int] | tuple[int, ...]) -> str:
+    return listed([str(number) for number in numbers])

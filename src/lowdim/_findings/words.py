@@ -1,0 +1,79 @@
+"""Name clusters whose columns have no meaning of their own, by the words of a text column."""
+
+import re
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._findings.markers import MOST_MARKERS, Marker, text_series
+
+_FEWEST_NUMBERED, _FEWEST_EMBEDDED = 8, 32
+_WORD = r"\p{L}[\p{L}\p{M}\p{N}]+"
+_CHARACTERS = 2_000
+# A word marks a cluster if it is in this share of its rows, and this many times rarer elsewhere.
+_LEAST_SHARE, _LEAST_LIFT = 0.03, 2
+# Among thousands of words, chance alone gives some a likelihood ratio of nearly this logarithm.
+_LEAST_EVIDENCE = 9
+
+
+def is_numbered(table: Table) -> bool:
+    """Whether the features have one name between them, as in `dim_1`, `dim_2`, …"""
+    stems = {re.sub(r"\d+", "", name) for name in table.features}
+    return len(table.features) >= _FEWEST_NUMBERED and len(stems) == 1
+
+
+def is_anonymous(table: Table) -> bool:
+    """Pixels, or an embedding: many numbered columns of either sign, unlike genes or answers."""
+    is_wide = len(table.features) >= _FEWEST_EMBEDDED and not sparse.issparse(table.X)
+    signed = is_wide and (table.X[:200] < 0).any(axis=0).mean() > 0.5
+    return bool(table.image_shape or (signed and is_numbered(table)))
+
+
+def find_words(table: Table, labels: Array, rows: Array) -> list[list[Marker]]:
+    """Each cluster's distinctive words in these `rows`, from the column in which they are best."""
+    found = [
+        _distinctive(series.gather(rows), labels[rows])
+        for series, is_category in text_series(table)
+        if not is_category
+    ]
+    nothing: list[list[Marker]] = [[] for _ in range(labels.max() + 1)]
+    return max([nothing, *found], key=lambda each: sum(word.effect for own in each for word in own))
+
+
+def _distinctive(texts: pl.Series, labels: Array) -> list[list[Marker]]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = texts.str.head(_CHARACTERS).str.to_lowercase().str.extract_all(_WORD).list.unique()
+    pairs = pl.DataFrame({"cluster": labels, "word": words}).explode("word").drop_nulls()
+    counts = (
+        pairs.filter(~pl.col("word").is_in(list(ENGLISH_STOP_WORDS)))
+        .group_by("cluster", "word")
+        .len()
+        .with_columns(total=pl.col("len").sum().over("word"))
+        .sort("word", "cluster")
+    )
+    clusters, held, total = (counts[name].to_numpy() for name in ("cluster", "len", "total"))
+    sizes = np.bincount(labels)[clusters]
+    inside, outside = held / sizes, (total - held) / (len(labels) - sizes)
+    overall = total / len(labels)
+    evidence = sizes * _divergence(inside, overall)
+    evidence += (len(labels) - sizes) * _divergence(outside, overall)
+    marks = (inside >= np.maximum(_LEAST_SHARE, _LEAST_LIFT * outside)) & (
+        evidence >= _LEAST_EVIDENCE
+    )
+    found: list[list[Marker]] = [[] for _ in range(labels.max() + 1)]
+    for at in np.flatnonzero(marks)[np.argsort(-evidence[marks], kind="stable")].tolist():
+        own, rest = float(inside[at]), float(outside[at])
+        found[clusters[at]].append(
+            Marker("word", texts.name, counts["word"][at], own, rest, own - rest)
+        )
+    return [markers[:MOST_MARKERS] for markers in found]
+
+
+def _divergence(share: Array, expected: Array) -> Array:
+    from scipy.special import rel_entr
+
+    return np.asarray(rel_entr(share, expected) + rel_entr(1 - share, 1 - expected))

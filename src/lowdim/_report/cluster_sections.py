@@ -1,0 +1,118 @@
+"""The section on clusters, and what the page says of the test behind them."""
+
+import base64
+import io
+from collections.abc import Iterator
+
+import numpy as np
+
+from lowdim._core.matrices import dense
+from lowdim._core.sampling import sample_rows
+from lowdim._core.table import Table
+from lowdim._core.types import Array
+from lowdim._core.wording import capitalised, listed, number, percent, plural, shorten
+from lowdim._findings.agreement import AmountAgreement, ClassAgreement
+from lowdim._findings.clusters import Cluster, ClusterFinding
+from lowdim._findings.markers import Marker
+from lowdim._findings.record import Reduction
+from lowdim._report.blocks import Block, Chart, Profile, Profiles, Section, Trait
+from lowdim.plot import _clusters
+from lowdim.plot._columns import cluster_column
+from lowdim.plot._images import picture, pixel_range
+from lowdim.plot._style import class_colours
+
+_TRAITS = 4
+_PICTURE_CELLS, _PICTURE_SIDE = 2_000_000, 112
+
+
+def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
+    shown, total = finding.clusters[: _clusters.MOST_CLUSTERS], len(finding.clusters)
+    profiles = list(_profiles(record.table, finding, shown))
+    caption = f"The {len(shown)} largest of {total:,}. " * (len(shown) < total)
+    if record.table.image_shape:
+        caption += "Each picture is the average of the rows. "
+    if any(profile.traits for profile in profiles):
+        caption += (
+            f"Figures compare a {finding.noun} with all other rows, in the table's own units. "
+            "A full bar means no overlap with them."
+        )
+    elif not record.table.image_shape:
+        caption += "No single column means much here. A column of text would lend them names."
+    blocks: list[Block] = [Profiles("What sets each apart", caption, profiles)]
+    # Without a target, the map at the top is coloured by cluster.
+    if record.target and (column := cluster_column(record)):
+        caption = "The map again, by cluster. Choose it under Colour by to explore them above."
+        blocks.append(Chart("cluster_map", _clusters.cluster_map(record, column), caption))
+    if isinstance(finding.agreement, ClassAgreement):
+        caption = f"{finding.agreement.verdict()} The classes played no part in finding them."
+        blocks.append(Chart("cluster_agreement", _clusters.agreement(finding.agreement), caption))
+    source = "Each row's is in the column cluster, and clusters.csv lists more markers."
+    if record.model.clusters is None:
+        source = "To get each row's cluster as a column, run again with --clusters auto."
+    introduction = f"They were found in the table's own columns, not in the picture. {source}"
+    return Section("clusters", f"The {finding.noun}s", [introduction], blocks)
+
+
+def gap_explanation(record: Reduction, finding: ClusterFinding) -> list[str]:
+    tested = len(finding.labels)
+    rows = f"a sample of {tested:,}" if tested < record.total_rows else f"all {tested:,}"
+    method = (
+        f"To tell, lowdim cut {rows} rows into patches of neighbours, and joined the patches "
+        "wherever the rows do not thin out between them. The steps of a rating or a flag are no "
+        "gap. Classes that touch leave none either, so they can differ and still be one cluster."
+    )
+    return [finding.verdict(), method]
+
+
+def gap_chart(record: Reduction, finding: ClusterFinding) -> Chart:
+    name = "noise_test" if record.method.kind.is_map else "cluster_gaps"
+    return Chart(name, _clusters.gaps(finding), "A gap is real if it passes the dotted line.")
+
+
+def _profiles(table: Table, finding: ClusterFinding, shown: list[Cluster]) -> Iterator[Profile]:
+    limits = pixel_range(table) if table.image_shape else None
+    for cluster, colour in zip(shown, class_colours(len(shown)), strict=True):
+        markers = [one for one in cluster.markers if one.kind != "number" or not finding.anonymous]
+        rows = np.flatnonzero(finding.labels == cluster.number - 1)
+        yield Profile(
+            cluster.number,
+            colour,
+            cluster.name or f"{capitalised(finding.noun)} {cluster.number}",
+            list(_facts(finding, cluster)),
+            _mean_picture(table, rows, limits) if limits else None,
+            [Trait(one.phrase, one.effect, _figures(one)) for one in markers[:_TRAITS]],
+        )
+
+
+def _facts(finding: ClusterFinding, cluster: Cluster) -> Iterator[str]:
+    yield f"{plural(cluster.size, 'row')} · {percent(cluster.size / finding.total_rows)}"
+    agreement, at = finding.agreement, cluster.number - 1
+    if isinstance(agreement, ClassAgreement) and (commonest := agreement.commonest(at)):
+        target, name = shorten(agreement.target, 24), shorten(commonest[0], 24)
+        yield f"{target} is {name} in {percent(commonest[1])}"
+    elif isinstance(agreement, AmountAgreement) and np.isfinite(agreement.means[at]):
+        yield f"{shorten(agreement.target, 24)} averages {number(agreement.means[at], 3)}"
+    if cluster.no_gap_to:
+        yield f"No real gap to {listed([str(other) for other in cluster.no_gap_to])}"
+
+
+def _figures(marker: Marker) -> str:
+    if marker.median is None or marker.median_elsewhere is None:
+        return f"{percent(marker.mean)} of its rows, against {percent(marker.mean_elsewhere)}"
+    kind, pair = "mean", (marker.mean, marker.mean_elsewhere)
+    # A few wild cells can turn the means against the bulk of the rows.
+    if (pair[0] - pair[1]) * marker.effect <= 0:
+        kind, pair = "median", (marker.median, marker.median_elsewhere)
+    digits = next((n for n in range(3, 9) if number(pair[0], n) != number(pair[1], n)), 3)
+    return f"{kind} {number(pair[0], digits)}, against {number(pair[1], digits)}"
+
+
+def _mean_picture(table: Table, rows: Array, limits: tuple[float, float]) -> str:
+    assert table.image_shape is not None
+    rows = rows[sample_rows(len(rows), max(50, _PICTURE_CELLS // table.X.shape[1]))]
+    pixels = np.ma.masked_invalid(dense(table.X[rows]).astype(np.float32))
+    image = picture(pixels.mean(axis=0).filled(limits[0]), table.image_shape, limits)
+    image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG")
+    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
