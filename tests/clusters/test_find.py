@@ -48,6 +48,7 @@ CLOUDS = {
     "heavy tails": lambda r: r.standard_t(2, (600, 5)),
     "uniform": lambda r: r.random((600, 2)),
     "helix": helix,
+    "Swiss roll": lambda r: datasets.make_swiss_roll(1000, random_state=r.integers(99))[0],
     "flags": lambda r: r.integers(2, size=(1000, 6)) * 2.0 - 1,
     "one-hot": lambda r: np.eye(5)[r.integers(5, size=600)],
     "ratings": lambda r: r.integers(1, 6, (600, 3)).astype(float),
@@ -62,6 +63,9 @@ GROUPS = {
     "small beside large": lambda: blobs([5000, 60, 30]),
     "moons": lambda: datasets.make_moons(1000, noise=0.05, random_state=0),
     "rings": lambda: datasets.make_circles(1000, noise=0.05, factor=0.5, random_state=0),
+    "unlike spreads": lambda: datasets.make_blobs(
+        [500, 100, 30], cluster_std=[1, 2, 0.5], random_state=170
+    ),
     "latent classes": latent_classes,
     "wide counts": wide_counts,
     "marked by a flag": flagged,

@@ -45,6 +45,11 @@ def kernel_map(blobs):
 
 
 @pytest.fixture(scope="session")
+def clustered(blobs):
+    return lowdim.reduce(blobs, k=2, target="kind", id="id", clusters="auto")
+
+
+@pytest.fixture(scope="session")
 def selection(blobs):
     return lowdim.reduce(blobs.drop("kind"), method="corr", k=2, target="marker", id="id")
 

@@ -166,3 +166,12 @@ def test_every_figure_draws(open_report, request, kind, chart, text):
     page = open_report(request.getfixturevalue(kind)._record)
     draw_every_chart(page)
     assert text in page.text_content(f"[data-chart={chart}]")
+
+
+def test_a_map_without_a_target_opens_on_its_named_clusters(open_report, kernel_map):
+    page = open_report(kernel_map._tested_record)
+    assert page.input_value("#colour") == "cluster"
+    names = page.locator("#legend button").all_inner_texts()
+    assert [name[:2] for name in names] == ["1:", "2:", "3:"]
+    assert any("high marker" in name for name in names)
+    assert page.locator("#over text").count() == 3

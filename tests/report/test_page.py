@@ -10,7 +10,6 @@ from scipy import sparse
 import lowdim
 from lowdim._core.sampling import affordable_rows
 from lowdim._core.wording import percent
-from lowdim._findings.noise import GroupTest
 from lowdim._report import excerpt
 from lowdim._report.page import render
 
@@ -28,18 +27,12 @@ def test_the_headline_gives_the_answer_first(selection, comparison):
     assert hopeless.headline()[0] == "Nothing predicts kind better than chance."
 
 
-@pytest.mark.parametrize(("real", "words"), [(True, "are real"), (False, "Do not trust")])
-def test_a_map_is_judged_against_noise(blobs, real, words):
-    test = GroupTest(0.5, [0.4, 0.3], 3, real, rows=100)
-    page = render(replace(lowdim.reduce(blobs, method="tsne")._record, noise_test=test))
-    assert words in page
+def test_a_map_shows_its_clusters_unasked(blobs):
+    page = render(lowdim.reduce(blobs, method="tsne", id="id")._tested_record)
+    assert "3 clusters, and the gaps between them are real" in page
     assert "gaps between them mean little" in page
-    assert "a sample of 100 rows" in page
-
-
-def test_a_few_rows_apart_are_not_called_a_map_of_groups(pca):
-    test = GroupTest(0.08, [0.0, 0.0], 2, True, rows=120)
-    assert "Some groups are real" in replace(pca._record, noise_test=test).headline()[1]
+    assert page.count("<article style=") == 3
+    assert "high marker" in page and "kind = beech" in page
 
 
 def test_the_headline_names_the_columns_that_a_map_follows(kernel_map):

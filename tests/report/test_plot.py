@@ -10,6 +10,7 @@ FIGURES = {
     "pca": "embedding noise_test scree variance_kept biplot loadings outliers "
     "histograms class_counts pairs missing_cells",
     "kernel_map": "drivers",
+    "clustered": "cluster_agreement",
     "pictures": "component_images reconstructions sample_images",
     "selection": "correlations relevance features_against_target target_in_3d",
     "comparison": "scores search_curve confusion_matrix",

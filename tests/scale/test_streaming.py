@@ -218,3 +218,21 @@ def test_a_full_disk_leaves_nothing(frame, save_parts, large, tmp_path, capsys, 
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert status == 2 and "too large" in capsys.readouterr().err
     assert contents(tmp_path) == before
+
+
+def test_streamed_clusters_are_counted_and_numbered_over_all_rows(
+    save_parts, reduce, large, monkeypatch, tmp_path
+):
+    sizes = np.arange(505, 495, -2)
+    truth = np.repeat(np.arange(5), sizes)
+    X = np.random.default_rng(0).normal(size=(len(truth), 5)) + 12 * np.eye(5)[truth]
+    source = save_parts(pl.DataFrame(X))
+    large()
+    monkeypatch.setattr(plan, "_CLUSTER_ROWS", 0)
+    rows, summary = reduce("stream", source, "--clusters", "auto")
+    assert "clusters-on-sample" in summary["codes"]
+    np.testing.assert_array_equal(rows["cluster"], truth + 1)
+    assert [one["size"] for one in summary["clusters"]["clusters"]] == sizes.tolist()
+    again = tmp_path / "again.parquet"
+    assert run(["apply", str(tmp_path / "stream/model.lowdim"), str(source), "-o", str(again)]) == 0
+    assert_same_rows(pl.read_parquet(again), rows)

@@ -19,7 +19,7 @@ OWN = (
     "neighbors=None threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
     "gamma=None degree=None landmarks=None"
 )
-RUNNING = "device='cpu' scheduler=None"
+RUNNING = "device='cpu' scheduler=None clusters=None"
 
 
 def signature(function):
@@ -32,8 +32,8 @@ def signature(function):
 
 def test_names():
     assert " ".join(lowdim.__all__) == (
-        "LDA PCA TSNE Chi2Selector CorrelationSelector InputError Isomap KernelPCA LowdimWarning "
-        "TruncatedSVD compare load plot quality read reduce save"
+        "LDA PCA TSNE Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
+        "LowdimWarning TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)
 
@@ -63,8 +63,8 @@ def test_signatures(function, expected):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        (Model, "features inverse_transform method transform"),
-        (Result, "model notes quality reduced write"),
+        (Model, "assign features inverse_transform method transform"),
+        (Result, "clusters model notes quality reduced write"),
         (ComparisonResult, "baseline candidates chance metric notes recommended write"),
     ],
 )

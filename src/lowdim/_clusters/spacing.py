@@ -70,7 +70,7 @@ def seam_thinning(points: Array, neighbors: Array, sides: list[Array], side_of: 
 
     def radii(rows: Array, place: int = -1) -> Array:
         offsets = points[rows].astype(float) - points[neighbors[rows, place]]
-        return np.maximum(np.linalg.norm(offsets, axis=1), 1e-30)
+        return np.asarray(np.maximum(np.linalg.norm(offsets, axis=1), 1e-30))
 
     probes = [side[:: 1 + len(side) // _PROBED_ROWS] for side in sides]
     probe = np.concatenate(probes)

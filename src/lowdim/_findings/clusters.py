@@ -70,22 +70,24 @@ class ClusterFinding:
         return sum(cluster.size for cluster in self.clusters)
 
     def verdict(self) -> str:
-        first = self._segment_verdict() if self.are_segments else self._gap_verdict()
-        agreement = self.agreement and self.agreement.verdict()
-        return " ".join(filter(None, [first, agreement, self.island_verdict()]))
+        agreement = self.agreement.verdict() if self.agreement else None
+        return " ".join(filter(None, [self.gap_verdict(), agreement, self.island_verdict()]))
 
     def island_verdict(self) -> str | None:
         if (islands := self.islands) is None:
             return None
         columns = listed([shorten(name, 30) for name in islands.columns], _MOST_LISTED)
+        if self.supported == 1 and columns:
+            return f"The map's islands are only the values of {columns}."
         if self.supported == 1:
-            cause = f"are only the values of {columns}" if columns else "are the map's own making"
-            return f"The islands in the picture {cause}."
+            return "The map draws islands all the same."
         nouns = self.noun + "s" * (len(islands.clusters) > 1)
         cause = f"are only the values of {columns}" if columns else "no real gap parts"
         return f"The map breaks {nouns} {_numbers(islands.clusters)} into islands that {cause}."
 
-    def _gap_verdict(self) -> str:
+    def gap_verdict(self) -> str:
+        if self.are_segments:
+            return self._segment_verdict()
         if self.supported > 1:
             largest = self.clusters[0].size / self.total_rows
             though = f", though one holds {percent(largest)} of the rows" * (largest >= _DOMINANT)

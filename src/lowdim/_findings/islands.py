@@ -8,14 +8,21 @@ from scipy import sparse
 from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
+from lowdim._findings.markers import cross_counts
 
-_ROWS, _CELLS = 2_500, 5_000_000
+_ROWS = 2_500
 # A strait is this many times as wide as the distance to a near neighbour, and wide enough to see.
 _NEIGHBOR, _STRAIT, _VISIBLE = 4, 2.5, 0.025
+# A point whose neighbours are farther off than this share of a strait is alone in it.
+_INLAND = 0.7
 _FEWEST_ROWS, _LEAST_SHARE = 6, 0.004
 # A cluster is broken if this share of its rows lies off its largest island.
 _OFF_MAINLAND = 0.15
-_MOST_LEVELS, _PURE, _EXPLAINED = 20, 0.97, 0.8
+# A column is discrete if so few values cover this share of the rows. Filled cells are the rest.
+_MOST_LEVELS, _COVERED = 12, 0.95
+# It parts two islands if its values overlap less than this on them (Bhattacharyya's coefficient).
+_OVERLAP = 0.2
+_CANDIDATES, _EXPLAINED = 100, 0.9
 
 
 @dataclass(frozen=True)
@@ -62,24 +69,27 @@ def _islands(places: Array) -> Array:
     extent = np.linalg.norm(np.subtract(*np.quantile(places, [0.99, 0.01], axis=0)))
     strait = max(_STRAIT * np.median(np.repeat(radii, copies)), _VISIBLE * extent)
     pairs = KDTree(spots).query_pairs(strait, output_type="ndarray")
-    pairs = pairs[(radii[pairs] <= strait).all(axis=1)]
+    pairs = pairs[(radii[pairs] <= _INLAND * strait).all(axis=1)]
     links = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (len(spots),) * 2)
     return np.asarray(connected_components(links, directed=False)[1][spot_of.ravel()])
 
 
 def _explaining_columns(X: Matrix, islands: Array, groups: Array) -> list[int]:
-    """The columns that have one value on each island, if together they tell the islands apart."""
-    islands = np.unique(islands, return_inverse=True)[1]
-    home = groups[np.unique(islands, return_index=True)[1]]
-    width, values = _CELLS // len(islands), {}
-    for start in range(0, X.shape[1], width):
-        block = dense(X[:, start : start + width])
-        # A column that has one value on an island has it as its median there.
-        typical = np.array([np.median(block[islands == at], axis=0) for at in range(len(home))])
-        for column in np.flatnonzero((block == typical[islands]).mean(axis=0) >= _PURE):
-            kinds = len(np.unique(np.column_stack([home, typical[:, column]]), axis=0))
-            if kinds > len(np.unique(home)) and len(np.unique(block[:, column])) <= _MOST_LEVELS:
-                values[start + int(column)] = typical[:, column]
-    told_apart = len(np.unique(np.column_stack([home, *values.values()]), axis=0))
-    clusters = len(np.unique(home))
-    return list(values) if told_apart - clusters >= _EXPLAINED * (len(home) - clusters) else []
+    """The fewest discrete columns that tell each cluster's islands apart, if any do."""
+    _, firsts, islands = np.unique(islands, return_index=True, return_inverse=True)
+    pairs = np.triu(groups[firsts, None] == groups[firsts], 1)
+    sizes = np.bincount(islands)
+    means = dense(sparse.csr_array((1 / sizes[islands], (islands, np.arange(len(islands))))) @ X)
+    parted = {}
+    for column in np.argsort(-means.var(axis=0), kind="stable")[:_CANDIDATES].tolist():
+        values = dense(X[:, [column]])[:, 0]
+        _, codes, ties = np.unique(values, return_inverse=True, return_counts=True)
+        common = np.sort(ties)[-_MOST_LEVELS:]
+        if common[common > 1].sum() >= _COVERED * len(codes):
+            roots = np.sqrt(cross_counts(islands, codes, len(ties)) / sizes[:, None])
+            parted[column] = (roots @ roots.T < _OVERLAP)[pairs]
+    chosen, left = [], np.ones(np.count_nonzero(pairs), bool)
+    while gains := {column: n for column, own in parted.items() if (n := np.sum(own & left))}:
+        chosen.append(max(gains, key=gains.__getitem__))
+        left &= ~parted[chosen[-1]]
+    return sorted(chosen) if left.mean() <= 1 - _EXPLAINED else []

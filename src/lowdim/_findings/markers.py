@@ -69,15 +69,12 @@ def describing_rows(labels: Array, seed: int) -> Array:
 
 
 def text_series(table: Table) -> Iterator[tuple[pl.Series, bool]]:
-    """Each column of text but the target and dropped ones, and whether it holds a few categories."""
+    """Each column of text but the target and dropped ones, and whether it holds categories."""
     most = min(_MOST_LEVELS, table.X.shape[0] // 2)
     for series in table.other_columns:
         is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean)
-        if (
-            is_text
-            and series.name != table.target_name
-            and table.ignored.get(series.name) != DROPPED
-        ):
+        is_dropped = table.ignored.get(series.name) == DROPPED
+        if is_text and not is_dropped and series.name != table.target_name:
             yield series.cast(pl.String), series.drop_nulls().n_unique() <= most
 
 

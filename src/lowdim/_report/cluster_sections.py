@@ -10,7 +10,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._core.wording import capitalised, listed, number, percent, plural, shorten
+from lowdim._core.wording import listed, number, percent, plural, shorten
 from lowdim._findings.agreement import AmountAgreement, ClassAgreement
 from lowdim._findings.clusters import Cluster, ClusterFinding
 from lowdim._findings.markers import Marker
@@ -61,7 +61,8 @@ def gap_explanation(record: Reduction, finding: ClusterFinding) -> list[str]:
         "wherever the rows do not thin out between them. The steps of a rating or a flag are no "
         "gap. Classes that touch leave none either, so they can differ and still be one cluster."
     )
-    return [finding.verdict(), method]
+    verdicts = filter(None, [finding.gap_verdict(), finding.island_verdict()])
+    return [" ".join(verdicts), method]
 
 
 def gap_chart(record: Reduction, finding: ClusterFinding) -> Chart:
@@ -77,7 +78,7 @@ def _profiles(table: Table, finding: ClusterFinding, shown: list[Cluster]) -> It
         yield Profile(
             cluster.number,
             colour,
-            cluster.name or f"{capitalised(finding.noun)} {cluster.number}",
+            cluster.name,
             list(_facts(finding, cluster)),
             _mean_picture(table, rows, limits) if limits else None,
             [Trait(one.phrase, one.effect, _figures(one)) for one in markers[:_TRAITS]],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,6 +43,10 @@ class ClusterFit:
     metric: str
     seed: int
 
+    def numbers(self, sample: Table) -> Array:
+        """What the model would assign to the survey's sample."""
+        return self.found.labels + 1
+
     def added_to(self, model: FittedModel) -> FittedModel:
         from lowdim._estimators.clusters import Clusters
 
@@ -62,7 +67,7 @@ def fit_clusters(
     if survey.is_whole:
         return fit
     count_piece = partial(_count_piece, model.preparation, fit.found.assigner)
-    sizes = passes.merged("Finding clusters", count_piece, np.add)
+    sizes = passes.merged("Finding clusters", count_piece, add)
     return replace(fit, found=fit.found.ordered_by(sizes), sizes=np.sort(sizes)[::-1])
 
 

@@ -16,7 +16,7 @@ from lowdim._workflow.fit import fit_reducer, training_target
 from lowdim._workflow.medians import exact_medians
 from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.plan import open_to_reduce, surveyed
-from lowdim._workflow.write import Destination, write_rows
+from lowdim._workflow.write import Destination, Values, write_rows
 
 
 def reduce_source(
@@ -48,9 +48,9 @@ def reduce_source(
             with run.stage("write"):
                 is_done = survey.is_whole and len(passes.pieces) == 1
                 reduce_rows = (lambda table: reduced) if is_done else model.reduce
-                assign = clusters and (
-                    (lambda table: clusters.found.labels + 1) if is_done else model.assign
-                )
+                assign: Values | None = None
+                if clusters:
+                    assign = clusters.numbers if is_done else model.assign
                 extremes = write_rows(passes, reduce_rows, model.written_names, destination, assign)
         with run.stage("quality"):
             record = assess(survey, prepared, fit, model, target, extremes, options, run)

@@ -12,6 +12,7 @@ from lowdim.plot._points import map_coordinates, map_layout, point_traces
 from lowdim.plot._style import (
     BLUE,
     FAINT,
+    ORANGE,
     PAPER,
     SEQUENTIAL,
     Spec,
@@ -49,7 +50,7 @@ def gaps(finding: ClusterFinding) -> Spec:
     )
     spec["data"][0] |= {"textposition": "outside", "cliponaxis": False}
     spec["layout"]["xaxis"]["range"] = [0, 1.15 * max(*strengths, 1.5 * REAL)]
-    spec["layout"]["shapes"] = [rule("x", REAL) | {"layer": "below"}]
+    spec["layout"]["shapes"] = [rule("x", REAL, ORANGE)]
     return spec
 
 

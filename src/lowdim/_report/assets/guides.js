@@ -2,6 +2,7 @@
 
 const LABELLED_CLASSES = 30;
 const LABELLED_ROWS = 300;
+const LONGEST_CLUSTER_LABEL = 26;
 
 function shape(tag, attributes, text = "") {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -65,6 +66,15 @@ function classCentres({ column, layers }, coordinates) {
     .map(({ name, members }) => ({ name: shorten(name, 18), kind: "of-class", point: coordinates.map((axis) => median(axis, members)) }));
 }
 
+/** A cluster goes by its number and first marker or, where names would collide, its number alone. */
+function clusterCentres(colouring, coordinates) {
+  return classCentres(colouring, coordinates).map((centre, at) => {
+    const [lead] = colouring.layers[at].name.split(", ");
+    const [brief] = lead.split(":");
+    return { ...centre, name: lead.length <= LONGEST_CLUSTER_LABEL ? lead : brief, brief };
+  });
+}
+
 /** In a small table with ids, each row's name and point. */
 function rowCentres(rows) {
   if (!rows.id || rows.count > LABELLED_ROWS) return [];
@@ -81,5 +91,6 @@ function legibleCentres(centres, camera) {
     const covers = (other) => Math.abs(other.x - x) < reach(other) && Math.abs(other.y - y) < 20;
     if (!shown.some(covers)) shown.push({ ...centre, x, y });
   }
-  return shown;
+  if (shown.length === centres.length || !centres[0].brief) return shown;
+  return legibleCentres(centres.map(({ brief, ...centre }) => ({ ...centre, name: brief })), camera);
 }

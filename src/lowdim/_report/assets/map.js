@@ -24,7 +24,7 @@ class MapView {
 
   colourBy(column) {
     this.colouring = colouringOf(column, this.rows);
-    const classes = classCentres(this.colouring, this.rows.coordinates);
+    const classes = (column && column === this.rows.clusters ? clusterCentres : classCentres)(this.colouring, this.rows.coordinates);
     this.centres = classes.length ? classes : rowCentres(this.rows);
     this.layerOfRow = new Uint16Array(this.rows.count);
     this.colouring.layers.forEach(({ members }, layer) => members.forEach((row) => (this.layerOfRow[row] = layer)));

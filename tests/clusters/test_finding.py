@@ -1,0 +1,192 @@
+"""What `--clusters` and a map's verdict write and say."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+from scipy.stats import mannwhitneyu
+from sklearn.metrics import adjusted_rand_score
+
+import lowdim
+from lowdim._cli.app import run
+from lowdim._report.page import render
+
+TRUTH = np.repeat([2, 1, 0], [40, 80, 120])
+
+
+@pytest.fixture(scope="module")
+def shops():
+    """The second largest group spends more, and the smallest is young and in the north."""
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(3, len(TRUTH)))
+    return pl.DataFrame(
+        {
+            "id": [f"s{row}" for row in range(len(TRUTH))],
+            "kind": np.array(["plain", "rich", "young"])[TRUTH],
+            "region": np.where(TRUTH == 2, "=north", random.choice(["south", "west"], len(TRUTH))),
+            "spend": 1000 + 100 * (noise[0] + 12 * (TRUTH == 1)),
+            "age": 50 + 2 * (noise[1] - 12 * (TRUTH == 2)),
+            "visits": 10 + noise[2],
+        }
+    )
+
+
+def reduce(frame, **options):
+    return lowdim.reduce(frame, **{"id": "id", "target": "kind", "clusters": "auto"} | options)
+
+
+@pytest.mark.parametrize("method", ["pca", "tsne", "lda", "corr"])
+def test_any_method_gives_the_same_last_column(shops, method):
+    result = reduce(shops, method=method, k=1)
+    assert result.reduced.columns[-1] == "cluster"
+    np.testing.assert_array_equal(result.reduced["cluster"], TRUTH + 1)
+    np.testing.assert_array_equal(result.model.assign(shops[::-7]), TRUTH[::-7] + 1)
+    assert result.model.transform(shops).shape == (len(shops), 1)
+
+
+def test_markers_are_in_the_users_units_with_cliffs_delta(shops):
+    gappy = shops.with_columns(pl.when(pl.int_range(pl.len()) != 50).then("spend").alias("spend"))
+    result = reduce(gappy, impute="median")
+    table, labels = result.clusters, result.reduced["cluster"]
+    first = table.filter(cluster=2).row(0, named=True)
+    inside, outside = (
+        gappy.filter(own)["spend"].drop_nulls() for own in (labels == 2, labels != 2)
+    )
+    assert (first["column"], first["commonest_class"]) == ("spend", "rich")
+    assert first["name"].startswith("high spend")
+    assert (first["mean"], first["median_elsewhere"]) == pytest.approx(
+        (inside.mean(), outside.median())
+    )
+    age = table.filter(cluster=1, column="age")["effect"].item()
+    own, rest = shops.filter(labels == 1)["age"], shops.filter(labels != 1)["age"]
+    assert age == pytest.approx(2 * mannwhitneyu(own, rest).statistic / len(own) / len(rest) - 1)
+    north = table.filter(cluster=3, kind="category").row(0, named=True)
+    assert (north["value"], north["mean"], north["mean_elsewhere"]) == ("=north", 1, 0)
+    assert "visits" not in table["column"]
+
+
+def test_the_command_writes_says_and_applies_one_finding(shops, tmp_path, capsys):
+    shops.write_csv(source := tmp_path / "shops.csv")
+    where = [str(source), "--target", "kind", "-o", str(out := tmp_path / "out")]
+    assert run(["reduce", *where, "--clusters", "auto"]) == 0
+    summary = json.loads((out / "summary.json").read_text())
+    (verdict,) = [line for line in summary["headline"] if "3 clusters" in line]
+    assert "match kind closely (adjusted Rand index 1.00)" in verdict
+    for shown in (capsys.readouterr().out, (out / "report.html").read_text(), str(reduce(shops))):
+        assert verdict in shown
+    assert [one["size"] for one in summary["clusters"]["clusters"]] == [120, 80, 40]
+    assert ",'=north," in (out / "clusters.csv").read_text()
+    again = tmp_path / "again.csv"
+    assert run(["apply", str(out / "model.lowdim"), str(source), "-o", str(again)]) == 0
+    assert again.read_text() == (out / "reduced.csv").read_text()
+
+    assert run(["reduce", *where, "--force", "--no-report"]) == 0
+    assert not (out / "clusters.csv").exists()
+    assert "cluster" not in pl.read_csv(out / "reduced.csv").columns
+
+
+@pytest.mark.parametrize(
+    ("count", "words"),
+    [
+        (1, "left in one segment, and hold 3 real clusters"),
+        (2, "Real gaps part all 2 segments, and the data holds 3 real clusters"),
+        (4, "cut from 3 real clusters: there is no real gap between segments 2 and 3."),
+    ],
+)
+def test_segments_say_which_boundaries_are_real(shops, count, words):
+    result = reduce(shops, clusters=count)
+    assert result.reduced["cluster"].n_unique() == count
+    assert words in repr(result)
+
+
+def test_segments_of_noise_are_called_cuts():
+    result = lowdim.reduce(np.random.default_rng(0).normal(size=(200, 4)), clusters=3)
+    assert "3 segments are cuts through one cloud" in repr(result)
+    assert result.clusters["no_gap_to"][0] == "2; 3"
+
+
+@pytest.mark.parametrize("count", [0, -1, 2.5, "many", True])
+def test_a_bad_count_is_refused(shops, count):
+    with pytest.raises(lowdim.InputError, match="--clusters cannot be"):
+        reduce(shops, clusters=count)
+
+
+def test_the_users_own_column_called_cluster_is_kept(shops):
+    as_target = reduce(shops.rename({"kind": "cluster"}), target="cluster", k=1)
+    assert as_target.reduced.columns == ["id", "cluster_input", "pc1", "cluster"]
+    as_feature = reduce(shops.rename({"age": "cluster"}), method="corr", k=3)
+    assert as_feature.reduced["cluster"].equals(shops["age"])
+    np.testing.assert_array_equal(as_feature.reduced["cluster_2"], TRUTH + 1)
+
+
+def test_agreement_is_measured_on_the_rows_that_have_a_target(shops):
+    classes = np.where(np.arange(len(TRUTH)) % 4 == 0, 0, TRUTH)
+    known = np.arange(len(TRUTH)) % 9 > 0
+    frame = shops.with_columns(kind=pl.Series(np.where(known, classes, np.nan)))
+    found = reduce(frame)._record.clusters.agreement
+    assert found.adjusted_rand == pytest.approx(adjusted_rand_score(classes[known], TRUTH[known]))
+    amounts = shops.with_columns(kind=pl.Series(TRUTH + np.resize([0.75, -0.75], len(TRUTH))))
+    assert "account for 50% of the variance of kind" in repr(reduce(amounts))
+
+
+def test_embeddings_are_named_by_words_and_never_by_their_columns():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3, 40))[TRUTH] + random.normal(0, 0.5, (len(TRUTH), 40))
+    topics = ["Refund", "parcel", "contraseña"]
+    texts = [f"Hello, the {topics[group]} {row} please" for row, group in enumerate(TRUTH)]
+    frame = pl.DataFrame(X, [f"embedding_{at}" for at in range(40)])
+    named = lowdim.reduce(frame.with_columns(text=pl.Series(texts)), clusters="auto").clusters
+    assert named["name"].unique(maintain_order=True).to_list() == ["refund", "parcel", "contraseña"]
+    assert lowdim.reduce(frame, clusters="auto").clusters["name"].is_null().all()
+
+
+def test_pictures_are_shown_by_their_mean():
+    result = lowdim.reduce("sample:digits", k=2, sample=400, clusters=3)
+    assert render(result._record).count('<img src="data:image/png') == 3
+
+
+def test_wide_sparse_counts_are_marked_by_their_raised_columns():
+    rates = np.full((3, 600), 0.2)
+    for group in range(3):
+        rates[group, 100 * group : 100 * group + 12] = 6
+    X = sparse.csr_array(np.random.default_rng(0).poisson(rates[TRUTH]))
+    table = lowdim.reduce(X, k=2, scale="counts", clusters="auto").clusters
+    assert len(table) == 30
+    assert (table["column"].str.slice(3).cast(int) // 100 + 1 == table["cluster"]).all()
+
+
+@pytest.mark.parametrize("method", ["tsne", "isomap", "kpca"])
+def test_a_map_is_judged_by_its_clusters_and_writes_what_it_did(shops, method, tmp_path):
+    reduce(shops, method=method, clusters=None).write(tmp_path)
+    assert json.loads((tmp_path / "summary.json").read_text())["noise_test"] == {
+        "test": "groups",
+        "separation": 0.5,
+        "noise_separations": [0.0],
+        "groups": 3,
+        "real": True,
+        "rows": 240,
+    }
+    assert not (tmp_path / "clusters.csv").exists()
+    assert "cluster" not in pl.read_csv(tmp_path / "reduced.csv").columns
+
+
+def test_islands_of_a_discrete_column_are_called_that():
+    random = np.random.default_rng(0)
+    coins = pl.DataFrame(random.integers(2, size=(400, 3)), ["a", "b", "c"])
+    said = str(lowdim.reduce(coins, method="tsne"))
+    assert "Do not trust groups" in said and "only the values of a, b and c." in said
+    X = random.normal(size=(400, 2)) + np.repeat([[0], [9]], 200, axis=0)
+    frame = pl.DataFrame(X).with_columns(member=random.integers(2, size=400))
+    said = str(lowdim.reduce(frame, method="tsne", scale="standard"))
+    assert "breaks clusters 1 and 2 into islands that are only the values of member" in said
+
+
+def test_a_torn_curve_is_called_torn_and_one_cloud_is_not():
+    random = np.random.default_rng(0)
+    t = random.random(500)
+    curve = np.column_stack([np.cos(5 * t), np.sin(5 * t), t])
+    torn = lowdim.reduce(curve, method="tsne", perplexity=4)
+    assert "no real gap in the data. The map draws islands" in str(torn)
+    assert "islands" not in str(lowdim.reduce(random.normal(size=(300, 8)), method="tsne"))
