@@ -112,7 +112,7 @@ def test_no_other_layer_names_a_method():
 
 def test_the_typed_keywords_are_the_declared_options():
     own = ReduceKeywords.__annotations__.keys() - FitKeywords.__annotations__.keys()
-    assert own - {"device", "scheduler"} == method_options().keys()
+    assert own - {"device", "scheduler", "clusters"} == method_options().keys()
 
 
 @pytest.mark.parametrize("method", ["pca", "tsne", "corr"])
