@@ -17,7 +17,7 @@ from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
 from lowdim._findings.summary import strict_json, summarise
 from lowdim._model.file import write_model
-from lowdim._tables.write import write_frame
+from lowdim._tables.write import write_blocks
 from lowdim._workflow.options import Format
 from lowdim._workflow.write import RowsFile
 
@@ -46,7 +46,7 @@ class ResultFolder:
         with run.stage("write"):
             write_model(record.model, self.staging / MODEL)
             if record.clusters and CLUSTERS in self.names:
-                write_frame(cluster_table(record.clusters), self.staging / CLUSTERS, "csv")
+                write_blocks([cluster_table(record.clusters)], self.staging / CLUSTERS, "csv")
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
