@@ -1,6 +1,7 @@
 """Name clusters whose columns have no meaning of their own, by the words of a text column."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from lowdim._core.types import Array
 from lowdim._findings.markers import MOST_MARKERS, Marker, text_series
 
 _FEWEST_NUMBERED, _FEWEST_EMBEDDED = 8, 32
+_NEARLY_ALL = 0.9
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+"
 _CHARACTERS = 2_000
 # A word marks a cluster if it is in this share of its rows, and this many times rarer elsewhere.
@@ -20,9 +22,9 @@ _LEAST_EVIDENCE = 9
 
 
 def is_numbered(table: Table) -> bool:
-    """Whether the features have one name between them, as in `dim_1`, `dim_2`, …"""
-    stems = {re.sub(r"\d+", "", name) for name in table.features}
-    return len(table.features) >= _FEWEST_NUMBERED and len(stems) == 1
+    """Whether nearly all features have one name between them, as in `dim_1`, `dim_2`, …"""
+    most = max(Counter(re.sub(r"\d+", "", name) for name in table.features).values(), default=0)
+    return most >= max(_FEWEST_NUMBERED, _NEARLY_ALL * len(table.features))
 
 
 def is_anonymous(table: Table) -> bool:
