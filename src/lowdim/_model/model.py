@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
+from lowdim._core.state import check_state
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
@@ -75,6 +76,7 @@ class FittedModel:
         return self.preparation.inverse(self.reducer.estimator.inverse_transform(reduced), table)
 
     def check_state(self) -> None:
+        check_state(self.reading, Reading.state, {})
         self.preparation.check_state()
         self.reducer.check_state(len(self.preparation.names))
         if self.clusters is not None and self.clusters._origin.size != len(self.preparation.names):
