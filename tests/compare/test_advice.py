@@ -110,7 +110,7 @@ def test_a_printed_equation_gives_the_error_printed_beside_it(frame, signal):
     X += [0, 2e6, 2e3, 0, 0, 0]
     y = np.pi * (X[:, 1] - 2e6) - np.e * (X[:, 2] - 2e3) + 0.1 * np.sin(1e3 * X[:, 3])
     result = lowdim.compare(frame(X, y=y), target="y", methods=["corr"], k=2, scale="standard")
-    text = result.recommended.equations[0].text(10)
+    text = result.recommended.equations[0].text(10, result.recommended.digits)
     assert text in shown(result)
     formula = text.removeprefix("y = ").replace("−", "-").replace("×", "*")
     errors = y - eval(formula, {"f1": X[:, 1], "f2": X[:, 2]})

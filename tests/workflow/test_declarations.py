@@ -117,7 +117,7 @@ def test_methods_that_share_a_flag_share_its_option():
 
 def test_the_typed_keywords_are_the_declared_options():
     own = ReduceKeywords.__annotations__.keys() - FitKeywords.__annotations__.keys()
-    assert own - {"device", "scheduler"} == method_options().keys()
+    assert own - {"device", "scheduler", "clusters"} == method_options().keys()
 
 
 @pytest.mark.parametrize("method", ["pca", "tsne", "corr"])

@@ -7,8 +7,8 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-import polars as pl
 import pandas as pd
+import polars as pl
 import pytest
 from polars.testing import assert_series_equal
 from scipy import sparse

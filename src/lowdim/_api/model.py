@@ -49,8 +49,14 @@ class Model:
         Columns are matched by name, or by position in an array; others are ignored. Rows that are
         unlike the training rows give a `LowdimWarning`.
         """
-        frame = self._applied(replace(self._fitted, outcome=None), data)
+        frame = self._applied(replace(self._fitted, clusters=None, outcome=None), data)
         return frame[self._fitted.reduced_names].to_numpy(order="c", writable=True)
+
+    def assign(self, data: Any) -> Array:
+        """The cluster of each row of `data`, numbered as in the result's column `cluster`."""
+        if self._fitted.clusters is None:
+            raise InputError('This model has no clusters. Reduce with clusters="auto".')
+        return self._applied(self._fitted, data)[self._fitted.cluster_name].to_numpy(writable=True)
 
     @property
     def classes(self) -> list[Any]:

@@ -35,7 +35,7 @@ def show_comparison(record: Comparison, console: Console) -> None:
     if 0 < len(choice.equations) <= _MOST_EQUATIONS and fits and has_settled_columns(choice):
         console.print(Text("The equation, fitted on all rows", "bold"))
         for equation in choice.equations:
-            console.print(_text(f"  {equation.text(_MOST_TERMS)}"), soft_wrap=True)
+            console.print(_text(f"  {equation.text(_MOST_TERMS, choice.digits)}"), soft_wrap=True)
         console.print(_text(f"  {equation_standing(record, choice)}"), soft_wrap=True)
 
 

@@ -16,6 +16,7 @@ from lowdim._core.types import Array
 
 _MOST_CLASSES_WITH_HYPERPLANES = 10
 _FEW_CANDIDATES = 15
+_NO_EQUATIONS: tuple[list[Equation], int] = [], Candidate.digits
 
 
 def add_details(
@@ -42,7 +43,7 @@ def add_details(
             fits[one] = fit, fit.columns[0 if saved else one.reduced.position]
     solved = [one for one in fits if has_equations and one.judge.has_equation]
     solutions = map_blocks(lambda one: _equations(one, *fits[one], seed), solved)
-    found = dict(zip(solved, solutions, strict=True))
+    found = dict.fromkeys(scored, _NO_EQUATIONS) | dict(zip(solved, solutions, strict=True))
     picks = {
         one: [rows.features for rows in one.reduced.folds]
         for one in scored
@@ -54,7 +55,8 @@ def add_details(
         one: replace(
             one.candidate,
             search=curves.get(one),
-            equations=found.get(one, []),
+            equations=list(found[one][0]),
+            digits=found[one][1],
             picked=picked_features(picks.get(one, []), substitutes),
             columns=_names(*fits[one]) if one.candidate.selects and one in fits else [],
         )
@@ -87,9 +89,9 @@ def _search_curves(held_out: HeldOut, scored: list[Scored]) -> dict[Scored, Sear
     return curves
 
 
-def _equations(one: Scored, fit: Refit, columns: Array, seed: int) -> list[Equation]:
+def _equations(one: Scored, fit: Refit, columns: Array, seed: int) -> tuple[list[Equation], int]:
     if (axes := fit.reducer.linear_axes()) is None:
-        return []
+        return _NO_EQUATIONS
     return equations(fit.whole, one, fit.rows[:, columns], axes[:, columns], seed)
 
 

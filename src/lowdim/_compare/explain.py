@@ -55,8 +55,11 @@ class WholeTable:
 
 def equations(
     whole: WholeTable, one: Scored, reduced: Matrix, axes: Matrix, seed: int
-) -> list[Equation]:
-    """The judge's own line, or a linear SVM's hyperplanes, carried back to the user's columns."""
+) -> tuple[list[Equation], int]:
+    """The judge's own line, or a linear SVM's hyperplanes, carried back to the user's columns.
+
+    With them come the digits that they need in print.
+    """
     problem = whole.problem
     if problem.task == "regress":
         setting = one.judge.usual_setting(one.candidate.chosen)
@@ -83,14 +86,16 @@ def equations(
         plain_log = whole.preparation.scale == "log" and whole.X.min() >= 0
         term = "ln(1 + {})" if plain_log else "scaled({})"
         names = [term.format(name) if name in features else name for name in names]
-    sizes, found = np.append(whole.term_sizes, 1), []
-    for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True):
-        terms = {names[column]: float(line[column]) for column in line.nonzero()[0]}
-        # Each number is off by up to half of its last digit, and large terms may cancel.
-        reach = 5 * np.linalg.norm(np.append(line, intercept) * sizes)
-        digits = np.log10(max(reach, 1e-300) / max(_ROUNDING_SHARE * error, 1e-300))
-        found.append(Equation(outcome, float(intercept), terms, int(np.clip(digits + 1, 4, 15))))
-    return found
+    found = [
+        Equation(outcome, float(intercept), {names[i]: float(line[i]) for i in line.nonzero()[0]})
+        for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True)
+    ]
+    # Each number is off by up to half of its last digit, and large terms may cancel.
+    reach = 5 * np.linalg.norm(
+        np.column_stack([coefficients * whole.term_sizes, intercepts]), axis=1
+    )
+    digits = np.log10(max(reach.max(), 1e-150) / max(_ROUNDING_SHARE * error, 1e-150))
+    return found, int(np.clip(digits + 1, 4, 15))
 
 
 def picked_features(

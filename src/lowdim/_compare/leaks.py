@@ -45,11 +45,13 @@ def leak_notes(whole: WholeTable, scored: list[Scored]) -> list[Note]:
 
 def _suspects(whole: WholeTable) -> Iterator[tuple[str, Array]]:
     """The columns that correlate most with the target, and the categories that were encoded."""
-    problem, X = whole.problem, whole.X[:, : len(whole.preparation.features)]
+    problem, X = whole.problem, whole.X[:, : len(whole.preparation.features)].astype(np.float64)
     target = problem.as_numbers(problem.y)
     spreads = row_norms(X.T, squared=True) - X.shape[0] * np.asarray(X.mean(axis=0)) ** 2
     closeness = np.sum((X.T @ (target - target.mean(axis=0))) ** 2, axis=1)
-    columns = np.argsort(-closeness / np.maximum(spreads, 1e-300), kind="stable")[:_MOST_COLUMNS]
+    columns = np.argsort(-closeness / np.where(spreads > 0, spreads, np.inf), kind="stable")[
+        :_MOST_COLUMNS
+    ]
     names = [whole.preparation.features[column] for column in columns]
     yield from zip(names, dense(X[:, columns]).T, strict=True)
     for name in whole.preparation.categories:

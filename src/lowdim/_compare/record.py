@@ -55,23 +55,23 @@ class Equation:
     outcome: str
     intercept: float
     coefficients: dict[str, float]
-    digits: int = 4
-    """The significant digits with which it predicts as well as with all."""
 
-    def text(self, most_terms: int) -> str:
+    def text(self, most_terms: int, digits: int = 4) -> str:
         terms = [
-            f"{'−' if weight < 0 else '+'} {self._number(abs(weight))} × {name}"
+            f"{'−' if weight < 0 else '+'} {_number(abs(weight), digits)} × {name}"
             for name, weight in self.coefficients.items()
         ]
         if (more := len(terms) - most_terms) > 0:
             terms[most_terms:] = [f"… ({plural(more, 'more term')} in summary.json)"]
-        return " ".join([self.outcome, "=", self._number(self.intercept), *terms])
+        return " ".join([self.outcome, "=", _number(self.intercept, digits), *terms])
 
-    def _number(self, value: float) -> str:
-        text = f"{value:.{self.digits}g}"
-        if "e+" in text and abs(value) < 1e15:
-            text = np.format_float_positional(float(text), trim="-")
-        return "−" + text[1:] if value < 0 else text
+
+def _number(value: float, digits: int) -> str:
+    """Without separators, so that it can be pasted into a formula."""
+    text = f"{value:.{digits}g}"
+    if "e+" in text and abs(value) < 1e15:
+        text = np.format_float_positional(float(text), trim="-")
+    return "−" + text[1:] if value < 0 else text
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,8 @@ class Candidate:
     """Whether it keeps some of the user's columns, unblended."""
     score_se: float = 0.0
     """The standard error of `score`."""
+    digits: int = 4
+    """The significant digits with which its equations predict as well as with all."""
     beats_chance: bool = False
     columns: list[str] = field(default_factory=list)
     """What a selection keeps when fitted on all rows. Of many, only the leading ones have it."""

@@ -149,4 +149,6 @@ def _equations(record: Comparison, candidate: Candidate) -> Verbatim:
     )
     if len(shown) < len(equations):
         caption += f" summary.json holds all {len(equations)}."
-    return Verbatim("The equation", caption, [equation.text(_TERMS) for equation in shown])
+    return Verbatim(
+        "The equation", caption, [equation.text(_TERMS, candidate.digits) for equation in shown]
+    )

@@ -43,12 +43,13 @@ class Applied:
 def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, destination: Destination, run: Run
 ) -> Applied:
-    preparation, values_of, names = model.preparation, model.reduce, model.reduced_names
+    preparation, values_of, names = model.preparation, model.reduce, model.written_names
     if not names:
         raise InputError(
             "This model keeps no column, as none beat chance in training, so it has nothing to "
             "apply. To keep the best few all the same, reduce again with -k."
         )
+    assign = model.assign if model.clusters and not options.reconstruct else None
     extras_of = model.predicted if model.outcome else None
     if options.reconstruct:
         model.check_invertible()
@@ -66,7 +67,7 @@ def apply_source(
         notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
         notes += preparation.review(survey)
         with run.stage("reduce"):
-            write_rows(passes, values_of, names, destination, extras_of)
+            write_rows(passes, values_of, names, destination, assign, extras_of)
     notes += model.outcome.notes if extras_of and model.outcome else []
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))

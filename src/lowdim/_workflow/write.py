@@ -47,10 +47,11 @@ def write_rows(
     values_of: Values,
     names: list[str],
     destination: Destination,
+    clusters_of: Values | None = None,
     extras_of: Extras | None = None,
 ) -> Extremes:
-    """Deliver each row's id and target, if any, then its values under `names`, then any extras."""
-    work = partial(_labelled_frame, values_of, names, extras_of)
+    """Deliver each row's id and target, its values and any cluster under `names`, and extras."""
+    work = partial(_labelled_frame, values_of, clusters_of, extras_of, names)
     is_remote = passes.runner.is_remote
     if is_remote and isinstance(destination, RowsFile) and destination.format == "parquet":
         return _write_parts(passes, work, destination.path.absolute())
@@ -69,10 +70,15 @@ def write_rows(
 
 
 def _labelled_frame(
-    values_of: Values, names: list[str], extras_of: Extras | None, table: Table
+    values_of: Values,
+    clusters_of: Values | None,
+    extras_of: Extras | None,
+    names: list[str],
+    table: Table,
 ) -> tuple[pl.DataFrame, Extremes]:
     values = values_of(table)
-    columns = [pl.Series(name, np.ascontiguousarray(values[:, i])) for i, name in enumerate(names)]
+    arrays = [*values.T, clusters_of(table)] if clusters_of else list(values.T)
+    columns = list(map(pl.Series, names, map(np.ascontiguousarray, arrays)))
     labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
     extras = extras_of(table, values) if extras_of else []
     # The user's own columns give way to the new ones' names.
@@ -81,9 +87,8 @@ def _labelled_frame(
     wanted = [f"{one.name}_input" if one.name in (*names, *own) else one.name for one in labels]
     free = distinct_names([*own, *values_named, *wanted])[0][len(own) :]
     renamed = [column.alias(name) for column, name in zip(columns + labels, free, strict=True)]
-    return pl.DataFrame(renamed[len(names) :] + renamed[: len(names)] + extras), Extremes.of(
-        table, values
-    )
+    frame = pl.DataFrame(renamed[len(names) :] + renamed[: len(names)] + extras)
+    return frame, Extremes.of(table, values)
 
 
 def _write_parts(
