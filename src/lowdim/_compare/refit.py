@@ -64,7 +64,7 @@ def fit_model(refit: Refit, one: Scored, reading: Reading, seed: int) -> FittedM
     if isinstance(predictor, Foreign):
         predictor = predictor.savable(refit.rows)
     outcome = Outcome(predictor, problem.labels, [])
-    return FittedModel(refit.whole.preparation, refit.reducer, reading, outcome)
+    return FittedModel(refit.whole.preparation, refit.reducer, reading, outcome=outcome)
 
 
 def unsaved_notes(model: FittedModel) -> list[Note]:

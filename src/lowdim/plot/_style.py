@@ -120,11 +120,11 @@ def hover(texts: Any) -> Spec:
     return {"hovertext": texts, "hoverinfo": "text"}
 
 
-def rule(direction: str, at: float) -> Spec:
+def rule(direction: str, at: float, colour: str = MUTED) -> Spec:
     """A dotted line across the plot, at this position on the `x` or `y` axis."""
     across = "y" if direction == "x" else "x"
     ends = {f"{direction}0": at, f"{direction}1": at, f"{across}0": 0, f"{across}1": 1}
-    line = {"color": MUTED, "width": 1.2, "dash": "dot"}
+    line = {"color": colour, "width": 1.2, "dash": "dot"}
     return {"type": "line", f"{across}ref": "paper", **ends, "line": line}
 
 
