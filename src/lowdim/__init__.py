@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from lowdim._api import compare, load, read, reduce, save
     from lowdim._core.errors import InputError, LowdimWarning
     from lowdim._estimators.chi2 import Chi2Selector
+    from lowdim._estimators.clusters import Clusters
     from lowdim._estimators.correlation import CorrelationSelector
     from lowdim._estimators.isomap import Isomap
     from lowdim._estimators.kernel_pca import KernelPCA
     from lowdim._estimators.lda import LDA
     from lowdim._estimators.pca import PCA
     from lowdim._estimators.svd import TruncatedSVD
+    from lowdim._estimators.trees import TreeSelector
     from lowdim._estimators.tsne import TSNE
 
 __version__ = "0.1.0"
@@ -23,11 +25,13 @@ __all__ = [
     "PCA",
     "TSNE",
     "Chi2Selector",
+    "Clusters",
     "CorrelationSelector",
     "InputError",
     "Isomap",
     "KernelPCA",
     "LowdimWarning",
+    "TreeSelector",
     "TruncatedSVD",
     "compare",
     "load",
@@ -42,6 +46,7 @@ __all__ = [
 _SUBPACKAGES = ("plot", "quality")
 _HOMES = {
     "Chi2Selector": "_estimators.chi2",
+    "Clusters": "_estimators.clusters",
     "CorrelationSelector": "_estimators.correlation",
     "InputError": "_core.errors",
     "Isomap": "_estimators.isomap",
@@ -50,6 +55,7 @@ _HOMES = {
     "LowdimWarning": "_core.errors",
     "PCA": "_estimators.pca",
     "TSNE": "_estimators.tsne",
+    "TreeSelector": "_estimators.trees",
     "TruncatedSVD": "_estimators.svd",
     **dict.fromkeys(("compare", "load", "read", "reduce", "save"), "_api"),
 }

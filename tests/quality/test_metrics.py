@@ -91,6 +91,7 @@ def test_distances_that_are_taken_for_features_get_a_note(X, noted):
         (np.exp(-DISTANCES), {}, "diagonal is not 0"),
         (DISTANCES, {"scale": "standard"}, "leave out --scale"),
         (DISTANCES, {"method": "tsne", "pca_dims": 5}, "--pca-dims"),
+        (DISTANCES, {"clusters": "auto"}, "--clusters needs"),
         (DISTANCES, {"method": "pca"}, "applies to isomap and tsne"),
     ],
 )

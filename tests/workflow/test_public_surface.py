@@ -19,7 +19,7 @@ OWN = (
     "neighbors=None threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
     "gamma=None degree=None landmarks=None"
 )
-RUNNING = "device='cpu' scheduler=None"
+RUNNING = "device='cpu' scheduler=None clusters=None"
 
 
 def signature(function):
@@ -32,8 +32,8 @@ def signature(function):
 
 def test_names():
     assert " ".join(lowdim.__all__) == (
-        "LDA PCA TSNE Chi2Selector CorrelationSelector InputError Isomap KernelPCA LowdimWarning "
-        "TruncatedSVD compare load plot quality read reduce save"
+        "LDA PCA TSNE Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
+        "LowdimWarning TreeSelector TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)
 
@@ -45,11 +45,14 @@ def test_names():
         (lowdim.reduce, f"data * method='pca' k=None {READING} {PREPARING} {OWN} {RUNNING}"),
         (
             lowdim.compare,
-            f"data * methods=None k=None group=None {READING} {PREPARING}",
+            f"data * methods=None k=None group=None time=None models=None pick=None "
+            f"{READING} {PREPARING}",
         ),
         (lowdim.save, "model path"),
         (lowdim.load, "path"),
         (Model.transform, "self data"),
+        (Model.predict, "self data"),
+        (Model.predict_proba, "self data"),
         (Model.inverse_transform, "self reduced"),
         (Result.write, "self directory='lowdim-out' * format='csv' report=True force=False"),
         (ComparisonResult.write, "self directory='lowdim-out' * report=True force=False"),
@@ -63,9 +66,12 @@ def test_signatures(function, expected):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        (Model, "features inverse_transform method transform"),
-        (Result, "model notes quality reduced write"),
-        (ComparisonResult, "baseline candidates chance metric notes recommended write"),
+        (Model, "assign classes features inverse_transform method predict predict_proba transform"),
+        (Result, "clusters model notes quality reduced write"),
+        (
+            ComparisonResult,
+            "baseline baselines candidates chance metric model notes recommended write",
+        ),
     ],
 )
 def test_attributes(kind, expected):

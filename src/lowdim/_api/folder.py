@@ -13,12 +13,15 @@ from lowdim._api.staging import staged
 from lowdim._compare.record import Comparison
 from lowdim._core.options import check_choice
 from lowdim._core.stages import Run
+from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
 from lowdim._findings.summary import strict_json, summarise
 from lowdim._model.file import write_model
+from lowdim._tables.write import write_blocks
 from lowdim._workflow.options import Format
 from lowdim._workflow.write import RowsFile
 
+CLUSTERS = "clusters.csv"
 MODEL = "model.lowdim"
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -32,7 +35,11 @@ class ResultFolder:
     names: list[str]
     format: Format
     earlier_files: list[str]
-    """What an earlier result wrote here and this one leaves, for a later one to replace."""
+    """What an earlier result wrote here. What this one leaves of it, a later one may replace."""
+    replaced: list[str]
+    """What goes from the folder when the result is whole, whether or not it is written anew."""
+
+    replaces_comparison: bool
 
     @property
     def rows_file(self) -> RowsFile:
@@ -42,12 +49,21 @@ class ResultFolder:
         """Write the model, the report and the summary. The rows are there already."""
         with run.stage("write"):
             write_model(record.model, self.staging / MODEL)
+            if record.clusters and CLUSTERS in self.names:
+                write_blocks([cluster_table(record.clusters)], self.staging / CLUSTERS, "csv")
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
     def write_comparison(self, record: Comparison, run: Run) -> None:
         from lowdim._compare import summary
+        from lowdim._compare.refit import UNSAVED
 
+        if record.model and not any(note.code == UNSAVED for note in record.notes):
+            write_model(record.model, self.staging / MODEL)
+            self.names.insert(0, MODEL)
+        elif not self.replaces_comparison:
+            # An earlier comparison's model would pass for this one's. Any other may stay.
+            self.replaced.remove(MODEL)
         self._write_report(record, run)
         self._write_summary(summary.summarise(record), run)
 
@@ -60,32 +76,43 @@ class ResultFolder:
 
     def _write_summary(self, summary: dict[str, Any], run: Run) -> None:
         summary = summary | {"seconds": summary["seconds"] | run.seconds, "files": self.names}
-        summary |= {"earlier_files": self.earlier_files} if self.earlier_files else {}
+        left = [name for name in self.earlier_files if name not in self.replaced]
+        summary |= {"earlier_files": left} if left else {}
         text = json.dumps(strict_json(summary), indent=2, allow_nan=False)
         (self.staging / SUMMARY).write_text(text + "\n", encoding="utf-8")
 
 
 @contextmanager
 def result_folder(
-    folder: Path, format: Format | None, *, report: bool, force: bool, inputs: Iterable[object]
+    folder: Path,
+    format: Format | None,
+    *,
+    report: bool,
+    force: bool,
+    inputs: Iterable[object],
+    clusters: bool = False,
 ) -> Iterator[ResultFolder]:
     """Stage a reduction's files or, without a `format`, a comparison's."""
     names, replaced = [REPORT, SUMMARY] if report else [SUMMARY], [REPORT]
     if format is not None:
         check_choice(format, get_args(Format), "--format")
-        names = [f"reduced.{format}", MODEL, *names]
-        replaced += [f"reduced.{other}" for other in get_args(Format)]
-    earlier = _earlier_files(folder)
+        names = [f"reduced.{format}", *[CLUSTERS] * clusters, MODEL, *names]
+        replaced += [CLUSTERS, *(f"reduced.{other}" for other in get_args(Format))]
+    earlier, was_comparison = _earlier_result(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
-    kept = [name for name in earlier if name not in (*names, *leftovers)]
-    with staged(folder, leftovers + names, force=force, inputs=inputs) as staging:
-        yield ResultFolder(staging, names, format or "csv", kept)
+    claimed = leftovers + ([MODEL] if format is None else []) + names
+    with staged(folder, claimed, force=force, inputs=inputs) as staging:
+        yield ResultFolder(staging, names, format or "csv", earlier, claimed, was_comparison)
 
 
-def _earlier_files(folder: Path) -> list[str]:
-    """What the result now in `folder` lists as its own. Any other file is the user's."""
+def _earlier_result(folder: Path) -> tuple[list[str], bool]:
+    """The files that the result now in `folder` lists, and whether it saved a comparison's model.
+
+    Any other file is the user's.
+    """
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        return [*summary["files"], *summary.get("earlier_files", [])]
+        predicts = "recommended" in summary and MODEL in summary["files"]
+        return [*summary["files"], *summary.get("earlier_files", [])], predicts
     except (OSError, ValueError, LookupError, TypeError):
-        return []
+        return [], False

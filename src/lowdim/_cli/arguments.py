@@ -38,6 +38,10 @@ def _header(text: str) -> bool | int:
     return int(text)
 
 
+def _clusters(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.lower()
+
+
 def _names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
     return [part.strip() for value in values for part in value.split(",")] or None
 
@@ -77,6 +81,12 @@ K = _value(
     "Dimensions to keep; 2 for a map. For pca, below 1 is a share of the variance (0.9).",
     float,
 )
+CLUSTERS = _value(
+    "--clusters",
+    "auto|N",
+    "Add the column cluster, and clusters.csv: the real clusters, or N segments.",
+    _clusters,
+)
 COMPARED = _value(
     "-m --method methods",
     "METHODS",
@@ -101,6 +111,12 @@ ROLES = [
 ]
 DROP = _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True)
 GROUP = _value("--group", "COL", "Keep rows with the same value here in one fold.")
+TIME = _value(
+    "--time",
+    "COL|rows|none",
+    "Train on the past and test on what follows. By default, if the target follows a date column.",
+)
+PICK = _value("--pick", "METHOD:K[:MODEL]", "The candidate to save, if not the recommended one.")
 
 TRANSPOSE = _flag("--transpose", "Features run down the file, and rows across.")
 TRANSPOSE_AGAIN = _flag(

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -171,16 +170,18 @@ class TSNE(Embedder):
         X = new_rows(self, X)
         k = min(ANCHORS, neighbor_count(self.perplexity_, len(self.embedding_)))
         with threads(self.n_jobs):
-            index, placer = self._cache_placing
+            index, placer = self._placing()
             blocks = row_blocks(X.shape[0], _ROWS_PLACED_AT_ONCE)
             return np.concatenate([placer.place(index.query(X[block], k)) for block in blocks])
 
-    @cached_property
-    def _cache_placing(self) -> tuple[NeighborIndex, Placer]:
-        own = has_kernels(self.metric, self.metric_params)
-        space = Space(METRICS[self.metric], self._origin, self._unit) if own else None
-        points = Points(self._points, space, self.metric, self.metric_params)
-        return self._index(points, seed=0), Placer(self.embedding_, self.exaggeration)
+    def _placing(self) -> tuple[NeighborIndex, Placer]:
+        """Built on first use, inside a list, since `transform` may not rebind an attribute."""
+        if not (cache := self.__dict__.setdefault("_cache_placing", [])):
+            own = has_kernels(self.metric, self.metric_params)
+            space = Space(METRICS[self.metric], self._origin, self._unit) if own else None
+            points = Points(self._points, space, self.metric, self.metric_params)
+            cache.append((self._index(points, seed=0), Placer(self.embedding_, self.exaggeration)))
+        return cast(tuple[NeighborIndex, Placer], cache[0])
 
     def _fit_rows(
         self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
@@ -190,6 +191,9 @@ class TSNE(Embedder):
             return self.fit_transform(X)
         finally:
             self.callback = None
+
+    def _nearest_rows(self) -> Array | None:
+        return getattr(self, "_cache_nearest", None)
 
     def _own_scores(self) -> dict[str, float]:
         return {"kl_divergence": float(self.kl_divergence_)}
@@ -226,7 +230,7 @@ class TSNE(Embedder):
 
     def _remember(self, X: Matrix) -> Points:
         """Keep what `transform` will need of the training rows, and return them as searched."""
-        self.__dict__.pop("_cache_placing", None)
+        self._cache_placing: list[Any] = []
         points = Points.of(X, self.metric, self.metric_params)
         self._origin, self._unit = points.space.origin if points.space else None, points.unit
         if self.metric == "precomputed":
@@ -286,6 +290,7 @@ class TSNE(Embedder):
     def _record(self, fitted: FittedMap, stand_ins: Array) -> None:
         self.embedding_: Array = fitted.descent.positions[stand_ins]
         self.sigmas_ = fitted.sigmas[stand_ins] * self._unit
+        self._cache_nearest = fitted.nearest if len(fitted.sigmas) == len(stand_ins) else None
         self.kl_divergence_ = fitted.descent.divergence
         self.kl_divergence_exaggerated_ = fitted.descent.exaggerated_divergence
         self.n_iter_ = fitted.descent.n_steps

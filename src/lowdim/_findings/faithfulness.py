@@ -31,7 +31,7 @@ class Faithfulness:
     """How well the reduced rows keep the original rows' neighbours and distances."""
 
     scores: dict[str, float]
-    """By the names of the `lowdim.quality` functions."""
+    """By the names of the `lowdim.quality` functions. Empty if no column was kept."""
     metric: str
     n_neighbors: int
     measured_rows: Array
@@ -40,13 +40,13 @@ class Faithfulness:
     """Every row's own neighbour recall, NaN where it would cost too much."""
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
-    noise_recall: float
+    noise_recall: float = 0.0
     """What a map keeps of as many rows of noise, with neighbours in as many directions."""
-    led_in_recall: float | None
+    led_in_recall: float | None = None
     """The recall of neighbours in the components that a map was made from, if clearly higher."""
-    is_round: bool
+    is_round: bool = False
     """Whether the rows spread alike in every direction, as noise does."""
-    equidistant: float
+    equidistant: float = 0.0
     """The share of rows that have most of the table at one distance, and so no nearest rows."""
     recall_by_dimensions: dict[int, float] | None = None
     """The recall of the first few components, by their count."""
@@ -60,7 +60,9 @@ class Faithfulness:
         curve = list((self.recall_by_dimensions or {}).items())
         return max((point for point in curve if 2 * point[0] <= curve[-1][0]), default=None)
 
-    def verdict(self) -> str:
+    def verdict(self) -> str | None:
+        if not self.scores:
+            return None
         if self.equidistant > 0.5:
             return (
                 "Most rows are equally far from nearly all the others, so nearness in the result "
@@ -102,6 +104,9 @@ def measure(
     `lead_in` gives the rows as the method saw them. `nested` columns of `Y` are components that
     will be searched in place of `X`: by cosine if it is, and a few of them at a time too.
     """
+    if not Y.shape[1]:
+        no_rows = np.zeros(0, np.intp)
+        return Faithfulness({}, metric, 0, no_rows, np.full(X.shape[0], np.nan), no_rows[:, None])
     reduced_metric = metric if nested and metric == "cosine" else "euclidean"
     original, reduced = distances_of(X, metric), distances_of(Y, reduced_metric)
     n_rows = original.n_rows

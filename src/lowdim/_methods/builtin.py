@@ -1,5 +1,7 @@
 """The methods. To add one, declare it here and list it in `METHODS`."""
 
+from dataclasses import replace
+
 from lowdim._methods import declaration as d
 from lowdim._methods import options as o
 from lowdim._methods.declaration import LargeInput, Method, Shortcuts, TargetUse
@@ -35,6 +37,14 @@ CHI2 = Method(
     compare_sizes=_SIZES, shortcuts=_FEWER_SIZES,
     compared_when=lambda has_classes, is_sparse: has_classes, options=(o.BINS,),
 )  # fmt: skip
+TREES = Method(
+    name="trees", title="Tree selection", estimator="trees:TreeSelector", kind=d.SELECTION,
+    target=TargetUse.REQUIRED, large_input=LargeInput.FIT_ON_SAMPLE, sizes_nest=True,
+    # Short of one column, an interaction is lost whole, so no small size is left out.
+    compare_sizes=(1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30, 50, 100),
+    shortcuts=Shortcuts((1, 2, 3, 4, 5, 6, 7, 10, 20, 50, 100), sizes_nest=True),
+    finds_interactions=True,
+)  # fmt: skip
 LDA = Method(
     name="lda", title="LDA", estimator="lda:LDA", kind=d.AXES, target=TargetUse.CLASSES,
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
@@ -63,5 +73,22 @@ SVD = Method(
 
 # Of candidates that tie in `compare`, the earlier is recommended, so the plainest come first.
 METHODS = {
-    method.name: method for method in (CORRELATION, CHI2, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
+    method.name: method
+    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
 }
+
+# What a model from `compare` holds in a method's place: all columns, or a user's transformer.
+KEPT_COLUMNS = Method(
+    name="columns", title="Kept columns", estimator="outside:KeptColumns", kind=d.SELECTION,
+    target=TargetUse.UNUSED, large_input=LargeInput.NEEDS_ALL_ROWS, sizes_nest=False,
+    compare_sizes=(),
+)  # fmt: skip
+TRANSFORMER = replace(
+    KEPT_COLUMNS, name="transformer", title="Transformer", estimator="outside:Transformed",
+    kind=d.AXES, column_prefix="dim",
+)  # fmt: skip
+
+
+def model_methods() -> dict[str, Method]:
+    """All that a model's reducer can be."""
+    return METHODS | {method.name: method for method in (KEPT_COLUMNS, TRANSFORMER)}

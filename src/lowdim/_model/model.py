@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
@@ -11,10 +14,15 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._methods import methods_where
+from lowdim._model.outcome import Outcome
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.preparation import Preparation
+from lowdim._tables.names import free_name
 from lowdim._tables.roles import Expected
+
+if TYPE_CHECKING:
+    from lowdim._estimators.clusters import Clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +30,22 @@ class FittedModel:
     preparation: Preparation
     reducer: Reducer
     reading: Reading
+    clusters: Clusters | None = None
+    outcome: Outcome | None = None
 
     @property
     def reduced_names(self) -> list[str]:
         return self.reducer.column_names(self.preparation.names)
+
+    @property
+    def cluster_name(self) -> str:
+        """The column of clusters. A selection may keep a column that has its usual name."""
+        return free_name("cluster", self.reduced_names)
+
+    @property
+    def written_names(self) -> list[str]:
+        """The columns that are written after the id and the target."""
+        return self.reduced_names + ([self.cluster_name] if self.clusters else [])
 
     @property
     def expected(self) -> Expected:
@@ -40,6 +60,20 @@ class FittedModel:
             kept = self.reducer.estimator.get_support(indices=True)
             return dense(self.preparation.unscaled(table)[:, kept])
         return self.reducer.transform(self.preparation.transform(table))
+
+    def assign(self, table: Table) -> Array:
+        """The cluster of each of the table's rows, from 1."""
+        assert self.clusters is not None
+        return self.clusters.predict(self.preparation.transform(table)) + 1
+
+    def predicted(self, table: Table, reduced: Array) -> list[pl.Series]:
+        """The outcome's columns for a table, of which `reduce` made `reduced`."""
+        assert self.outcome is not None
+        if not self.reducer.method.kind.selects:
+            return self.outcome.columns(reduced)
+        # The predictor saw a selection's columns scaled, and sparse if they were.
+        kept = self.reducer.estimator.get_support(indices=True)
+        return self.outcome.columns(self.preparation.transform(table)[:, kept])
 
     def check_invertible(self) -> None:
         if not (method := self.reducer.method).kind.has_components:
@@ -58,3 +92,7 @@ class FittedModel:
         check_state(self.reading, Reading.state, {})
         self.preparation.check_state()
         self.reducer.check_state(len(self.preparation.names))
+        if self.clusters is not None and self.clusters._origin.size != len(self.preparation.names):
+            raise ValueError("its parts disagree about the number of columns")
+        if self.outcome is not None:
+            self.outcome.check_state(len(self.reduced_names))

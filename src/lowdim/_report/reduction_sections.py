@@ -6,11 +6,12 @@ import numpy as np
 
 from lowdim._core.wording import capitalised, listed, number, percent, plural
 from lowdim._findings.components import Components
-from lowdim._findings.noise import GroupTest, ParallelAnalysis
+from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outlier, Outliers
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
+from lowdim._report.cluster_sections import cluster_section, gap_chart, gap_explanation
 from lowdim.plot import _components, _images, _selection
 from lowdim.plot._columns import row_names, target_column
 
@@ -31,13 +32,16 @@ _MEASURES = {
 
 
 def reduction_sections(record: Reduction) -> Iterator[Section]:
+    if record.clusters and len(record.clusters.clusters) > 1:
+        yield cluster_section(record, record.clusters)
     if record.drivers and not record.drivers.anonymous:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
         )
         chart = Chart("drivers", _components.drivers(record.drivers), caption)
         yield Section("drivers", "What drives it", [], [chart])
-    yield _reality(record)
+    if record.reduced_names:
+        yield _reality(record)
     if record.components:
         yield _axes(record, record.components)
     if record.selection:
@@ -45,8 +49,9 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
 
 
 def _reality(record: Reduction) -> Section:
-    test = record.noise_test
+    test = record.noise_test if isinstance(record.noise_test, ParallelAnalysis) else None
     paragraphs = [_noise_explanation(test, record.total_rows)] if test else []
+    paragraphs += gap_explanation(record, record.clusters) if record.clusters else []
     if not record.method.kind.has_units:
         paragraphs.append(
             f"In a {record.method.title} map, the sizes of clusters and the gaps between them mean "
@@ -54,32 +59,21 @@ def _reality(record: Reduction) -> Section:
             "together."
         )
     blocks: list[Block] = [_quality(record)]
-    if isinstance(test, ParallelAnalysis):
+    if record.clusters:
+        blocks.insert(0, gap_chart(record, record.clusters))
+    if test:
         caption = "Components to the left of the dotted line hold more than noise would."
-        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
-    elif test:
-        caption = (
-            f"The most clumped of {len(test.noise_separations)} maps of noise. Groups count as "
-            "real only if they are clearly ahead of them all."
-        )
-        blocks.insert(0, Chart("noise_test", _components.noise_test(test), caption))
+        blocks.insert(0, Chart("noise_test", _components.parallel_analysis(test), caption))
     return Section("real", "Is it real?", paragraphs, blocks)
 
 
-def _noise_explanation(test: ParallelAnalysis | GroupTest, total_rows: int) -> str:
+def _noise_explanation(test: ParallelAnalysis, total_rows: int) -> str:
     sample = f" The test used a sample of {test.rows:,} rows." if test.rows < total_rows else ""
-    if isinstance(test, ParallelAnalysis):
-        method = (
-            "To tell, lowdim scrambled the cells, which destroys every link between columns, and "
-            "found the components again (parallel analysis). It then did so with what the strong "
-            "components leave, so that they hide no weaker one."
-        )
-    else:
-        method = (
-            "A map can show clumps where there are none, so lowdim also mapped random numbers "
-            "with the same size, spread and correlations as your data, and compared the groups. "
-            "Classes that touch leave no gap, so they can differ and still fail this test."
-        )
+    method = (
+        "To tell, lowdim scrambled the cells, which destroys every link between columns, and "
+        "found the components again (parallel analysis). It then did so with what the strong "
+        "components leave, so that they hide no weaker one."
+    )
     return f"{test.verdict()} {method}{sample}"
 
 
@@ -90,8 +84,8 @@ def _quality(record: Reduction) -> Meters:
     every = " Every row has its own share of neighbours kept." * (quality.recalled_rows > measured)
     caption = (
         f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each.{every} "
-        "These "
-        "say how faithful the reduction is, not whether its groups are real: noise scores as high."
+        "These say how faithful the reduction is, not whether its groups are real: noise scores "
+        "as high."
     )
     meters = [
         Meter(name, record.scores[key], meaning)
@@ -196,11 +190,11 @@ def _features(record: Reduction, selection: Selection) -> Section:
     target = target_column(record)
     blocks: list[Block] = [_verdict_listing(selection)]
     if target:
-        caption = "The features in colour were kept."
+        caption = "The features in colour were kept." if record.reduced_names else "None was kept."
         blocks.insert(0, Chart("relevance", _selection.relevance(selection), caption))
     caption = "1 means that two columns rise together, −1 that one falls as the other rises."
     blocks.append(Chart("correlations", _selection.correlations(selection), caption, wide=True))
-    if target:
+    if target and record.reduced_names:
         spec = _selection.features_against_target(record, selection, target)
         blocks.append(Chart("features_against_target", spec, "One point for each row.", wide=True))
     if target and len(record.reduced_names) > 1:

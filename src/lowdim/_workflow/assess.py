@@ -11,7 +11,6 @@ from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
-from lowdim._findings.noise import group_test
 from lowdim._findings.outliers import find_outliers
 from lowdim._findings.rank import count_components
 from lowdim._findings.record import Reduction
@@ -23,6 +22,7 @@ from lowdim._model.model import FittedModel
 from lowdim._prepare.distances import distance_notes
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
+from lowdim._workflow.clusters import with_map_verdict
 from lowdim._workflow.fit import Fit, training_rows
 from lowdim._workflow.options import ReduceOptions
 
@@ -80,6 +80,7 @@ def assess(
     settled = {"k": fit.reduced.shape[1], "scale": preparation.scale, "impute": preparation.impute}
     given: dict[str, object] = {"encode": options.prepare.encode, "seed": options.seed}
     given |= {"metric": quality.metric} if quality.recall_by_dimensions else {}
+    given |= {"clusters": options.clusters} if options.clusters else {}
     return Reduction(
         table=table,
         total_rows=survey.stats.rows,
@@ -102,14 +103,13 @@ def assess(
 
 
 def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
-    """The record with its method's test against noise. That refits, so it waits to be asked for."""
-    seed, reducer = record.parameters["seed"], record.model.reducer
+    """The record with its method's test against noise. It is slow, so it waits to be asked for."""
+    seed = record.parameters["seed"]
     with threads(jobs):
         if record.method.tested_by_shuffling:
             return replace(record, noise_test=count_components(record.prepared, seed=seed))
         if record.method.kind.is_map and record.quality.metric != "precomputed":
-            seen = reducer.led_in(record.prepared)
-            return replace(record, noise_test=group_test(seen, reducer.estimator, seed=seed))
+            return with_map_verdict(record)
     return record
 
 
