@@ -91,6 +91,23 @@ def test_a_leak_heads_the_advice_whatever_the_methods_and_silences_the_rest(
     assert not any(words in shown(result) for words in ("enough", "to expect", "safe choice"))
 
 
+def test_a_leak_is_found_through_a_stray_row_gaps_and_codes(frame, signal):
+    X, y = signal(rows=300, gap=0)
+    flag, amount = np.where(np.arange(300) == 7, 1 - y, y), X[:, 1].copy()
+    amount[:15], amount[15:18] = np.nan, -999
+    for data in (frame(X, y=y, leak=flag), frame(X[:, 2:], y=X[:, 1], leak=amount)):
+        result = lowdim.compare(data, target="y", methods=["trees"], k=1)
+        assert "leak alone predicts" in str(result)
+        assert result.recommended.safe == []
+
+
+def test_a_small_class_with_no_mistake_still_has_an_error(frame):
+    y = np.arange(200) < 8
+    X = np.random.default_rng(0).normal(size=(200, 3)) + 5 * y[:, None]
+    choice = lowdim.compare(frame(X, y=y), target="y", methods=["pca"], k=1).recommended
+    assert choice.score == 1 and choice.score_se > 0.05
+
+
 def test_a_category_that_renames_the_target_is_a_leak(frame, signal):
     X, y = signal(rows=90, classes=3, gap=0)
     data = frame(X, y=y, code=np.array(["q", "a", "m"])[y])

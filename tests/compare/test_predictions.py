@@ -138,6 +138,15 @@ def test_what_only_a_pickle_could_hold_predicts_but_is_not_written(rows, options
         lowdim.save(result.model, tmp_path / "model.lowdim")
 
 
+def test_a_users_predictor_is_left_out_where_it_needs_more_columns(rows):
+    X, _, _, amount = rows
+    result = lowdim.compare(
+        X, labels=amount[:120], methods="pca", k=[2, 5], models=PLSRegression(4)
+    )
+    assert [one.k for one in result.candidates] == [5]
+    assert any(note.message == "PLSRegression failed on pca:2." for note in result.notes)
+
+
 def test_predictions_warn_of_drift_and_a_mere_reduction_has_none(rows):
     X, fresh, y, _ = rows
     with pytest.warns(lowdim.LowdimWarning, match="unlike the training rows"):

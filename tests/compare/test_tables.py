@@ -223,6 +223,7 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
         (["a", "b"] * 30, {"models": [Ridge()]}, "scikit-learn classifier"),
         (["a", "b"] * 30, {"pick": "pca"}, "as in pca:7"),
         (["a", "b"] * 30, {"pick": "pca:8"}, "from 1 to 7"),
+        (["a", "b"] * 30, {"pick": "pca:0"}, "Give METHOD:K"),
         (["a", "b"] * 30, {"pick": "pcb:2"}, "method cannot be 'pcb'"),
         (["a", "b"] * 30, {"pick": "pca:2:ols"}, "model cannot be 'ols'"),
         (["a", "b"] * 30, {"time": "y"}, "both the target and the time"),

@@ -59,6 +59,60 @@ def test_a_real_relation_in_a_series_is_recommended(walks, classes):
     assert "on later rows" in str(result)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_seasonal_relation_is_recommended_at_its_smallest(frame, seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(120, 5))
+    X[:, 2] = 10 * np.sin(np.arange(120) * np.pi / 6) + 0.3 * X[:, 2]
+    data = frame(X, y=8 * X[:, 2] + 18 * random.normal(size=120), day=DAYS[:120])
+    result = lowdim.compare(data, target="y", methods=["corr"], k=1, models="ols")
+    assert "time-detected" in codes(result)
+    assert result.recommended.columns == ["f2"]
+
+
+@pytest.mark.parametrize("name", ["birth_date", "signed_up"])
+def test_a_date_that_only_restates_a_feature_makes_no_series(frame, signal, name):
+    X, _ = signal(rows=240)
+    X[:, 1] = np.arange(240)[::-1] // 4
+    data = frame(X, y=X[:, 1] / 10 + X[:, 2] + X[:, 0] ** 2 / 9, **{name: DAYS})
+    result = lowdim.compare(data, target="y", methods=["corr"], k=2, models="ols")
+    assert not result._record.in_time and "row-order" not in codes(result)
+    assert sorted(result.recommended.columns) == ["f1", "f2"]
+
+
+def test_a_few_bad_dates_are_left_out_and_many_are_warned_of(walks):
+    data = walks.sample(fraction=1, shuffle=True, seed=0).with_columns(pl.col("day").cast(str))
+    data[3, "day"], data[9, "day"] = "unknown", "2019-02-30"
+    assert {"time-detected", "missing-time"} <= codes(lowdim.compare(data, models="ols", **QUICK))
+    data[list(range(40)), "day"] = None
+    assert "40 rows have no date" in str(lowdim.compare(data, models="ols", **QUICK))
+
+
+def test_a_year_that_the_target_wanders_along_is_warned_of(walks):
+    data = walks.drop("day").with_columns(Year=1780 + pl.int_range(240))
+    result = lowdim.compare(data.sample(fraction=1, shuffle=True, seed=0), models="ols", **QUICK)
+    assert "--time Year" in str(result)
+
+
+def test_classes_that_come_in_spells_are_a_series(walks):
+    data = walks.with_columns(y=pl.int_range(240) // 60 % 2, f0=np.sin(np.arange(240) ** 2))
+    assert "time-detected" in codes(lowdim.compare(data, models="knn", **QUICK))
+
+
+def test_the_entities_of_a_panel_suggest_a_group(frame):
+    steps = np.random.default_rng(0).normal(size=(30, 8, 7)).cumsum(axis=0).reshape(240, 7)
+    data = frame(
+        steps[:, 1:], y=steps[:, 0], store=list("abcdefgh") * 30, day=sorted(DAYS[:30] * 8)
+    )
+    for time in (None, "day"):
+        assert "--group store" in str(lowdim.compare(data, time=time, models="ols", **QUICK))
+
+
+def test_tree_selection_doubts_its_shuffles_on_a_series_in_any_order(walks):
+    data = walks.sample(fraction=1, shuffle=True, seed=0)
+    assert "Do not rely on that" in repr(lowdim.reduce(data, method="trees", target="y"))
+
+
 def test_a_trend_shared_by_luck_is_not_recommended(frame):
     random = np.random.default_rng(0)
     values = np.linspace(0, 30, 240)[:, None] * [1, 1, -2, 1, 3, 1] + random.normal(size=(240, 6))
@@ -134,6 +188,9 @@ def test_dates_that_could_be_in_two_orders_are_not_guessed(walks):
         ["December 2019", "Feb 2020", "Sept. 2020"],
         ["2019-11", "2020-02", "2020-10"],
         ["31-Dec-99", "1-Jan-00", "15-Feb-00"],
+        ["2019-W09", "2019-W12", "2020W01"],
+        ["22Mar2019", "Fri, 29 Mar 2019", "1st April 2019"],
+        ["1990M04", "1990M11", "20190322 09:00", "2019-03-22 10:00:00 EST"],
         ["9:30", "10:15:01", "23:00"],
         [datetime(2020, 1, 1, 1), datetime(2020, 1, 1, 2)],
     ],
@@ -145,7 +202,7 @@ def test_moments_rise_as_their_dates_do(rising):
         assert (np.diff(reading[:-1]) > 0).all() and np.isnan(reading[-1])
 
 
-@pytest.mark.parametrize("name", ["patient_id", "Subject", "recording"])
+@pytest.mark.parametrize("name", ["patient_id", "Subject", "recording", "plot"])
 def test_a_repeating_id_suggests_a_group(frame, name):
     random, who = np.random.default_rng(0), np.arange(120) // 5
     X = random.normal(size=(24, 8))[who] + 0.1 * random.normal(size=(120, 8))
@@ -154,3 +211,12 @@ def test_a_repeating_id_suggests_a_group(frame, name):
     result = lowdim.compare(data, **QUICK)
     assert f"--group {name}" in str(result) and "row-order" not in codes(result)
     assert "--group" not in str(lowdim.compare(data, group=name, **QUICK))
+
+
+def test_an_id_that_bears_on_nothing_and_an_amount_that_does_stay_out_of_the_headline(frame):
+    random = np.random.default_rng(0)
+    age = random.integers(20, 60, 300)
+    X = age[:, None] / 5 + random.normal(size=(300, 6))
+    data = frame(X, y=age + X[:, 0], age=age, region_id=random.integers(6, size=300))
+    result = lowdim.compare(data, models="ols", **QUICK)
+    assert "--group" not in str(result) and "repeated-id-unrelated" in codes(result)

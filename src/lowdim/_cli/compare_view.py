@@ -49,7 +49,13 @@ def _leaders(record: Comparison) -> Table:
     for one in sorted(shown, key=lambda one: (-one.score, one.k, one.method)):
         score = f"{one.score:z.3f} ± {one.score_se:.3f}"
         cell = Text(f"* {score}", "bold green") if one is record.saved else Text(score)
-        table.add_row(_text(one.method), f"{one.k:,}", _text(one.model), cell)
+        is_passed_over = one is record.recommended and one is not record.saved
+        table.add_row(
+            _text(one.method + " (recommended)" * is_passed_over),
+            f"{one.k:,}",
+            _text(one.model),
+            cell,
+        )
     table.add_row("chance", "", "", f"{record.chance.score:z.3f}{'':8}")
     table.caption = f"All {plural(len(record.candidates), 'candidate')} are in summary.json."
     return table

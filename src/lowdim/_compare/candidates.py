@@ -92,8 +92,7 @@ def _candidate(
         *identity,
         score=float(held_out.score(held_out.y, test)),
         score_sd=float(spread),
-        # A few folds can agree closely by luck.
-        score_se=max(float(spread) / len(pairs) ** 0.5, held_out.error(held_out.losses(test))),
+        score_se=held_out.score_error(test, float(spread) / len(pairs) ** 0.5),
         seconds=sum(one.seconds for one in predictions) / len(predictions),
         train=evaluate(problem.y[train_rows], train),
         test=evaluate(held_out.y, test, held_out.variance),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lowdim._compare.drift import centred_within, mean_within, trailing_means
+from lowdim._compare.drift import detrended_within, trailing_means
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.metrics import balanced_accuracy
 from lowdim._core.types import Array
@@ -20,6 +20,7 @@ _TIE = 1e-6
 # Two rows in different folds help to predict each other, so a lucky pair counts twice. That up to
 # doubles the variance of a score, and shuffling against fixed predictions does not see it.
 _SHARED_ROWS_ALLOWANCE = np.sqrt(2)
+_CLEAR_LEAD = 2.0
 # A series is forecast from the means of so many rows before each.
 _MEMORIES = (1, 2, 4, 8, 16, 32, 64, 128)
 
@@ -31,7 +32,9 @@ def beats_chance(held_out: HeldOut, predictions: Array, seed: int) -> Array:
     if problem.times is None or problem.groups is not None:
         beats &= _follows_rows(held_out, predictions, random)
     if problem.times is not None:
-        beats &= _follows_surprises(held_out, predictions, random)
+        beats &= _follows_surprises(held_out, predictions, random) | _beats_lines(
+            held_out, predictions
+        )
     return beats
 
 
@@ -83,13 +86,10 @@ def _follows_surprises(held_out: HeldOut, predictions: Array, random: np.random.
     values, past = with_past(problem.y)
     rows, centred = held_out.rows, (past - past.mean(axis=0)).reshape(-1, len(windows))
     forecast = np.linalg.lstsq(centred, (values - values.mean(axis=0)).ravel())[0]
-    clock = centred_within(np.arange(len(folds))[:, None], folds)
 
     def surprises(values: Array, past: Array) -> Array:
         """What the forecast misses, less the level and the slope of each stretch."""
-        left = centred_within(values - past @ forecast, folds)
-        slopes = mean_within(left * clock, folds) / np.maximum(mean_within(clock**2, folds), _TIE)
-        return np.asarray(left - slopes * clock)
+        return detrended_within(values - past @ forecast, folds)
 
     target = surprises(values[rows], past[rows])
     lines = np.array([surprises(*with_past(line)).ravel() for line in predictions])
@@ -99,6 +99,26 @@ def _follows_surprises(held_out: HeldOut, predictions: Array, random: np.random.
         lucky.append(lines @ target[np.roll(order, random.integers(len(order)))].ravel())
     found, luckiest = _standardised(lines @ target.ravel(), np.array(lucky))
     return np.asarray(found > luckiest.max() + _TIE)
+
+
+def _beats_lines(held_out: HeldOut, predictions: Array) -> Array:
+    """Whether they come clearly closer than straight lines drawn through the stretches afterwards.
+
+    That credits a season, which the target's past forecasts too. No mere drift or trend can do it.
+    """
+    problem = held_out.problem
+
+    def numbers(line: Array) -> Array:
+        return problem.as_numbers(line) if problem.classes else line[:, None]
+
+    truth = numbers(held_out.y)
+    by_lines = (detrended_within(truth, held_out.fold_of_row) ** 2).sum(axis=1)
+    gains = [by_lines - ((truth - numbers(line)) ** 2).sum(axis=1) for line in predictions]
+    return np.array([gain.sum() > _CLEAR_LEAD * _error_by_runs(held_out, gain) for gain in gains])
+
+
+def _error_by_runs(held_out: HeldOut, gains: Array) -> float:
+    return float(np.linalg.norm(np.bincount(held_out.runs, gains - gains.mean())))
 
 
 def _standardised(found: Array, lucky: Array) -> tuple[Array, Array]:

@@ -13,7 +13,8 @@ _MOST_ROWS = 20_000
 _MOST_COLUMNS = 100
 _SURE_Z = 3.2
 _SHUFFLES = 200
-_DRIFTING_COLUMN = 0.3
+_DRIFTING = 0.3
+_MOST_REVERSALS, _FEWEST_STEPS = 0.1, 5
 
 
 def autocorrelation(values: Array, groups: Array | None = None) -> float:
@@ -36,24 +37,58 @@ def autocorrelation(values: Array, groups: Array | None = None) -> float:
     return 0.0 if lucky else found
 
 
-def is_only_sorted(problem: Problem) -> bool:
-    """Whether the rows are sorted by the target, and show no drift beside what that explains."""
-    y = problem.y
-    if problem.task == "classify":
-        # A training and a test set, each sorted, are often saved as one table.
-        is_sorted, bands = np.count_nonzero(np.diff(y)) < 3 * len(problem.classes), y
+def wanders(values: Array, along: Array) -> bool:
+    """Whether rows still follow themselves once a smooth curve in `along` is taken out."""
+    known = np.isfinite(along)
+    values, along = values[known], along[known] - along[known].mean()
+    powers = np.vander(along / (np.abs(along).max() or 1), 4)
+    return autocorrelation(values - powers @ np.linalg.lstsq(powers, values)[0]) > _DRIFTING
+
+
+def is_explained_by_a_sorted_feature(problem: Problem) -> bool:
+    """As when the rows are in the order of an age or a price, on which the target depends."""
+    X = some_features(problem)
+    rises, falls = ((sign * np.diff(X, axis=0) > 0).sum(axis=0) for sign in (1, -1))
+    # A trend with noise on it is not sorted, however steep.
+    is_sorted = np.minimum(rises, falls) < _MOST_REVERSALS * np.maximum(rises, falls)
+    values = problem.as_numbers(problem.y)[: len(X)]
+    return any(
+        not wanders(values, rankdata(column))
+        for column in X.T[is_sorted & (rises + falls > _FEWEST_STEPS)]
+    )
+
+
+def is_only_sorted(problem: Problem, *, most_runs: int) -> bool:
+    """Whether the rows are sorted by the target, and show no drift beside what that explains.
+
+    Classes count as sorted with up to `most_runs` runs each.
+    """
+    y, steps = problem.y, np.diff(problem.y)
+    if problem.classes:
+        is_sorted, bands = np.count_nonzero(steps) < most_runs * len(problem.classes), y
     else:
-        steps = np.diff(y)
         is_sorted, bands = (steps >= 0).all() or (steps <= 0).all(), np.arange(len(y)) // 20
     if not is_sorted:
         return False
-    columns = np.linspace(0, len(problem.table.features) - 1, _MOST_COLUMNS).astype(int)
-    X = dense(problem.table.X[:_MOST_ROWS][:, np.unique(columns[columns >= 0])])
-    X = centred_within(rankdata(np.nan_to_num(X), axis=0), bands[:_MOST_ROWS])
-    bar = max(_DRIFTING_COLUMN, _SURE_Z / np.sqrt(len(X)))
-    return bool(
-        2 * np.count_nonzero((X[1:] * X[:-1]).sum(axis=0) > bar * (X**2).sum(axis=0)) < X.shape[1]
-    )
+    X = centred_within(rankdata(some_features(problem), axis=0), bands[:_MOST_ROWS])
+    bar = max(_DRIFTING, 4 / np.sqrt(len(X)))
+    drifts = (X[1:] * X[:-1]).sum(axis=0) > bar * (X**2).sum(axis=0)
+    # A column that an amount all but follows from is sorted with it, within the bands too.
+    return bool(drifts.sum() <= (0 if problem.classes else (len(drifts) - 1) // 2))
+
+
+def some_features(problem: Problem) -> Array:
+    """The first rows of columns from all over the table, with no missing cell."""
+    width = len(problem.table.features)
+    columns = np.unique(np.linspace(0, width - 1, min(width, _MOST_COLUMNS)).astype(int))
+    return np.nan_to_num(dense(problem.table.X[:_MOST_ROWS][:, columns]))
+
+
+def detrended_within(values: Array, strata: Array) -> Array:
+    """Rows of values, less the level and the slope of their stratum."""
+    clock = centred_within(np.arange(len(strata))[:, None], strata)
+    slopes = mean_within(values * clock, strata) / np.maximum(mean_within(clock**2, strata), 1e-9)
+    return np.asarray(centred_within(values, strata) - slopes * clock)
 
 
 def mean_within(values: Array, strata: Array) -> Array:

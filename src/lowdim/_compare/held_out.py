@@ -12,6 +12,9 @@ from lowdim._compare.problem import Problem
 from lowdim._core.types import Array
 
 _ROUNDING = 1e-9
+# Folds share training rows, and the model in use is yet another fit. On seeded tables, its score on
+# fresh rows strayed from the folds' by this much more than the rows' own error.
+_REFIT_ALLOWANCE = 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,8 @@ class HeldOut:
         whole = float(self.problem.y.var())
         if self.problem.times is None:
             return whole
-        return max(float(np.mean(centred_within(self.y, self.fold_of_row) ** 2)), _ROUNDING * whole)
+        within = float(np.mean(centred_within(self.y, self.fold_of_row) ** 2))
+        return within if within > _ROUNDING * whole else whole
 
     @cached_property
     def runs(self) -> Array:
@@ -89,6 +93,18 @@ class HeldOut:
         strata = self.y if self.problem.classes else np.zeros(len(self.y))
         sums = np.bincount(self.units, centred_within(losses, strata))
         return max(float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1))), _ROUNDING)
+
+    def score_error(self, predicted: Array, by_folds: float) -> float:
+        """The standard error of a score, whose folds' spread suggests `by_folds`."""
+        # A few folds can agree closely by luck.
+        errors = [by_folds, self.error(self.losses(predicted))]
+        if self.problem.classes:
+            # A small class with no mistake would count as certain (Agresti and Coull).
+            counts = np.bincount(self.y)
+            missed = (np.bincount(self.y, predicted != self.y) + 2) / (counts + 4)
+            variances = (missed * (1 - missed) / (counts + 4))[counts > 0]
+            errors.append(float(np.sqrt(variances.sum()) / len(variances)))
+        return _REFIT_ALLOWANCE * max(errors)
 
     def lead(self, better: Array, worse: Array) -> float:
         """By how many standard errors one line of predictions beats another, row against row."""

@@ -18,7 +18,7 @@ LEAK = "feature-gives-target-away"
 
 _SUSPECT_SKILL = 0.99
 _EXACT_SCORE = 0.9999
-_MOST_EXACT_COLUMNS = 3
+_MOST_EXACT_COLUMNS = 10
 _MOST_COLUMNS = 200
 _ROWS_FOR_A_CODE = 10
 
@@ -53,14 +53,18 @@ def _suspects(whole: WholeTable) -> Iterator[tuple[str, Array]]:
         :_MOST_COLUMNS
     ]
     names = [whole.preparation.features[column] for column in columns]
-    yield from zip(names, dense(X[:, columns]).T, strict=True)
+    yield from zip(names, dense(problem.table.X[:, columns]).T.astype(float), strict=True)
     for name in whole.preparation.categories:
         yield name, group_numbers(problem.table.other_columns[name])
 
 
 def _skill_alone(problem: Problem, values: Array) -> float:
-    y = problem.y
-    if np.ptp(values) == 0:
+    """In the rows that have a value, and not a code such as −999 at one end of many."""
+    known = np.isfinite(values)
+    if len(levels := np.unique(values[known])) > len(values) / _ROWS_FOR_A_CODE:
+        known &= (values > levels[0]) & (values < levels[-1])
+    values, y = values[known], problem.y[known]
+    if known.mean() < 0.5 or np.ptp(values) == 0 or np.ptp(y) == 0:
         return 0.0
     if problem.task == "regress":
         pairs = (values, y), (rankdata(values), rankdata(y))
@@ -71,5 +75,6 @@ def _skill_alone(problem: Problem, values: Array) -> float:
     changes, steps = np.diff(y[order]) != 0, np.diff(values[order]) != 0
     is_code = steps.sum() < len(y) / _ROWS_FOR_A_CODE
     needless = (changes & ~steps).sum() if is_code else changes.sum() - len(problem.classes) + 1
+    # One stray row makes two changes.
     by_chance = len(y) - np.sum(np.bincount(y) ** 2) / len(y)
-    return float(1 - needless / by_chance)
+    return float(1 - needless / 2 / by_chance)

@@ -38,9 +38,9 @@ class Pick:
     @classmethod
     def of(cls, text: str) -> "Pick":
         """K may be left out where a method has only one size, as `all` has."""
-        parts = re.fullmatch(r"(.+?)(?::([1-9][0-9]*)(?::(.+))?)?", str(text).strip())
+        parts = re.fullmatch(r"([^:]+)(?::([1-9][0-9]*))?(?::([^:0-9][^:]*))?", str(text).strip())
         if parts is None:
-            raise InputError("--pick is empty. Give METHOD:K or METHOD:K:MODEL, as in pca:5:svm.")
+            raise InputError(f"--pick cannot be {text!r}. Give METHOD:K[:MODEL], as in pca:5:svm.")
         return cls(parts[1], int(parts[2]) if parts[2] else None, parts[3])
 
 

@@ -32,7 +32,7 @@ def pose_problem(table: Table, options: CompareOptions, seed: int) -> Problem:
             "or its file with --labels."
         )
     table, groups = _split_off_groups(table, options.group)
-    problem = _with_target(table, groups, options.task)
+    problem = with_target(table, groups, options.task)
     problem = in_time(problem, options.time, seed)
     problem = _without_rare_classes(problem) if problem.task == "classify" else problem
     _check_scorable(problem)
@@ -53,7 +53,8 @@ def _split_off_groups(table: Table, wanted: str | None) -> tuple[Table, Array | 
     return set_aside(table, name, "marks the groups"), group_numbers(column_of(table, name))
 
 
-def _with_target(table: Table, groups: Array | None, asked_task: Task | None) -> Problem:
+def with_target(table: Table, groups: Array | None, asked_task: Task | None) -> Problem:
+    """The rows that have a target, as they stand."""
     name = str(table.target_name)
     target = table.other_columns[name]
     known = known_targets(table)

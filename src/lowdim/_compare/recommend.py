@@ -25,11 +25,21 @@ _ECHO = 0.4
 def above_chance(
     held_out: HeldOut, scored: list[Scored], chance: Candidate, seed: int
 ) -> list[Scored]:
+    """Those that pass the test, and those that score about as well as the best that does."""
     follows = beats_chance(held_out, np.array([one.predictions for one in scored]), seed)
-    floor = max(chance.score, 0)
-    return [
-        one for one, it in zip(scored, follows, strict=True) if it and one.candidate.score > floor
-    ]
+    useful = {
+        one: it
+        for one, it in zip(scored, follows, strict=True)
+        if one.candidate.score > max(chance.score, 0)
+    }
+    if not (passed := [one for one in useful if useful[one]]):
+        return []
+    floor = _floor(best(passed).candidate)
+    return [one for one in useful if useful[one] or one.candidate.score >= floor]
+
+
+def _floor(leader: Candidate) -> float:
+    return leader.score - min(leader.score_se, _MOST_GIVEN_UP)
 
 
 def recommend(held_out: HeldOut, real: list[Scored], width: int, seed: int) -> tuple[Scored, Note]:
@@ -39,7 +49,7 @@ def recommend(held_out: HeldOut, real: list[Scored], width: int, seed: int) -> t
     A selection therefore gives way to a larger one whose further columns are shown to.
     """
     leader = best(real).candidate
-    floor = leader.score - min(leader.score_se, _MOST_GIVEN_UP)
+    floor = _floor(leader)
     close = [one for one in real if one.candidate.score >= floor]
     close.sort(key=lambda one: (one.candidate.k, -one.candidate.score))
     choice = close[0]
@@ -81,6 +91,7 @@ def _adds_to(held_out: HeldOut, larger: Scored, smaller: Scored, width: int, see
 def chance_note(held_out: HeldOut, scored: list[Scored], chance: Candidate) -> Note:
     score = best(scored).candidate.score
     why = f"with {len(held_out.y):,} rows and {len(scored)} tries that cannot be told from luck"
+    why += " or a shared trend" * (held_out.problem.times is not None)
     message = (
         f"Nothing beats chance, so nothing is recommended. The best {held_out.problem.metric} is "
         f"{score:.3f} against {chance.score:.3f} by chance, and "

@@ -23,9 +23,9 @@ from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
 from lowdim._compare.reductions import prepare_fold
 from lowdim._compare.refit import Refit, fit_model, unsaved_notes
 from lowdim._compare.safety import safe_columns
-from lowdim._compare.scoring import reduce_folds, score_reductions
+from lowdim._compare.scoring import reduce_folds, score_reductions, unjudged_notes
 from lowdim._compare.sweeps import Sweep, plan_sweeps
-from lowdim._compare.verdict import model_notes
+from lowdim._compare.verdict import DOUBTS, model_notes
 from lowdim._core.errors import LowdimWarning
 from lowdim._core.notes import Note
 from lowdim._core.options import check_choice
@@ -61,6 +61,7 @@ def compare_table(
         everything = Reduced(Sweep(ALL_FEATURES), 0, folds)
         scored = score_reductions(held_out, [everything, *reductions], judges, options, run)
         baseline = best([one for one in scored if one.reduced is everything])
+        judge_notes += unjudged_notes(reductions, judges, scored)
         chance = chance_candidate(held_out)
         real = above_chance(held_out, scored, chance, seed)
         choice, rule = (
@@ -84,8 +85,9 @@ def compare_table(
             model = fit_model(refit, saved, reading, seed)
             doubts += unsaved_notes(model)
         candidates = add_details(held_out, whole, scored, featured, seed)
+        is_doubted = any(note.code in DOUBTS for note in (*table.notes, *problem.notes, *doubts))
         for one in real:
-            is_featured = one in (choice, saved)
+            is_featured = one in (choice, saved) and not is_doubted
             safe = _safe(held_out, whole, one, candidates[one], seed) if is_featured else []
             candidates[one] = replace(candidates[one], beats_chance=True, safe=safe)
         preview, preview_names = _preview(whole, seed)

@@ -17,6 +17,7 @@ from lowdim._compare.sweeps import Sweep
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
+from lowdim._core.wording import listed
 
 _SMALL_SIZE = 5
 
@@ -63,6 +64,19 @@ def _reduce(
         for note in outcomes[0][1]
     ]
     return [sized for sized, _ in outcomes], notes
+
+
+def unjudged_notes(
+    reductions: list[Reduced], judges: list[Judge], scored: list[Scored]
+) -> list[Note]:
+    """Where a user's predictor failed."""
+    notes, done = [], {(one.reduced, one.judge) for one in scored}
+    for judge in (judge for judge in judges if judge.is_foreign):
+        if failed := [
+            f"{one.sweep.name}:{one.k}" for one in reductions if (one, judge) not in done
+        ]:
+            notes.append(Note("model-skipped", f"{judge.name} failed on {listed(failed)}."))
+    return notes
 
 
 def score_reductions(
@@ -122,6 +136,14 @@ def _score(held_out: HeldOut, reduced: Reduced, judges: list[Judge], seed: int) 
     scored = []
     for judge in judges:
         # A user's predictor may not be safe on any but the main thread.
-        folds = [predict(judge, rows) if judge.is_foreign else next(done) for rows in reduced.folds]
+        try:
+            folds = [
+                predict(judge, rows) if judge.is_foreign else next(done) for rows in reduced.folds
+            ]
+        except InputError:
+            # It has coped with all columns, and may need more than these, as PLS does.
+            if reduced.sweep.name == ALL_FEATURES:
+                raise
+            continue
         scored.append(score_candidate(held_out, reduced, judge, folds))
     return scored

@@ -1,11 +1,17 @@
 """Put a problem's rows in the order of time, when asked to or when the target is a series."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from lowdim._compare.drift import autocorrelation, is_only_sorted
+from lowdim._compare.drift import (
+    autocorrelation,
+    is_explained_by_a_sorted_feature,
+    is_only_sorted,
+    wanders,
+)
 from lowdim._compare.folds import forward_splits
 from lowdim._compare.problem import Problem, column_of, set_aside
 from lowdim._core.errors import InputError
@@ -13,14 +19,17 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._core.wording import plural
-from lowdim._tables import spelling
 from lowdim._tables.dates import moments
 from lowdim._tables.names import NameIndex, quoted
 
 ROWS, NONE = "rows", "none"
 UNTESTED_SERIES = "series-not-tested-in-time"
+DETECTED = "time-detected"
 
 _FEWEST_DATED = 0.9
+# These are a person's traits, and not when a row was recorded.
+_BIRTH_NAME = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])")
+_YEAR_NAME = re.compile(r"(?i)year|yr|jahr|ann[ée]e|anno|año")
 _TIE_COLUMNS = 32
 _FORWARD = "each fold trained on the past and was tested on what followed"
 
@@ -47,39 +56,66 @@ def in_time(problem: Problem, asked: str | None, seed: int) -> Problem:
 def _in_time_unasked(problem: Problem, seed: int) -> Problem:
     """Along the date column that the target follows most closely, if it follows any."""
     closest, best = 0.0, None
-    for column in _date_columns(problem):
+    for column in date_columns(problem):
         readings = _readings(column)
         for reading in readings:
-            if np.isfinite(reading).mean() < _FEWEST_DATED:
+            if np.isfinite(reading).sum() < len(reading) / 4:
                 continue
             ordered = _ordered(problem, column.name, reading, seed)
             closeness = autocorrelation(ordered.as_numbers(ordered.y), ordered.groups)
-            if closeness > closest and not (problem.classes and is_only_sorted(ordered)):
+            if closeness > closest and _is_series(ordered):
                 closest, best = closeness, (column, ordered, len(readings) > 1)
     if best is None:
-        return problem
+        return _with_year_notes(problem, seed)
     column, ordered, is_ambiguous = best
     follows = f"{problem.target.name} follows itself along {column.name} (r = {closest:.2f})"
-    if obstacle := _ambiguity(column) if is_ambiguous else _obstacle(ordered):
-        message = (
-            f"{follows}, but the folds could not follow time: {obstacle}. They are shuffled, "
-            "so anything that drifts can seem to predict it."
-        )
-        return problem.noting(Note(UNTESTED_SERIES, message, "--time"))
-    return ordered.noting(Note("time-detected", f"{follows}, so {_FORWARD}.", "--time none"))
+    obstacle = _ambiguity(column) if is_ambiguous else _obstacle(ordered)
+    if len(ordered.y) < _FEWEST_DATED * len(problem.y):
+        obstacle = f"{len(problem.y) - len(ordered.y):,} rows have no date that can be read"
+    if obstacle:
+        return _untested(problem, f"{follows}, but the folds could not follow time: {obstacle}.")
+    return ordered.noting(Note(DETECTED, f"{follows}, so {_FORWARD}.", "--time none"))
 
 
-def _date_columns(problem: Problem) -> list[pl.Series]:
-    """Those that were read as dates, and any id or dropped column that holds dates."""
+def _is_series(ordered: Problem) -> bool:
+    is_sorted = bool(ordered.classes) and is_only_sorted(ordered, most_runs=1)
+    return not (is_sorted or is_explained_by_a_sorted_feature(ordered))
+
+
+def _with_year_notes(problem: Problem, seed: int) -> Problem:
+    """A year may be a trait, as a car's is. So it stays a feature, and a series is warned of."""
+    for name in filter(_YEAR_NAME.fullmatch, problem.table.features):
+        years = column_of(problem.table, name).cast(pl.Float64).to_numpy()
+        ordered = _ordered(problem, name, years, seed)
+        assert ordered.times is not None
+        if len(ordered.y) > 1 and wanders(ordered.as_numbers(ordered.y), ordered.times):
+            follows = f"{problem.target.name} follows itself along {name}"
+            return _untested(problem, f"{follows}: if that is the time, give --time {name}.")
+    return problem
+
+
+def _untested(problem: Problem, finding: str) -> Problem:
+    message = f"{finding} With shuffled folds, anything that drifts can seem to predict it."
+    return problem.noting(Note(UNTESTED_SERIES, message, "--time"))
+
+
+def date_columns(problem: Problem) -> list[pl.Series]:
+    """Those that were read as dates, and any other column beside the features that holds them."""
     table = problem.table
 
     def holds_dates(column: pl.Series) -> bool:
-        if column.dtype != pl.String or column.null_count() == len(column):
+        if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return column.dtype in (pl.Date, pl.Datetime, pl.Time)
-        return bool(column.drop_nulls().head(100).str.contains(spelling.DATE).all())
+        words = column.cast(pl.String).drop_nulls().head(100)
+        words = words.filter(words.cast(pl.Float64, strict=False).is_null())
+        return len(words) > 0 and any(np.isfinite(one).mean() > 0.5 for one in moments(words))
 
-    others = (column for column in table.other_columns if column.name != table.target_name)
-    return [one for one in others if table.ignored.get(one.name) == "date" or holds_dates(one)]
+    return [
+        column
+        for column in table.other_columns
+        if column.name != table.target_name and not _BIRTH_NAME.search(column.name)
+        if table.ignored.get(column.name) == "date" or holds_dates(column)
+    ]
 
 
 def _readings(column: pl.Series) -> list[Array]:
@@ -100,12 +136,12 @@ def _one_reading(column: pl.Series) -> Array:
     readings = _readings(column)
     if len(readings) > 1:
         raise InputError(f"--time cannot be followed: {_ambiguity(column)}.")
-    if not readings:
-        values = column.drop_nulls().unique(maintain_order=True).head(100)
-        unread = [value for at, value in enumerate(values) if not moments(values[at : at + 1])]
+    is_read = np.isfinite(readings[0]) if readings else np.zeros(len(column), dtype=bool)
+    if is_read.sum() < max(_FEWEST_DATED * column.count(), 1):
+        unread = column.filter(~is_read).drop_nulls().head(2).to_list()
         raise InputError(
             f"--time needs numbers, or dates in one format, and {column.name} holds "
-            f"{quoted(unread or list(values), 2)}. Write the dates as 2024-01-31, or sort the "
+            f"{quoted(unread) or 'no value'}. Write the dates as 2024-01-31, or sort the "
             "rows and give --time rows."
         )
     return readings[0]
@@ -129,7 +165,7 @@ def _ordered(problem: Problem, name: str, times: Array, seed: int) -> Problem:
     problem = replace(problem, times=times)
     if len(rows) == len(times):
         return problem.take(rows)
-    message = f"Left out {plural(len(times) - len(rows), 'row')} with no {name}."
+    message = f"Left out {plural(len(times) - len(rows), 'row')} with no {name} that can be read."
     return problem.take(rows, Note("missing-time", message, "--time"))
 
 

@@ -7,6 +7,7 @@ from lowdim._core.wording import capitalised, listed, number, plural, shorten
 _LEAK = "feature-gives-target-away"
 _DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
 _SAMPLED = ("sampled-rows", "compare-sample")
+DOUBTS = (_LEAK, *_DEPENDENT_ROWS, *_SAMPLED)
 # Both as shares of the way from chance to a perfect score.
 _WEAK = 0.3
 _WIDE_ERROR = 0.1
@@ -15,8 +16,7 @@ _NAMED_COLUMNS = 10
 
 def doubts(record: Comparison) -> list[Note]:
     """The notes that would change the reader's decision. They stand in the headline."""
-    codes = (_LEAK, *_DEPENDENT_ROWS, *_SAMPLED)
-    return [note for code in codes for note in record.notes if note.code == code]
+    return [note for code in DOUBTS for note in record.notes if note.code == code]
 
 
 def is_assured(record: Comparison) -> bool:
@@ -42,6 +42,10 @@ def model_notes(record: Comparison) -> list[Note]:
         f"{record.metric} was {_with_error(record, saved)}"
         f"{'.' if saved.beats_chance else ', no better than chance.'}"
     )
+    if saved.test and len({one["support"] for one in saved.test.per_class.values()}) > 1:
+        message += (
+            " lowdim's own models take the classes for equally common, in any probability too."
+        )
     return [
         Note("predicted", message),
         *(one for one in doubts(record) if one.code not in _SAMPLED),
@@ -91,8 +95,15 @@ def _standing(record: Comparison) -> list[str]:
     when = " on later rows" * record.in_time
     if choice is None:
         against = f" against {chance} by chance, a gap that luck can explain"
+        against += ", or a trend that they share" * record.in_time
         against = against if record.best.score > 0 else ", no better than knowing the average"
-        return [f"The best {metric}{when} is {best}{against}.", "No reduction is recommended."]
+        found = [note.message for note in record.notes if note.code == "time-detected"]
+        unasked = [f"{message} If it is no series, give --time none." for message in found]
+        return [
+            f"The best {metric}{when} is {best}{against}.",
+            *unasked,
+            "No reduction is recommended.",
+        ]
     top = "the best" if choice.score >= record.best.score else f"against {best} for the best"
     standing = (
         f"{capitalised(metric)}{when} is {_with_error(record, choice)}, {top} of any reduction "

@@ -30,7 +30,7 @@ _NOTHING_KEPT = (
 # The notes that bear on whether to believe the selection, as the headline has them.
 _DOUBTS = {
     "rows-not-independent": (
-        "Do not rely on that: neighbouring rows are alike, so unrelated columns pass this test too."
+        "Do not rely on that: the rows are not independent, so unrelated columns pass too."
     ),
     "trees-screened": "In a table this wide, columns that matter only together can be missed.",
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lowdim._compare.record import Candidate, Comparison, Evaluation
-from lowdim._compare.verdict import equation_standing, has_settled_columns, is_assured
+from lowdim._compare.verdict import doubts, equation_standing, has_settled_columns, is_assured
 from lowdim._core.wording import capitalised, listed, number, percent
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
 from lowdim.plot import _comparison
@@ -44,6 +44,8 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     )
     luck = "" if choice.beats_chance else ", though it is no better than chance"
     introduction = f"The {standing} choice is {choice.describe()}{luck}."
+    if doubts(record):
+        introduction += " The doubt at the top of this page holds for all that follows."
     yield Section("choice", "The choice", [introduction], list(_detail(record, choice)))
 
 

@@ -7,7 +7,7 @@ from lowdim._core.types import Array
 
 _CLOCK = (
     r"(?:^|[t ,]+)(\d{1,2}):(\d{2})(?::(\d{2}(?:\.\d+)?))?"
-    r"\s*([ap]m)?\s*(?:z|utc|([-+]\d\d):?(\d\d)?)?$"
+    r"\s*([ap]m)?\s*(?:z|utc|gmt|[a-z]{1,3}t|([-+]\d\d):?(\d\d)?)?$"
 )
 # For each shape of a date, with spaces between its parts, the formats that it may be in.
 _SHAPES = {
@@ -18,11 +18,16 @@ _SHAPES = {
     r"\d\d? [a-z]{3} \d\d": ["%d %b %y"],
     r"[a-z]{3} \d\d? \d{4}": ["%b %d %Y"],
     r"\d{4} [a-z]{3} \d\d?": ["%Y %b %d"],
+    r"\d{4} w\d\d? \d": ["%G w%V %u"],
 }
-# A month or a quarter stands for a day in it, and a bare time for one day's.
+# A week, a month or a quarter stands for a day in it, and a bare time for one day's.
 _COMPLETIONS = {
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]* ": "",
     r"([a-z]{3})[a-z]+": "$1",
-    r"^(\d{4}) ?q(\d)$": "$1 $2 1",
+    r"^(\d\d?)(?:st|nd|rd|th)? ?([a-z]{3}) ?(\d+)$": "$1 $2 $3",
+    r"^(\d{4})(\d\d)(\d\d)$": "$1 $2 $3",
+    r"^(\d{4}) ?w(\d\d?)$": "$1 w$2 1",
+    r"^(\d{4}) ?[qm](\d\d?)$": "$1 $2 1",
     r"^q(\d) ?(\d{4})$": "$2 $1 1",
     r"^(\d{4} (?:\d\d?|[a-z]{3}))$": "$1 1",
     r"^(\d\d? \d{4}|[a-z]{3} (?:\d{4}|\d\d))$": "1 $1",
@@ -31,28 +36,25 @@ _COMPLETIONS = {
 
 
 def moments(column: pl.Series) -> list[Array]:
-    """Each way to read the whole column, with NaN for a missing cell. 01/02/2024 has two."""
+    """The ways that read most of its cells, with NaN for the others. 01/02/2024 has two."""
     if column.dtype.is_temporal() or column.dtype.is_numeric():
         return [column.to_physical().rank("dense").cast(pl.Float64).to_numpy()]
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return []
     text = column.cast(pl.String).str.strip_chars().str.to_lowercase().replace("", None)
-    if (numbers := text.cast(pl.Float64, strict=False)).null_count() == text.null_count():
-        return [numbers.to_numpy()]
     day = text.str.replace(_CLOCK, "").str.replace_all(r"[-/., ]+", " ").str.strip_chars()
     for short, whole in _COMPLETIONS.items():
         day = day.str.replace(short, whole)
-    readings = []
+    readings = [text.cast(pl.Float64, strict=False).to_numpy()]
     for turn in range(max(map(len, _SHAPES.values()))):
         days = pl.Series([None] * len(day), dtype=pl.Date)
         for shape, formats in _SHAPES.items():
             parsed = day.str.to_date(formats[min(turn, len(formats) - 1)], strict=False)
             days = parsed.zip_with(day.str.contains(f"^{shape}$").fill_null(False), days)
-        if days.null_count() == text.null_count():
-            readings.append(
-                days.to_physical().cast(pl.Float64).to_numpy() * 86_400 + _seconds(text)
-            )
-    return readings
+        seconds = days.to_physical().cast(pl.Float64).to_numpy() * 86_400
+        readings.append(seconds + _seconds(text))
+    most = max(np.isfinite(reading).sum() for reading in readings)
+    return [reading for reading in readings if 0 < np.isfinite(reading).sum() == most]
 
 
 def _seconds(text: pl.Series) -> Array:

@@ -84,7 +84,25 @@ def fit_reducer(
         moments = _moments(passes, survey, preparation, target)
         reducer.estimator._fit_moments(moments, precision_of(prepared), names)
         reduced = reducer.transform(prepared)
+    if target and method.finds_interactions and options.choice.k is None and reduced.shape[1]:
+        _doubt_shuffles(reducer, survey.sample, target, options.seed)
     return Fit(reducer, reduced, (_target_notes(survey, target) if target else []) + reducer.notes)
+
+
+def _doubt_shuffles(reducer: Reducer, table: Table, target: Target, seed: int) -> None:
+    """An estimator sees the order of the rows, but not their dates or their ids."""
+    from lowdim._compare.dependence import dependence
+    from lowdim._compare.posing import with_target
+
+    code, notes = "rows-not-independent", reducer.estimator.notes_
+    if all(note.code != code for note in notes) and (
+        sign := dependence(with_target(table, None, target.task), seed)
+    ):
+        message = (
+            f"The rows are not independent: {sign}. Columns then beat shuffled copies even if they "
+            "are unrelated to the target, so check them with `lowdim compare`."
+        )
+        reducer.estimator.notes_ = [*notes, Note(code, message)]
 
 
 def _advance(run: Run, step: str, share: float | None) -> None:
