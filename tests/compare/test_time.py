@@ -74,7 +74,7 @@ def test_a_seasonal_relation_is_recommended_at_its_smallest(frame, seed):
 def test_a_date_that_only_restates_a_feature_makes_no_series(frame, signal, name):
     X, _ = signal(rows=240)
     X[:, 1] = np.arange(240)[::-1] // 4
-    data = frame(X, y=X[:, 1] / 10 + X[:, 2] + X[:, 0] ** 2 / 9, **{name: DAYS})
+    data = frame(X, y=X[:, 1] / 10 + X[:, 2] + np.sin(1e3 * X[:, 0]), **{name: DAYS})
     result = lowdim.compare(data, target="y", methods=["corr"], k=2, models="ols")
     assert not result._record.in_time and "row-order" not in codes(result)
     assert sorted(result.recommended.columns) == ["f1", "f2"]
@@ -111,6 +111,14 @@ def test_the_entities_of_a_panel_suggest_a_group(frame):
 def test_tree_selection_doubts_its_shuffles_on_a_series_in_any_order(walks):
     data = walks.sample(fraction=1, shuffle=True, seed=0)
     assert "Do not rely on that" in repr(lowdim.reduce(data, method="trees", target="y"))
+
+
+def test_a_relation_under_a_drift_that_nothing_explains_is_told_of(frame):
+    X = np.random.default_rng(0).normal(size=(240, 6))
+    data = frame(X[:, 1:], y=X[:, 1] + np.arange(240) / 15 + 0.3 * X[:, 0], day=DAYS)
+    result = lowdim.compare(data, target="y", methods=["corr"], k=1, models="ols")
+    assert result.recommended is None
+    assert "move with the changes in y" in str(result)
 
 
 def test_a_trend_shared_by_luck_is_not_recommended(frame):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from lowdim._compare.candidates import Scored, best
-from lowdim._compare.chance import beats_chance
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.options import Pick
 from lowdim._compare.record import ALL_FEATURES, Candidate
@@ -11,6 +10,7 @@ from lowdim._compare.safety import safe_columns
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
+from lowdim._core.types import Array
 from lowdim._core.wording import listed
 
 # However uncertain the scores, a candidate further than this below the best is not "as good".
@@ -22,11 +22,8 @@ _MOST_GROWN = 10
 _ECHO = 0.4
 
 
-def above_chance(
-    held_out: HeldOut, scored: list[Scored], chance: Candidate, seed: int
-) -> list[Scored]:
+def above_chance(scored: list[Scored], follows: Array, chance: Candidate) -> list[Scored]:
     """Those that pass the test, and those that score about as well as the best that does."""
-    follows = beats_chance(held_out, np.array([one.predictions for one in scored]), seed)
     useful = {
         one: it
         for one, it in zip(scored, follows, strict=True)
@@ -98,6 +95,17 @@ def chance_note(held_out: HeldOut, scored: list[Scored], chance: Candidate) -> N
         f"{why if score > 0 else 'it takes more than 0 to be of use'}."
     )
     return Note("no-better-than-chance", message, "--pick")
+
+
+def level_notes(held_out: HeldOut, follows: Array) -> list[Note]:
+    """For a series in which nothing was of use, though something passed the test."""
+    name = held_out.problem.target.name
+    message = (
+        f"Some columns do move with the changes in {name}, but miss its level. Try to predict its "
+        "change from the row before."
+    )
+    is_amount_in_time = held_out.problem.times is not None and not held_out.problem.classes
+    return [Note("level-not-predicted", message)] if is_amount_in_time and follows.any() else []
 
 
 def picked(pick: Pick, scored: list[Scored]) -> Scored:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from lowdim._blocks.threads import map_blocks, threads
 from lowdim._compare.candidates import Reduced, Scored, best, chance_candidate
+from lowdim._compare.chance import beats_chance
 from lowdim._compare.dependence import dependence_notes
 from lowdim._compare.details import add_details
 from lowdim._compare.explain import WholeTable
@@ -18,7 +20,7 @@ from lowdim._compare.leaks import leak_notes
 from lowdim._compare.options import CompareOptions, Pick
 from lowdim._compare.posing import pose_problem
 from lowdim._compare.predictions import TRAINING_ROWS_SCORED
-from lowdim._compare.recommend import above_chance, chance_note, picked, recommend
+from lowdim._compare.recommend import above_chance, chance_note, level_notes, picked, recommend
 from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
 from lowdim._compare.reductions import prepare_fold
 from lowdim._compare.refit import Refit, fit_model, unsaved_notes
@@ -63,7 +65,8 @@ def compare_table(
         baseline = best([one for one in scored if one.reduced is everything])
         judge_notes += unjudged_notes(reductions, judges, scored)
         chance = chance_candidate(held_out)
-        real = above_chance(held_out, scored, chance, seed)
+        follows = beats_chance(held_out, np.array([one.predictions for one in scored]), seed)
+        real = above_chance(scored, follows, chance)
         choice, rule = (
             recommend(held_out, real, whole.X.shape[1], seed)
             if real
@@ -71,7 +74,7 @@ def compare_table(
         )
         saved = picked(pick, scored) if pick else choice
     with _stage(run, "explain"):
-        doubts = leak_notes(whole, real) if real else []
+        doubts = leak_notes(whole, real) if real else level_notes(held_out, follows)
         top = skill(best(real).candidate.score, chance) if real else 0.0
         doubts += dependence_notes(problem, options, top)
         featured: dict[Reduced, Refit | None] = {

@@ -7,7 +7,7 @@ from lowdim._core.wording import capitalised, listed, number, plural, shorten
 _LEAK = "feature-gives-target-away"
 _DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
 _SAMPLED = ("sampled-rows", "compare-sample")
-DOUBTS = (_LEAK, *_DEPENDENT_ROWS, *_SAMPLED)
+DOUBTS = (_LEAK, "level-not-predicted", *_DEPENDENT_ROWS, *_SAMPLED)
 # Both as shares of the way from chance to a perfect score.
 _WEAK = 0.3
 _WIDE_ERROR = 0.1
