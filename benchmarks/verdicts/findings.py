@@ -6,8 +6,8 @@ cd benchmarks && python -m verdicts.findings [--tables 100]
 import argparse
 
 import numpy as np
+from finding_tables import FAULTS, KINDS, with_bad_rows
 from scipy import sparse
-from verdicts.finding_tables import FAULTS, KINDS, with_bad_rows
 
 import lowdim
 from lowdim._findings.rank import count_components
