@@ -1,6 +1,6 @@
 """How often the verdicts on rank, unusual rows, drivers and recall are right, on known tables.
 
-cd benchmarks && python -m verdicts.findings [--tables 100]
+python benchmarks/verdicts/findings.py [--tables 100]
 """
 
 import argparse
