@@ -7,7 +7,8 @@ import argparse
 from collections import defaultdict
 from itertools import count, islice
 
-import advice_tables as sources
+import relation_tables as related
+import unrelated_tables as unrelated
 from sklearn.metrics import balanced_accuracy_score, r2_score
 from tree_selection import rfe_ranks_first
 
@@ -15,9 +16,9 @@ import lowdim
 
 FRESH_ROWS = 5_000
 UNRELATED = {
-    "independent": (sources.noise, sources.NOISE_KINDS, {}),
-    "series": (sources.series, sources.SERIES_KINDS, {}),
-    "subjects": (sources.subjects, sources.SUBJECT_KINDS, {"group": "subject"}),
+    "independent": (unrelated.noise, unrelated.NOISE_KINDS, {}),
+    "series": (unrelated.series, unrelated.SERIES_KINDS, {}),
+    "subjects": (unrelated.subjects, unrelated.SUBJECT_KINDS, {"group": "subject"}),
 }
 FAMILIES = (*UNRELATED, "relations")
 
@@ -47,7 +48,7 @@ def outcomes(family, tables, first_seed):
         for source in drawn(make, kinds, tables, first_seed):
             yield source, {"Nothing is recommended": not compared(source, **options).recommended}
         return
-    for source in drawn(sources.relation, sources.RELATION_KINDS, tables, first_seed):
+    for source in drawn(related.relation, related.RELATION_KINDS, tables, first_seed):
         result, true = compared(source), source.true_names
         choice = result.recommended
         kept, safe = (set(choice.columns), set(choice.safe)) if choice else (set(), set())

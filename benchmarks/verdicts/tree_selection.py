@@ -7,8 +7,9 @@ import argparse
 from collections import Counter
 from time import process_time
 
-import advice_tables as sources
 import numpy as np
+import relation_tables as related
+import unrelated_tables as unrelated
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.feature_selection import RFE
 
@@ -23,17 +24,17 @@ _SPOILT_KINDS = (
 
 def relations(seeds):
     """Tables of 1,000 rows in which up to 6 of 30 columns matter, by the state of the columns."""
-    some = [sources.relation(kind, seed) for kind in _SPOILT_KINDS for seed in seeds]
+    some = [related.relation(kind, seed) for kind in _SPOILT_KINDS for seed in seeds]
     return {
-        "clean": [sources.relation(kind, s) for kind in sources.RELATION_KINDS for s in seeds],
-        "contaminated": [sources.contaminated(source) for source in some],
-        "echoed": [sources.echoed(source) for source in some],
+        "clean": [related.relation(kind, s) for kind in related.RELATION_KINDS for s in seeds],
+        "contaminated": [related.contaminated(source) for source in some],
+        "echoed": [related.echoed(source) for source in some],
     }
 
 
 def noises(seeds):
-    clean = [sources.noise(kind, seed) for kind in sources.NOISE_KINDS for seed in seeds]
-    return {"clean": clean[::2], "contaminated": [sources.contaminated(s) for s in clean[1::2]]}
+    clean = [unrelated.noise(kind, seed) for kind in unrelated.NOISE_KINDS for seed in seeds]
+    return {"clean": clean[::2], "contaminated": [related.contaminated(s) for s in clean[1::2]]}
 
 
 def kept_by(selector, source):

@@ -1,4 +1,4 @@
-import runpy
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,8 +8,7 @@ import pytest
 @pytest.fixture(scope="session")
 def tables():
     """The benchmarks' generators of tables whose truth is known."""
-    return SimpleNamespace(
-        **runpy.run_path(
-            str(Path(__file__).parents[2] / "benchmarks" / "verdicts/advice_tables.py")
-        )
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks" / "verdicts")
+        modules = map(import_module, ("relation_tables", "unrelated_tables"))
+        return SimpleNamespace(**{k: v for module in modules for k, v in vars(module).items()})
