@@ -35,10 +35,11 @@ def route(request, monkeypatch):
         monkeypatch.setattr(principal, "_SMALL_SVD_WORK", 0)
     if request.param.startswith("iteration"):
         monkeypatch.setattr(eigen, "_DIRECT_SIZE", 10)
-        monkeypatch.setattr(eigen, "_FIRST_GUESS", 1)
     if request.param == "iteration on rows":
         monkeypatch.setattr(principal, "_FORMED_DENSE", 10)
         monkeypatch.setattr(principal, "_FORMED_SPARSE", 10)
+        monkeypatch.setattr(principal, "_FORMED_ROWS", 0)
+        monkeypatch.setattr(principal, "_ROWS_PER_AXIS", 1)
 
 
 @pytest.mark.parametrize("shape", [(300, 90), (90, 300)], ids=["tall", "wide"])

@@ -108,6 +108,38 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.none(array, types.intp, _lanes), emit
 
 
+@_instruction
+def add_scaled(_: Any, sums: Any, start: Any, factor: Any, array: Any, offset: Any) -> Any:
+    """Add `factor` times sixteen values of a float array to sixteen of the float64 `sums`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        wide = ir.VectorType(ir.DoubleType(), LANES)
+        given = ir.VectorType(context.get_value_type(array.dtype), LANES)
+        terms = builder.load(
+            _address(context, builder, array, values[3], values[4], given), align=4
+        )
+        one = builder.insert_element(ir.Constant(wide, None), values[2], _INT32(0))
+        factors = _shuffle(builder, one, one, [0] * LANES)
+        terms = builder.fmul(factors, terms if given == wide else builder.fpext(terms, wide))
+        address = _address(context, builder, sums, values[0], values[1], wide)
+        builder.store(builder.fadd(builder.load(address, align=8), terms), address, align=8)
+
+    return types.void(sums, types.intp, types.float64, array, types.intp), emit
+
+
+@_instruction
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start bringing this element into the second cache. It may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])
+
+    return types.void(array, types.intp), emit
+
+
 def _tile_rows(context: Any, builder: Any, grid: Any, values: Any) -> list[Any]:
     array, row, column = values[:3]
     width = builder.extract_value(context.make_array(grid)(context, builder, array).shape, 1)

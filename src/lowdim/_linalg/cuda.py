@@ -6,7 +6,7 @@ from lowdim._blocks.cuda import DeviceArray, cupy, gpu_memory, require_gpu, unsu
 from lowdim._blocks.threads import row_blocks
 from lowdim._core.matrices import dense
 from lowdim._core.types import Matrix
-from lowdim._linalg.eigen import count_to_keep
+from lowdim._linalg.lanczos import count_to_keep
 from lowdim._linalg.moments import Moments, refuse_non_finite
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments
 from lowdim._linalg.signs import fix_signs

@@ -1,37 +1,29 @@
-"""The leading eigenpairs of a scatter matrix, given as an array or as an operator."""
-
-from functools import partial
-from typing import Any
+"""The leading eigenpairs of a scatter matrix that has been formed."""
 
 import numpy as np
-from scipy.sparse.linalg import aslinearoperator, eigsh
+from scipy import linalg
 
-from lowdim._blocks.threads import threads
+from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array
+from lowdim._linalg.lanczos import Eigenpairs, Operator, count_to_keep, lanczos
 
-# Falling eigenvalues, and their vectors one to a row.
-Eigenpairs = tuple[Array, Array]
-
-_DIRECT_SIZE = 500
-_FIRST_GUESS = 64
+# Iteration pays above this size, for up to an eighth of the pairs.
+_DIRECT_SIZE, _ITERATED_PART = 500, 8
+EXACT_RESIDUAL, SINGLE_RESIDUAL = 1e-10, 1e-6
 # Each eigenvalue is found to 1e-16 of the largest, so those below this share lose digits.
 _TRUSTED_SHARE = 1e-9
 
 
-def count_to_keep(values: Array, total: float, keep: int | float) -> int:
-    """A count as it is; for a share, how many of the falling `values` pass that of the total."""
-    if not isinstance(keep, float):
-        return keep
-    if total <= 0:
-        return 1
-    return int(np.searchsorted(np.cumsum(values), keep * total, side="right")) + 1
-
-
-def leading_eigenpairs(scatter: Array, keep: int | float, seed: int) -> Eigenpairs:
+def leading_eigenpairs(
+    scatter: Array, keep: int | float, seed: int, tolerance: float = EXACT_RESIDUAL
+) -> Eigenpairs:
     """`keep` is a count, or a share of the trace if it is a float."""
-    total = float(scatter.trace())
+    size, total = len(scatter), float(scatter.trace())
+    if total <= 0:
+        count = count_to_keep(np.zeros(0), total, keep)
+        return np.zeros(count), np.eye(count, size)
     with threads():
-        found = lanczos_eigenpairs(scatter, total, keep, seed)
+        found = _iterated(scatter, total, keep, seed, tolerance)
         values, vectors = found or _direct_eigenpairs(scatter, total, keep)
         count = len(values)
         if values[-1] < _TRUSTED_SHARE * values[0] and _has_mixed_scales(scatter):
@@ -39,46 +31,34 @@ def leading_eigenpairs(scatter: Array, keep: int | float, seed: int) -> Eigenpai
     return values[:count], vectors[:count]
 
 
-def lanczos_eigenpairs(
-    scatter: Any, total: float, keep: int | float, seed: int
+def most_iterated(size: int) -> int:
+    """The most pairs that are found sooner by iteration than directly."""
+    return size // _ITERATED_PART if size > _DIRECT_SIZE else 0
+
+
+def _iterated(
+    scatter: Array, total: float, keep: int | float, seed: int, tolerance: float
 ) -> Eigenpairs | None:
-    """`leading_eigenpairs` by products with `scatter` alone; None where it takes too many."""
-    size = scatter.shape[0]
-    count = _FIRST_GUESS if isinstance(keep, float) else keep
-    while size > _DIRECT_SIZE and count * 10 <= size:
-        if total <= 0:
-            count = 1 if isinstance(keep, float) else keep
-            return np.zeros(count), np.eye(count, size)
-        values, vectors = _lanczos(aslinearoperator(scatter) / total, count, seed)
-        needed = count_to_keep(values, 1.0, keep)
-        if needed <= count:
-            return values[:needed] * total, vectors[:needed]
-        # No later eigenvalue is above the last one found, which bounds how many are missing.
-        missing = (keep - values.sum()) / max(values[-1], 1e-300)
-        count = max(2 * count, count + int(min(missing, size)))
-    return None
+    size = len(scatter)
+    if not (most := most_iterated(size)):
+        return None
+    blocks = row_blocks(size, max(128, (1 << 19) // size))
 
+    def times(vectors: Array) -> Array:
+        return np.hstack(map_blocks(lambda rows: vectors @ scatter[rows].T / total, blocks))
 
-def _lanczos(scatter: Any, count: int, seed: int) -> Eigenpairs:
-    """Of a scatter whose trace is 1.
-
-    One run can miss copies of a repeated eigenvalue, as balanced categories give. So it is run
-    again on what is left, until that holds nothing larger than what was kept.
-    """
-    solve = partial(eigsh, which="LA", tol=1e-11, rng=np.random.default_rng(seed))
-    values, vectors = _falling(*solve(scatter, count))
-    while 1 - values.sum() > (bar := values[-1] * (1 + 1e-8) + 1e-13):
-        rest = scatter - aslinearoperator(vectors.T * values) @ aslinearoperator(vectors)
-        if solve(rest, 1, tol=1e-3)[0][0] <= bar:
-            break
-        more_values, more_vectors = _falling(*solve(rest, count))
-        values, vectors = np.concatenate([values, more_values]), np.vstack([vectors, more_vectors])
-        largest = np.argsort(-values, kind="stable")[:count]
-        values, vectors = values[largest], vectors[largest]
-    return values, vectors
+    block = 16 if size > 1500 else 8
+    found = lanczos(Operator(size, times, 3 * size**2, block, tolerance), keep, most, seed)
+    return found and (found[0] * total, found[1])
 
 
 def _direct_eigenpairs(scatter: Array, total: float, keep: int | float) -> Eigenpairs:
+    size = len(scatter)
+    if not isinstance(keep, float) and 6 * keep <= size:
+        wanted = size - keep, size - 1
+        values, vectors = linalg.eigh(scatter, subset_by_index=wanted, check_finite=False)
+        if len(values) == keep:  # LAPACK can come up short among equal eigenvalues.
+            return _falling(values, vectors)
     values, vectors = _falling(*np.linalg.eigh(scatter))
     count = count_to_keep(values, total, keep)
     return values[:count], vectors[:count]

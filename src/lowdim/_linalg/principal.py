@@ -1,28 +1,40 @@
-"""Principal axes of tall, wide and sparse matrices. Every route is exact to rounding."""
+"""Principal axes of tall, wide and sparse matrices.
+
+Large input is multiplied in float32, and again in float64 if a kept axis proves too faint for that.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator
 
-from lowdim._blocks.threads import map_blocks, threads
+from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array, Matrix
-from lowdim._linalg.eigen import count_to_keep, lanczos_eigenpairs, leading_eigenpairs
-from lowdim._linalg.moments import (
-    Moments,
-    column_scatter,
-    product_blocks,
-    shift_full_columns,
-    sum_blocks,
+from lowdim._linalg.centred import CentredRows
+from lowdim._linalg.eigen import (
+    EXACT_RESIDUAL,
+    SINGLE_RESIDUAL,
+    leading_eigenpairs,
+    most_iterated,
 )
+from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, count_to_keep, lanczos
+from lowdim._linalg.moments import Moments, column_scatter, suits_single
 from lowdim._linalg.signs import fix_signs
 
-# Up to this many columns, or rows, forming their products costs less than iterating without.
+# The products of this many columns are always formed, since `partial_fit` may add to them.
 _FORMED_DENSE = 4096
 _FORMED_SPARSE = 1500
-_SMALL_SVD_WORK = 2e8
+# Iteration costs as much as forming the products of so many rows, and more for each axis.
+_FORMED_ROWS, _ROWS_PER_AXIS = 800, 24
+_ITERATED_RESIDUAL = 1e-5
+_SMALL_SVD_WORK = 2e7
+# Below this many cells the compiled kernels would not repay their loading.
+_COMPILED_DENSE, _COMPILED_SPARSE = 1e7, 3e5
+# float32 leaves five digits of a variance this far below the largest, or its own columns'.
+_FAINTEST_ITERATED, _FAINTEST_FORMED = 1e-4, 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,98 +78,118 @@ def principal_axes(
     Without `centre` the axes pass through the origin, as in a truncated SVD.
     """
     count, width = X.shape
-    formed = min(count, width) <= (_FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE)
-    if formed and width <= count:
-        return axes_of_moments(Moments.of(X, allow_single=True), keep, seed=seed, centre=centre)
+    is_tall = width <= count
+    if is_tall and width <= (_FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE):
+        return _through_moments(X, keep, seed, centre)
     with threads():
         mean, column_squares = column_scatter(X)
         spread = float(column_squares.sum())
         total = spread if centre else spread + count * float(mean @ mean)
-        rows = _CentredRows(X, mean if centre else None)
-        found = None if formed else _iterate(rows, total, keep, seed)
-        if found is None and width <= count:
-            return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
-        squares, axes = found or _through_row_products(rows, total, keep, seed)
+        origin = mean if centre else None
+        found = _iterate(CentredRows(X, origin), total, keep, seed)
+        if found is None and is_tall:
+            return _through_moments(X, keep, seed, centre)
+        squares, axes = found or _through_row_products(X, origin, total, keep, seed)
     return PrincipalAxes(count, mean, fix_signs(axes), squares, column_squares)
 
 
 def axes_of_moments(
-    moments: Moments, keep: int | float, *, seed: int = 0, centre: bool = True
+    moments: Moments,
+    keep: int | float,
+    *,
+    seed: int = 0,
+    centre: bool = True,
+    tolerance: float = EXACT_RESIDUAL,
 ) -> PrincipalAxes:
     """`principal_axes` of rows that are known only by their moments."""
     scatter = moments.scatter
     if not centre:
         scatter = scatter + moments.count * np.outer(moments.mean, moments.mean)
-    squares, axes = leading_eigenpairs(scatter, keep, seed)
+    squares, axes = leading_eigenpairs(scatter, keep, seed, tolerance)
     spread = moments.scatter.diagonal()
     return PrincipalAxes(moments.count, moments.mean, fix_signs(axes), squares, spread, moments)
 
 
-class _CentredRows:
-    """Products with `X - mean` in float64, without ever holding that matrix."""
-
-    def __init__(self, X: Matrix, mean: Array | None) -> None:
-        self.shape = X.shape
-        self.is_sparse = sparse.issparse(X)
-        self._mean = np.zeros(X.shape[1]) if mean is None else mean
-        if self.is_sparse and mean is not None:
-            X, shift = shift_full_columns(X)
-            self._mean = mean - shift
-        self._X = X.astype(float, copy=False) if self.is_sparse else X
-        self._column_blocks = product_blocks(X.shape[1], X.shape[0])
-
-    def columns(self, block: slice) -> Array:
-        return np.asarray(self._X[:, block] - self._mean[block])
-
-    def times(self, vector: Array) -> Array:
-        if self.is_sparse:
-            return np.asarray(self._X @ vector - self._mean @ vector)
-        return self._sum(lambda block: self.columns(block) @ vector[block], self.shape[:1])
-
-    def combine(self, weights: Array) -> Array:
-        """`weights @ (X - mean)`, for one line of weights or several."""
-        if self.is_sparse:
-            return np.asarray(weights @ self._X - weights.sum(axis=-1)[..., None] * self._mean)
-        parts = map_blocks(lambda block: weights @ self.columns(block), self._column_blocks)
-        return np.concatenate(parts, axis=-1)
-
-    def row_products(self) -> Array:
-        if self.is_sparse:
-            along_mean = self._X @ self._mean - self._mean @ self._mean / 2
-            return np.asarray((self._X @ self._X.T).toarray() - along_mean - along_mean[:, None])
-        return self._sum(lambda block: (part := self.columns(block)) @ part.T, self.shape[:1] * 2)
-
-    def _sum(self, work: Callable[[slice], Array], shape: tuple[int, ...]) -> Array:
-        return sum_blocks(lambda block: [work(block)], self._column_blocks, [shape])[0]
+def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> PrincipalAxes:
+    if suits_single(X):
+        moments = Moments.of(X, allow_single=True)
+        found = axes_of_moments(moments, keep, seed=seed, centre=centre, tolerance=SINGLE_RESIDUAL)
+        if _outlast_rounding(found.squares, found.axes, found.column_squares):
+            return found
+    return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
 
 
-def _iterate(
-    rows: _CentredRows, total: float, keep: int | float, seed: int
-) -> tuple[Array, Array] | None:
-    """Lanczos iteration on the shorter side of the matrix."""
+def _outlast_rounding(values: Array, vectors: Array, diagonal: Array) -> bool:
+    """Whether eigenvalues of products formed in float32 stand far enough above their errors."""
+    return bool((values >= _FAINTEST_FORMED * (vectors**2 @ diagonal) - 1e-14 * values[0]).all())
+
+
+def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> Eigenpairs | None:
+    """Lanczos iteration on the shorter side; None where forming its products costs less."""
     count, width = rows.shape
-    if width <= count:
-        scatter = LinearOperator((width, width), lambda v: rows.combine(rows.times(v)), dtype=float)
-        return lanczos_eigenpairs(scatter, total, keep, seed)
-    products = LinearOperator((count, count), lambda u: rows.times(rows.combine(u)), dtype=float)
-    found = lanczos_eigenpairs(products, total, keep, seed)
-    return found and _singular_pairs(rows.combine(found[1]))
+    size, least = min(rows.shape), 1 if isinstance(keep, float) else keep
+    most = most_iterated(size)
+    if not rows.is_sparse:
+        most = min(most, (size - _FORMED_ROWS) // _ROWS_PER_AXIS)
+    if most < least:
+        return None
+    if total <= 0:
+        return np.zeros(least), np.eye(least, width)
+
+    def solve(operator: Operator, combine: Callable[[Array], Array]) -> Eigenpairs | None:
+        if (found := lanczos(operator, keep, most, seed)) is None:
+            return None
+        values, vectors = found
+        return (values * total, vectors) if width <= count else _singular_pairs(combine(vectors))
+
+    cells = rows.X.nnz if rows.is_sparse else rows.X.size
+    if cells >= (_COMPILED_SPARSE if rows.is_sparse else _COMPILED_DENSE) and 1e-30 < total < 1e60:
+        from lowdim._core.lanes import LANES
+        from lowdim._linalg.single import SingleRows
+
+        single = SingleRows(rows.X, rows.mean, total, is_centred=rows.is_centred)
+        # Centring after a sparse product costs the digits by which the mean exceeds the spread.
+        offset = count * float(rows.mean @ rows.mean) / total if rows.is_sparse else 0.0
+        work, faintest = cells * (12 if rows.is_sparse else 3), _FAINTEST_ITERATED * (1 + offset)
+        operator = Operator(size, single.scatter_times, work, LANES, _ITERATED_RESIDUAL, faintest)
+        with suppress(TooFaintError):
+            return solve(operator, single.combine)
+    if size <= (_FORMED_SPARSE if rows.is_sparse else _FORMED_DENSE):
+        return None
+    work, block = (60 * cells, 4) if rows.is_sparse else (8 * cells, 32)
+    times = partial(rows.scatter_times, total=total)
+    return solve(Operator(size, times, work, block, EXACT_RESIDUAL), rows.combine)
 
 
 def _through_row_products(
-    rows: _CentredRows, total: float, keep: int | float, seed: int
-) -> tuple[Array, Array]:
+    X: Matrix, origin: Array | None, total: float, keep: int | float, seed: int
+) -> Eigenpairs:
     """For wide matrices: the axes are combinations of rows, found from the rows' products."""
-    count, width = rows.shape
-    if rows.is_sparse or count**2 * width > _SMALL_SVD_WORK:
-        _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
-        return _singular_pairs(rows.combine(np.ascontiguousarray(weights)))
-    squares, axes = _singular_pairs(rows.columns(slice(None)))
-    kept = count_to_keep(squares, total, keep)
-    return squares[:kept], axes[:kept]
+    count, width = X.shape
+    if not sparse.issparse(X) and count**2 * width <= _SMALL_SVD_WORK:
+        squares, axes = _singular_pairs(CentredRows(X, origin).columns(slice(None)))
+        kept = count_to_keep(squares, total, keep)
+        return squares[:kept], axes[:kept]
+    # Centred rows span one dimension fewer than their count, so the last axis would be too faint.
+    if suits_single(X) and keep != count and total < 1e36:
+        rows = CentredRows(X, origin, np.float32)
+        products = rows.row_products()
+        values, weights = leading_eigenpairs(products, keep, seed, SINGLE_RESIDUAL)
+        if _outlast_rounding(values, weights, products.diagonal()):
+            return _singular_pairs(rows.combine(weights))
+    rows = CentredRows(X, origin)
+    _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
+    return _singular_pairs(rows.combine(np.ascontiguousarray(weights)))
 
 
-def _singular_pairs(matrix: Array) -> tuple[Array, Array]:
-    """An SVD keeps the axes at right angles even where they carry no variance."""
+def _singular_pairs(matrix: Array) -> Eigenpairs:
+    """The squared singular values and right vectors of a wide matrix."""
+    parts = row_blocks(matrix.shape[1], max(2048, 4 * len(matrix)))
+    products = sum(map_blocks(lambda part: matrix[:, part] @ matrix[:, part].T, parts))
+    squares, mixes = np.linalg.eigh(products)
+    if squares[0] > 1e-5 * squares[-1]:
+        mixes = np.ascontiguousarray((mixes / np.sqrt(squares)).T[::-1])
+        return squares[::-1], np.hstack(map_blocks(lambda part: mixes @ matrix[:, part], parts))
+    # An SVD keeps the axes at right angles even where they carry no variance.
     axes, singular_values, _ = np.linalg.svd(matrix.T, full_matrices=False)
     return singular_values**2, axes.T

@@ -1,0 +1,140 @@
+"""The solvers of large input, on small input: float32 products, compiled kernels and tiles."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from lowdim import PCA, TruncatedSVD
+from lowdim._blocks.threads import threads
+from lowdim._linalg import centred, eigen, gram, moments, principal, project, single
+
+SHAPES = pytest.mark.parametrize("shape", [(403, 251), (251, 403)], ids=["tall", "wide"])
+
+
+@pytest.fixture(params=["iterated", "formed"])
+def route(request, monkeypatch):
+    limits = [
+        (eigen, {"_DIRECT_SIZE": 10, "_ITERATED_PART": 4}),
+        (moments, {"_SINGLE_PRECISION_WORK": 0, "TILED_WIDTH": 10, "_PANEL": 100}),
+        (centred, {"TILED_WIDTH": 10}),
+        (gram, {"_CHUNK_ROWS": 150, "_TILE": 100, "_COMPILED_PAIRS": 0}),
+        (project, {"_PANEL": 100, "_COMPILED_WEIGHTS": 0}),
+        (principal, {"_SMALL_SVD_WORK": 0}),
+    ]
+    if request.param == "iterated":
+        names = "_FORMED_DENSE _FORMED_SPARSE _FORMED_ROWS _COMPILED_DENSE _COMPILED_SPARSE"
+        limits += [
+            (principal, {**dict.fromkeys(names.split(), 0), "_ROWS_PER_AXIS": 1}),
+            (single, {"_TILE_ROWS": 100, "_TILE_COLUMNS": 170, "_CELLS_PER_TASK": 1}),
+        ]
+    for module, values in limits:
+        for name, value in values.items():
+            monkeypatch.setattr(module, name, value)
+
+
+@cache
+def orthonormal(side):
+    return np.linalg.qr(np.random.default_rng(side).normal(size=(side, 240))).Q
+
+
+def with_spectrum(shape, deviations):
+    left, right = (orthonormal(side)[:, : len(deviations)] for side in shape)
+    return ((left - left.mean(axis=0)) * deviations) @ right.T
+
+
+def decaying(shape):
+    return with_spectrum(shape, np.arange(1, 241) ** -0.7)
+
+
+def exact(X, k, centre=True):
+    X = X.toarray().astype(float) if sparse.issparse(X) else X.astype(float)
+    left, values, _ = np.linalg.svd(X - centre * X.mean(axis=0), full_matrices=False)
+    return values[:k], (left * values)[:, :k]
+
+
+FORMS = {
+    "float32": lambda X: X.astype("f4"),
+    "far from zero": lambda X: (X + 100).astype("f4"),
+    "float64, farther": lambda X: X + 1e6,
+    "by columns": lambda X: np.asfortranarray(X + 100, "f4"),
+    "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "bytes": lambda X: (X * 3000 + 128).clip(0, 255).astype("u1"),
+    "integers": lambda X: (X * 1e4 + 1e9).astype(int),
+    "huge": lambda X: (X * 1e25).astype("f4"),
+    "tiny": lambda X: (X * 1e-25).astype("f4"),
+    "sparse": lambda X: sparse.csr_array(np.where(X > 0.002, X, 0).astype("f4")),
+    "sparse and full": lambda X: sparse.csr_array(
+        np.where(X > 0.002, X, 0) + 1e5 * (np.arange(X.shape[1]) < 3)
+    ),
+}
+
+
+@SHAPES
+@pytest.mark.parametrize("form", FORMS)
+def test_any_form_of_input_gives_the_svd(route, shape, form):
+    X = FORMS[form](decaying(shape))
+    values, scores = exact(X, 20)
+    pca = PCA(20).fit(X)
+    np.testing.assert_allclose(pca.singular_values_, values, rtol=5e-6)
+    ours = pca.transform(X) / values
+    signs = np.sign((ours * scores).sum(axis=0))
+    np.testing.assert_allclose(ours * signs, scores / values, atol=1e-4)
+
+
+@SHAPES
+@pytest.mark.parametrize("form", ["float32", "far from zero", "sparse"])
+def test_the_truncated_svd_does_not_centre(route, shape, form):
+    X = FORMS[form](decaying(shape))
+    values, _ = exact(X, 6, centre=False)
+    np.testing.assert_allclose(TruncatedSVD(6).fit(X).singular_values_, values, rtol=1e-5)
+
+
+@SHAPES
+@pytest.mark.parametrize("faintest", [1.2e-2, 4e-3, 1e-5])
+def test_axes_too_faint_for_float32_are_found_in_float64(route, shape, faintest):
+    X = with_spectrum(shape, [1, 0.5, *np.linspace(faintest, faintest / 2, 200)]).astype("f4")
+    np.testing.assert_allclose(PCA(8).fit(X).singular_values_, exact(X, 8)[0], rtol=2e-5)
+
+
+@SHAPES
+def test_more_copies_of_an_eigenvalue_than_a_block_has_vectors(route, shape):
+    X = with_spectrum(shape, [*[1] * 25, *0.5 * 0.9 ** np.arange(100)])
+    np.testing.assert_allclose(PCA(28).fit(X).singular_values_, exact(X, 28)[0], rtol=1e-5)
+
+
+@SHAPES
+def test_fewer_dimensions_than_components(route, shape):
+    pca = PCA(20).fit(with_spectrum(shape, [3, 2, 1]))
+    np.testing.assert_allclose(pca.components_ @ pca.components_.T, np.eye(20), atol=1e-9)
+    assert pca._flat_count == 17
+
+
+@SHAPES
+@pytest.mark.parametrize("share", [0.3, 0.85, 0.99])
+def test_a_share_of_the_variance(route, shape, share):
+    X = decaying(shape).astype("f4")
+    squares = exact(X, 240)[0] ** 2
+    assert PCA(share).fit(X).n_components_ == (squares.cumsum() < share * squares.sum()).sum() + 1
+
+
+@SHAPES
+@pytest.mark.parametrize("form", ["float32", "sparse"])
+def test_no_result_depends_on_the_threads_or_the_batch(route, shape, form):
+    X = FORMS[form](decaying(shape))
+    with threads(1):
+        scores = PCA(20).fit_transform(X)
+    with threads(3):
+        pca = PCA(20).fit(X)
+    batches = [pca.transform(X[rows]) for rows in (slice(1), slice(1, 38), slice(38, None))]
+    np.testing.assert_array_equal(np.vstack(batches), scores)
+
+
+def test_a_blas_that_rounds_by_position_gets_one_row_at_a_time(monkeypatch):
+    X = decaying((300, 250))
+    pca = PCA(5).fit(X)
+    together = pca.transform(X)
+    monkeypatch.setattr(project, "_rounds_alike", lambda *_: False)
+    np.testing.assert_allclose(pca.transform(X), together, atol=1e-14)
+    np.testing.assert_array_equal(pca.transform(X[7:9]), pca.transform(X)[7:9])
