@@ -1,5 +1,6 @@
 """`device="cuda"` as a user meets it."""
 
+import gc
 import pickle
 import sys
 
@@ -126,9 +127,20 @@ class TestRefusals:
         with pytest.raises(InputError, match=r"needs about .* GB of GPU memory"):
             estimator.fit(DIGITS)
 
-    def test_memory_that_runs_out(self, host, monkeypatch, estimator):
+    def test_no_array_is_left_when_the_pool_is_freed(self, host, monkeypatch, estimator):
+        def count_arrays():
+            return sum(isinstance(one, host.DeviceArray) for one in gc.get_objects())
+
+        before, left = count_arrays(), []
+        pool = host.get_default_memory_pool()
+        monkeypatch.setattr(pool, "free_all_blocks", lambda: left.append(count_arrays()))
+        estimator.fit(DIGITS[:100])
+        assert left[-1] <= before
+
+    @pytest.mark.parametrize("from_sort", [False, True])
+    def test_memory_that_runs_out(self, host, monkeypatch, estimator, from_sort):
         def fail(values):
-            raise host.cuda.memory.OutOfMemoryError
+            raise MemoryError if from_sort else host.cuda.memory.OutOfMemoryError
 
         monkeypatch.setattr(host, "asarray", fail)
         with pytest.raises(InputError, match="ran out of GPU memory"):

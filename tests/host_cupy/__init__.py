@@ -19,7 +19,6 @@ arange, full, zeros = map(on_device, [np.arange, np.full, np.zeros])
 argsort = on_device(lambda values: np.argsort(values, kind="stable"))
 ascontiguousarray, concatenate = map(on_device, [np.ascontiguousarray, np.concatenate])
 searchsorted = on_device(np.searchsorted)
-linalg = SimpleNamespace(svd=on_device(np.linalg.svd))
 
 
 def asarray(values):
@@ -37,8 +36,11 @@ class OutOfMemoryError(MemoryError):
     pass
 
 
+_pool = SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None)
+
+
 def get_default_memory_pool():
-    return SimpleNamespace(free_bytes=lambda: 0)
+    return _pool
 
 
 cuda = SimpleNamespace(

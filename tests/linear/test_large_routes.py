@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from lowdim import PCA, TruncatedSVD
+from lowdim import PCA, TruncatedSVD, reduce
 from lowdim._blocks.threads import threads
+from lowdim._estimators import pca as pca_module
 from lowdim._linalg import centred, eigen, gram, moments, principal, project, single
 
 SHAPES = pytest.mark.parametrize("shape", [(403, 251), (251, 403)], ids=["tall", "wide"])
@@ -138,3 +139,17 @@ def test_a_blas_that_rounds_by_position_gets_one_row_at_a_time(monkeypatch):
     monkeypatch.setattr(project, "_rounds_alike", lambda *_: False)
     np.testing.assert_allclose(pca.transform(X), together, atol=1e-14)
     np.testing.assert_array_equal(pca.transform(X[7:9]), pca.transform(X)[7:9])
+
+
+@SHAPES
+def test_only_the_default_share_is_capped_on_a_large_table(route, shape, monkeypatch):
+    monkeypatch.setattr(pca_module, "_LARGE_SIDE", 200)
+    monkeypatch.setattr(pca_module, "_DEFAULT_CAP", 20)
+    X = decaying(shape)
+    capped, asked = (reduce(X, scale="none", **size) for size in ({}, {"k": 0.9}))
+    assert capped.reduced.shape[1] == 20 < asked.reduced.shape[1]
+    assert "fewer-components" in {note.code for note in capped.notes}
+    assert "fewer-components" not in {note.code for note in asked.notes}
+    few = reduce(with_spectrum(shape, [2, 1, 0.1]), scale="none")
+    assert few.reduced.shape[1] == 2
+    assert "fewer-components" not in {note.code for note in few.notes}

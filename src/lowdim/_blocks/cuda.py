@@ -45,7 +45,10 @@ def unsupported(what: str) -> InputError:
 
 @contextmanager
 def gpu_memory(needed: int, purpose: str) -> Iterator[None]:
-    """Refuse work that cannot fit before it starts, and explain if memory runs out anyway."""
+    """Refuse work that cannot fit before it starts, and explain if memory runs out anyway.
+
+    Afterwards CuPy's pool is handed back, so hold no device array in the frame that uses this.
+    """
     cp = cupy()
     free = cp.cuda.runtime.memGetInfo()[0] + cp.get_default_memory_pool().free_bytes()
     if needed > free:
@@ -55,8 +58,10 @@ def gpu_memory(needed: int, purpose: str) -> Iterator[None]:
         )
     try:
         yield
-    except cp.cuda.memory.OutOfMemoryError as error:
+    except MemoryError as error:  # CuPy's sort raises the plain one, not its OutOfMemoryError.
         raise InputError(f"{purpose} ran out of GPU memory. {_MEMORY_CURES}") from error
+    finally:
+        cp.get_default_memory_pool().free_all_blocks()
 
 
 def wait_for_gpu() -> None:

@@ -32,6 +32,8 @@ class Estimator(BaseEstimator):
     _parameter_constraints: ClassVar[dict[str, Any]] = {}
     notes_: Sequence[Note] = ()
     n_features_in_: int
+    _size_was_given = True
+    """False where lowdim chose the size, which the fit may then lower to save minutes."""
 
     def _fit_rows(
         self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress

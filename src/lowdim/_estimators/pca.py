@@ -19,6 +19,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import percent
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -28,13 +29,16 @@ from lowdim._estimators._base import (
 )
 from lowdim._estimators._from_moments import dask_summary
 from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of, solver_seed
+from lowdim._linalg.counts import CappedShare
 from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
 from lowdim._linalg.moments import Moments
-from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
+from lowdim._linalg.principal import PrincipalAxes, all_squares, axes_of_moments, principal_axes
 
 # Components past the kept ones are found only within these limits of work and of count.
 _SCREE_WORK, _SCREE_LENGTH = 1e10, 1500
+# With more rows and columns than this, most of the axes take minutes to find and to write.
+_LARGE_SIDE, _DEFAULT_CAP = 3500, 300
 
 
 class PCA(PrincipalProjection):
@@ -177,7 +181,8 @@ class PCA(PrincipalProjection):
         if wanted is None or wanted == "mle":
             return min(n_rows, n_columns)
         if not self._keeps_count:
-            return float(wanted)
+            is_capped = not self._size_was_given and min(n_rows, n_columns) > _LARGE_SIDE
+            return CappedShare(wanted, _DEFAULT_CAP) if is_capped else float(wanted)
         if wanted == 0:
             raise InputError("Cannot keep 0 components. Set n_components (-k) to 1 or more.")
         check_count(wanted, n_rows, n_columns)
@@ -198,6 +203,9 @@ class PCA(PrincipalProjection):
         self.noise_variance_ = lost / dropped if dropped > 0 else 0.0
         self._flat_count = found.count_flat()
         self.notes_ = [_flat_note(self._flat_count, self.n_components_)] if self._flat_count else []
+        keep = None if self._size_was_given else self._keep(found.count, len(found.mean))
+        if isinstance(keep, CappedShare) and (kept := self.explained_variance_ratio_.sum()) < keep:
+            self.notes_.append(_capped_note(keep, kept))
         self._cache_moments = found.moments
         return self
 
@@ -209,7 +217,7 @@ class PCA(PrincipalProjection):
         if self._cache_moments is not None:
             squares = np.maximum(np.linalg.eigvalsh(self._cache_moments.scatter)[::-1], 0)
         elif long * short**2 <= _SCREE_WORK:
-            squares = principal_axes(X, short).squares
+            squares = all_squares(X, self.mean_)
         else:
             return shares
         return np.concatenate([shares, squares[len(shares) :] / squares.sum()])
@@ -235,3 +243,11 @@ def _flat_note(flat: int, kept: int) -> Note:
     cause = f"the rows span only {kept - flat:,} dimensions"
     message = f"{flat:,} of the {kept:,} components carry no variance: {cause}."
     return Note("flat-components", message, "-k")
+
+
+def _capped_note(share: CappedShare, kept: float) -> Note:
+    message = (
+        f"Kept {share.cap} components, which hold {percent(kept)} of the variance: the usual "
+        f"{percent(share)} can take minutes on a table this large. To wait, give -k {share:g}."
+    )
+    return Note("fewer-components", message, "-k")

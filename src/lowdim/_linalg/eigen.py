@@ -5,7 +5,8 @@ from scipy import linalg
 
 from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array
-from lowdim._linalg.lanczos import Eigenpairs, Operator, count_to_keep, lanczos
+from lowdim._linalg.counts import count_to_keep
+from lowdim._linalg.lanczos import Eigenpairs, Operator, lanczos
 
 # Iteration pays above this size, for up to an eighth of the pairs.
 _DIRECT_SIZE, _ITERATED_PART = 500, 8

@@ -11,6 +11,7 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array
+from lowdim._linalg.counts import capped, count_to_keep
 
 # Falling eigenvalues, and their vectors one to a row.
 Eigenpairs = tuple[Array, Array]
@@ -41,15 +42,6 @@ class Operator:
     """The residual at which a pair is done, as a share of its eigenvalue."""
     faintest: float = 0.0
     """The least eigenvalue that its rounding leaves right, as a share of the largest."""
-
-
-def count_to_keep(values: Array, total: float, keep: int | float) -> int:
-    """A count as it is; for a share, how many of the falling `values` pass that of the total."""
-    if not isinstance(keep, float):
-        return keep
-    if total <= 0:
-        return 1
-    return int(np.searchsorted(np.cumsum(values), keep * total, side="right")) + 1
 
 
 def lanczos(operator: Operator, keep: int | float, most: int, seed: int) -> Eigenpairs | None:
@@ -87,7 +79,7 @@ def _iterate(space: "_Krylov", keep: int | float, most: int) -> Eigenpairs | Non
                 # No later eigenvalue is above the last one found, so at least so many are missing.
                 missing = (keep - values[:count].sum()) / max(values[count - 1], 1e-300)
                 least = count + max(1, int(min(missing, operator.size)))
-                count = max(least, min(needed, 2 * count, most))
+                count = capped(max(least, min(needed, 2 * count, most)), keep)
             elif errors.max() <= operator.tolerance:
                 return values[:count], space.combine(weights[:count])
         if space.is_full(count):

@@ -101,7 +101,7 @@ def full_columns(X: Matrix) -> Array:
         full = full[np.abs(cells.mean(axis=0)) > 8 * cells.std(axis=0)]
     if len(full):
         full = full[np.bincount(X.indices, minlength=width)[full] == count]
-    return full
+    return np.asarray(full)
 
 
 def shift_full_columns(X: Matrix) -> tuple[Matrix, Array]:

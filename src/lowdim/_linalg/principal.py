@@ -14,13 +14,14 @@ from scipy import sparse
 from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.centred import CentredRows
+from lowdim._linalg.counts import count_to_keep
 from lowdim._linalg.eigen import (
     EXACT_RESIDUAL,
     SINGLE_RESIDUAL,
     leading_eigenpairs,
     most_iterated,
 )
-from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, count_to_keep, lanczos
+from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, lanczos
 from lowdim._linalg.moments import Moments, column_scatter, suits_single
 from lowdim._linalg.signs import fix_signs
 
@@ -110,6 +111,16 @@ def axes_of_moments(
     return PrincipalAxes(moments.count, moments.mean, fix_signs(axes), squares, spread, moments)
 
 
+def all_squares(X: Matrix, mean: Array) -> Array:
+    """The falling squares of every axis of a wide matrix, without the axes."""
+    with threads():
+        for precision in (np.float32, float)[not suits_single(X) :]:
+            products = CentredRows(X, mean, precision).row_products()
+            if np.isfinite(products).all():
+                break
+        return np.asarray(np.maximum(np.linalg.eigvalsh(products)[::-1], 0))
+
+
 def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> PrincipalAxes:
     if suits_single(X):
         moments = Moments.of(X, allow_single=True)
@@ -140,7 +151,7 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         if (found := lanczos(operator, keep, most, seed)) is None:
             return None
         values, vectors = found
-        return (values * total, vectors) if width <= count else _singular_pairs(combine(vectors))
+        return (values * total, vectors) if width <= count else singular_pairs(combine(vectors))
 
     cells = rows.X.nnz if rows.is_sparse else rows.X.size
     if cells >= (_COMPILED_SPARSE if rows.is_sparse else _COMPILED_DENSE) and 1e-30 < total < 1e60:
@@ -167,7 +178,7 @@ def _through_row_products(
     """For wide matrices: the axes are combinations of rows, found from the rows' products."""
     count, width = X.shape
     if not sparse.issparse(X) and count**2 * width <= _SMALL_SVD_WORK:
-        squares, axes = _singular_pairs(CentredRows(X, origin).columns(slice(None)))
+        squares, axes = singular_pairs(CentredRows(X, origin).columns(slice(None)))
         kept = count_to_keep(squares, total, keep)
         return squares[:kept], axes[:kept]
     # Centred rows span one dimension fewer than their count, so the last axis would be too faint.
@@ -176,13 +187,13 @@ def _through_row_products(
         products = rows.row_products()
         values, weights = leading_eigenpairs(products, keep, seed, SINGLE_RESIDUAL)
         if _outlast_rounding(values, weights, products.diagonal()):
-            return _singular_pairs(rows.combine(weights))
+            return singular_pairs(rows.combine(weights))
     rows = CentredRows(X, origin)
     _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
-    return _singular_pairs(rows.combine(np.ascontiguousarray(weights)))
+    return singular_pairs(rows.combine(np.ascontiguousarray(weights)))
 
 
-def _singular_pairs(matrix: Array) -> Eigenpairs:
+def singular_pairs(matrix: Array) -> Eigenpairs:
     """The squared singular values and right vectors of a wide matrix."""
     parts = row_blocks(matrix.shape[1], max(2048, 4 * len(matrix)))
     products = sum(map_blocks(lambda part: matrix[:, part] @ matrix[:, part].T, parts))

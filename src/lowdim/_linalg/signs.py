@@ -10,7 +10,7 @@ _TIE = 1e-5
 
 def axis_signs(axes: Array) -> Array:
     """For each row, the sign of its largest entry; of entries that tie, the first."""
-    sizes = np.abs(axes)
+    sizes = np.abs(axes, order="C")
     leading = np.argmax(sizes >= (1 - _TIE) * sizes.max(axis=1, keepdims=True), axis=1)
     return np.where(axes[np.arange(len(axes)), leading] < 0, -1, 1).astype(axes.dtype)
 

@@ -97,6 +97,7 @@ class MethodChoice:
                     estimator.set_params(**{name: value})._validate_params()
             except ValueError as error:
                 raise InputError(f"{flag} must be {str(error).partition('must be ')[2]}") from error
+        estimator._size_was_given = self.k is not None
         return estimator
 
     def _check(self, option: Option) -> None:

@@ -6,6 +6,7 @@ and a table that shows none is taken to be mixed.
 """
 
 import re
+from itertools import takewhile
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ from lowdim._prepare.statistics import ColumnStats
 # Among fewer columns than this, any of the marks could be chance.
 _WIDE = 16
 _WIDE_FOR_COUNTS = 100
+_PAIRS_FOR_A_CURVE = 4096
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _TELLING_NAME = re.compile(r"(pixel|px|emb|embed|embedding|latent|pc|svd)[\W_\d]+", re.IGNORECASE)
 
@@ -64,12 +66,12 @@ def _one_unit_mark(table: Table, sample: Matrix, stats: ColumnStats) -> str | No
 
 def _are_numbered(names: list[str]) -> bool:
     """Whether the names differ in their numbers alone, and so name no separate quantities."""
-    return len({_NUMBER.sub("", name) for name in names}) == 1
+    return len(set(_NUMBER.sub("", "\0".join(names)).split("\0"))) == 1
 
 
 def _label_an_axis(names: list[str]) -> bool:
     """Whether the names are ordered wavelengths or years, and no mere column numbers."""
-    found = [_NUMBER.match(name) for name in names]
+    found = takewhile(bool, map(_NUMBER.match, names))
     positions = np.array([float(match[0].replace(",", ".")) for match in found if match])
     if len(positions) < len(names) or positions.min() < _WIDE:
         return False
@@ -87,8 +89,14 @@ def _share_a_range(stats: ColumnStats) -> bool:
 def _form_a_curve(sample: Array, stats: ColumnStats) -> bool:
     """Whether each column follows the one before it, with no jump in spread."""
     deviation = stats.deviation[stats.varies]
-    scaled = (sample[:, stats.varies] - stats.mean[stats.varies]) / deviation
-    correlations = (scaled[:, 1:] * scaled[:, :-1]).mean(axis=0)
+    varying = np.flatnonzero(stats.varies)
+    # An odd step, so that interleaved channels are met in turn.
+    step = len(varying) // _PAIRS_FOR_A_CURVE | 1
+    before, after = (
+        (sample[:, some] - stats.mean[some]) / stats.deviation[some]
+        for some in (varying[:-1:step], varying[1::step])
+    )
+    correlations = (before * after).mean(axis=0)
     jumps = np.exp(np.abs(np.diff(np.log(deviation))))
     return bool(np.median(correlations) > 0.6 and np.quantile(jumps, 0.9) < 2 and jumps.max() < 8)
 

@@ -22,14 +22,22 @@ def fit_map_on_gpu(
     (n_rows, width), k = points.shape, settings.n_neighbors
     needed = max(search_bytes(n_rows, width, k), _PEAK_BYTES_PER_NEIGHBOR * n_rows * k)
     with gpu_memory(needed, f"t-SNE of {n_rows:,} rows with {k:,} neighbours each"):
-        progress("neighbours", 0.0)
-        indices, measured = neighbors_on_gpu(dense(points), k, space.metric, progress)
+        return _fit(space, points, start, settings, progress)
 
-        progress("affinities", None)
-        conditional, sigmas = conditional_weights(space.distances(measured), settings.perplexity)
-        del measured
-        forces = CudaForces(joint_edges(indices, conditional), start, settings.angle)
-        del indices, conditional
 
-        descent = descend(forces, settings.schedule, settings.stopping, progress)
-        return FittedMap(centred(descent), sigmas.get(), None)
+def _fit(
+    space: Space, points: Matrix, start: Array, settings: Settings, progress: Progress
+) -> FittedMap:
+    progress("neighbours", 0.0)
+    indices, measured = neighbors_on_gpu(
+        dense(points), settings.n_neighbors, space.metric, progress
+    )
+
+    progress("affinities", None)
+    conditional, sigmas = conditional_weights(space.distances(measured), settings.perplexity)
+    del measured
+    forces = CudaForces(joint_edges(indices, conditional), start, settings.angle)
+    del indices, conditional
+
+    descent = descend(forces, settings.schedule, settings.stopping, progress)
+    return FittedMap(centred(descent), sigmas.get(), None)
