@@ -3,6 +3,7 @@ import threading
 import pytest
 from threadpoolctl import threadpool_info
 
+from lowdim._blocks.runner import ThreadRunner
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count, threads
 
 
@@ -46,3 +47,11 @@ def test_blas_is_held_to_one_thread_and_then_given_back():
 
 def test_row_blocks_cover_every_row_once():
     assert row_blocks(5, 2) == [slice(0, 2), slice(2, 4), slice(4, 5)]
+
+
+@pytest.mark.parametrize("count, inside", [(2, [1] * 4 + [2]), (16, [4] * 4 + [16])])
+def test_spare_threads_serve_inside_the_pieces(count, inside):
+    with threads(count):
+        assert (
+            list(ThreadRunner().each(lambda _: thread_count(), range(5), lambda _: None)) == inside
+        )

@@ -98,3 +98,43 @@ def test_a_column_whose_squares_underflow_gives_a_finite_result():
     y = np.arange(60) % 3
     X = (random.normal(size=(60, 3)) + y[:, None]) * [1, 1, 1e-200]
     assert np.isfinite(LDA().fit_transform(X, y)).all()
+
+
+def sparse_classes(shape):
+    y = np.arange(shape[0]) % 4
+    rates = 0.1 * np.random.default_rng(0).gamma(4, 0.25, (4, shape[1]))
+    return sparse.csr_array(np.random.default_rng(1).poisson(rates[y]).astype(float)), y
+
+
+@pytest.mark.parametrize(
+    "shape, shrinkage", [((900, 80), None), ((900, 80), 0.3), ((90, 300), 0.3)]
+)
+def test_large_sparse_rows_give_the_same_axes_without_a_covariance(shape, shrinkage, monkeypatch):
+    X, y = sparse_classes(shape)
+    X = sparse.hstack([X, X[:, :1], np.full((shape[0], 1), 7.0)], format="csr")
+    formed = LDA(shrinkage=shrinkage).fit(X, y)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", 0)
+    lean = LDA(shrinkage=shrinkage).fit(X, y)
+    np.testing.assert_allclose(lean.transform(X), formed.transform(X), atol=1e-4)
+    np.testing.assert_allclose(lean.predict_proba(X), formed.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(90, 300), (900, 80)])
+def test_large_sparse_rows_are_shrunk_where_a_difference_would_be_lost(shape, monkeypatch):
+    X, y = sparse_classes(shape)
+    # It equals the first column but for a difference between the classes.
+    X = sparse.hstack([X, X[:, :1].toarray() + (y == 0)[:, None]], format="csr")
+    formed = LDA().fit(X, y)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", 0)
+    lean = LDA().fit(X, y)
+    assert [note.code for note in lean.notes_] == ["lda-shrinkage"]
+    np.testing.assert_allclose(lean.transform(X), formed.transform(X), atol=0.1, rtol=0.05)
+    with pytest.raises(InputError, match="larger shrinkage"):
+        LDA(shrinkage=0).fit(X, y)
+
+
+@pytest.mark.parametrize("shape", [(6000, 6000), (6000, 6001)])
+def test_products_beyond_memory_are_refused_at_once(shape, monkeypatch):
+    monkeypatch.setattr("lowdim._linalg.classes.memory_limit", lambda: 10**9)
+    with pytest.raises(InputError, match="Reduce the columns first"):
+        LDA().fit(np.broadcast_to(np.float32(0), shape), np.arange(shape[0]) % 2)

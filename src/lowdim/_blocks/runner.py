@@ -1,9 +1,10 @@
 """Run one function over many pieces with only a few in memory, and merge what it returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Protocol
 
-from lowdim._blocks.threads import Outcome, map_blocks, row_blocks, thread_count
+from lowdim._blocks.threads import Outcome, map_blocks, row_blocks, thread_count, threads
 
 Work = Callable[[Any], Outcome]
 Merge = Callable[[Outcome, Outcome], Outcome]
@@ -36,16 +37,21 @@ class ThreadRunner:
     def each(
         self, work: Work[Outcome], pieces: Sequence[Any], advance: Advance
     ) -> Iterator[Outcome]:
-        # With more threads than that, they serve better inside one piece at a time.
-        at_once = thread_count() if thread_count() <= _MOST_AT_ONCE else 1
-        for wave in row_blocks(len(pieces), at_once):
-            yield from map_blocks(work, pieces[wave])
+        for wave in row_blocks(len(pieces), min(thread_count(), _MOST_AT_ONCE)):
+            share = -(-thread_count() // (wave.stop - wave.start))
+            yield from map_blocks(partial(_on_threads, share, work), pieces[wave])
             advance(wave.stop / len(pieces))
 
     def merged(
         self, work: Work[Outcome], pieces: Sequence[Any], merge: Merge[Outcome], advance: Advance
     ) -> Outcome:
         return merge_tree(self.each(work, pieces, advance), merge)
+
+
+def _on_threads(count: int, work: Work[Outcome], piece: Any) -> Outcome:
+    """Threads beyond one for each piece serve inside the pieces."""
+    with threads(count):
+        return work(piece)
 
 
 def merge_tree(parts: Iterable[Outcome], merge: Merge[Outcome]) -> Outcome:

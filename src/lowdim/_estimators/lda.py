@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -29,11 +30,14 @@ from lowdim._linalg.classes import ClassMoments
 from lowdim._linalg.discriminant import (
     WithinClasses,
     discriminants,
-    oracle_shrinkage,
     within_from_moments,
     within_from_rows,
 )
 from lowdim._linalg.project import project
+from lowdim._linalg.sparse_discriminant import SparseWithin
+
+# With more sparse rows and columns than this, their products take minutes and gigabytes.
+_FORMED_SPARSE = 4000
 
 
 class LDA(ClassifierMixin, Projection):
@@ -110,11 +114,15 @@ class LDA(ClassifierMixin, Projection):
             return self._fit_moments(moments, precision)
         X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
         _check_classes(y)
-        if X.shape[1] <= X.shape[0] or self.store_covariance:
+        is_iterated = sparse.issparse(X) and min(X.shape) > _FORMED_SPARSE
+        if self.store_covariance or (X.shape[1] <= X.shape[0] and not is_iterated):
             return self._fit_moments(ClassMoments.of(X, y), precision_of(X))
         classes, codes = np.unique(y, return_inverse=True)
         self._check_sizes(np.bincount(codes), X.shape[1])
         with threads():
+            if is_iterated:
+                lean = SparseWithin(X, codes, standardise=self._standardises)
+                return self._adopt(classes, lean, precision_of(X))
             within = within_from_rows(X, codes, self.tol, standardise=self._standardises)
             return self._adopt(classes, within, precision_of(X))
 
@@ -166,11 +174,15 @@ class LDA(ClassifierMixin, Projection):
                 f"columns, not {self.n_components:,}. Set n_components (-k) to {most:,} or fewer."
             )
 
-    def _adopt(self, classes: Array, within: WithinClasses, precision: Any) -> Self:
+    def _adopt(self, classes: Array, within: WithinClasses | SparseWithin, precision: Any) -> Self:
         self.classes_, self.means_ = classes, within.means
         self.priors_ = self._priors(within.counts)
-        shrinkage: Any = oracle_shrinkage(within) if self.shrinkage == "auto" else self.shrinkage
-        found = discriminants(within, self.priors_, shrinkage)
+        shrinkage: Any = self.shrinkage
+        found = (
+            within.discriminants(self.priors_, shrinkage)
+            if isinstance(within, SparseWithin)
+            else discriminants(within, self.priors_, shrinkage)
+        )
         self.xbar_, self.scalings_ = found.centre, found.axes.T.astype(precision)
         shares = shares_of(found.separations, found.separations.sum())
         self.explained_variance_ratio_ = shares[: self.n_components]
@@ -225,11 +237,16 @@ def _check_classes(y: Array) -> None:
         )
 
 
-def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:
-    rank, width = len(within.variances), len(within.scale)
-    if rank == width:
+def _singularity_notes(within: WithinClasses | SparseWithin, shrinkage: float) -> list[Note]:
+    width = len(within.scale)
+    if isinstance(within, SparseWithin):
+        is_singular, vary = shrinkage > 0, "do not vary in every direction"
+    else:
+        rank = len(within.variances)
+        is_singular, vary = rank < width, f"vary in only {rank:,} directions"
+    if not is_singular:
         return []
-    cause = f"Within the classes, the {width:,} columns vary in only {rank:,} directions"
+    cause = f"Within the classes, the {width:,} columns {vary}"
     if not shrinkage:
         return [Note("lda-singular", f"{cause}, so LDA left the other directions out.")]
     cure = f"LDA shrank their covariance by {shrinkage:.2g} toward uncorrelated columns"

@@ -56,7 +56,7 @@ class PCA(PrincipalProjection):
         Where the axes are computed. "cuda" has not yet run on a GPU; see docs/gpu.md.
     copy, svd_solver, tol, iterated_power, n_oversamples, power_iteration_normalizer
         Taken so that code written for scikit-learn runs unchanged. They have no effect: X is never
-        overwritten, and the shape of X chooses among solvers that are all exact.
+        overwritten, and the shape of X chooses among solvers that all run to convergence.
 
     Attributes
     ----------

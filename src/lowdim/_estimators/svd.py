@@ -29,7 +29,7 @@ class TruncatedSVD(PrincipalProjection):
         Starts the iteration used for very large input. It moves results only in their last digits.
     algorithm, n_iter, n_oversamples, power_iteration_normalizer, tol
         Taken so that code written for scikit-learn runs unchanged. They have no effect: the shape
-        of X chooses among solvers that are all exact.
+        of X chooses among solvers that all run to convergence.
 
     Attributes
     ----------

@@ -41,7 +41,7 @@ class CentredRows:
     def times(self, vectors: Array) -> Array:
         """`vectors @ (X - mean).T`."""
         if self.is_sparse:
-            return _by_few(self._cells, vectors) - (vectors @ self.mean)[:, None]  # type: ignore[no-any-return]
+            return sparse_products(self._cells, vectors) - (vectors @ self.mean)[:, None]  # type: ignore[no-any-return]
         shape = len(vectors), self.shape[0]
         return self._sum(lambda block: vectors[:, block] @ self.columns(block).T, shape)
 
@@ -49,7 +49,7 @@ class CentredRows:
         """`weights @ (X - mean)`."""
         sums = weights.sum(axis=1, keepdims=True)
         if self.is_sparse:
-            return np.asarray(_by_few(self._cells.T, weights) - sums * self.mean)
+            return np.asarray(sparse_products(self._cells.T, weights) - sums * self.mean)
         combined, weights = (
             np.empty((len(weights), self.shape[1])),
             weights.astype(self._shift.dtype),
@@ -92,7 +92,7 @@ class CentredRows:
         return sum_blocks(lambda block: [work(block)], self._column_blocks, [shape])[0]
 
 
-def _by_few(X: Matrix, vectors: Array) -> Array:
+def sparse_products(X: Matrix, vectors: Array) -> Array:
     """`vectors @ X.T`. SciPy takes no less time for each vector when it is given many."""
     blocks = row_blocks(len(vectors), _SPARSE_VECTORS_PER_TASK)
     return np.vstack(map_blocks(lambda some: (X @ vectors[some].T).T, blocks))

@@ -6,8 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lowdim._blocks.memory import memory_limit
+from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.moments import Moments
+
+# The products of all pairs, and the room that their eigenvectors take to find.
+_BYTES_PER_PAIR = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,7 @@ class ClassMoments:
 
     @classmethod
     def of(cls, X: Matrix, y: Array) -> ClassMoments:
+        refuse_beyond_memory(X.shape[1], "columns")
         classes, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         means, within = np.empty((len(classes), X.shape[1])), np.zeros((X.shape[1],) * 2)
         for code, rows in enumerate(class_rows(codes)):
@@ -61,3 +67,12 @@ class ClassMoments:
 def class_rows(codes: Array) -> list[Array]:
     """The positions of the rows of class 0, of class 1, and so on."""
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))[:-1]
+
+
+def refuse_beyond_memory(count: int, what: str) -> None:
+    """Before the products of so many rows or columns are formed."""
+    if (needed := _BYTES_PER_PAIR * count**2) > 1e9 and needed > (memory := memory_limit()):
+        raise InputError(
+            f"The products of all pairs of {count:,} {what} need about {needed / 1e9:,.0f} GB, and "
+            f"there are {memory / 1e9:,.0f} GB. Reduce the columns first, with -m pca or -m chi2."
+        )

@@ -1,14 +1,14 @@
 """Fisher's discriminant axes: whiten the spread within classes, then take the means' own axes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from lowdim._core.types import Array, Matrix
-from lowdim._linalg.classes import ClassMoments, class_rows
+from lowdim._linalg.classes import ClassMoments, class_rows, refuse_beyond_memory
 from lowdim._linalg.moments import column_scatter, shift_full_columns
 from lowdim._linalg.signs import fix_signs
 
@@ -48,11 +48,19 @@ def within_from_moments(moments: ClassMoments, tol: float, *, standardise: bool)
     return WithinClasses(moments.counts, moments.means, scale, variances[kept], basis[:, kept])
 
 
+def class_spread(X: Matrix, codes: Array, standardise: bool) -> tuple[Array, Array, Array]:
+    """The class means, each column's variance within classes, and the scale to divide it by."""
+    spreads = (column_scatter(X[rows]) for rows in class_rows(codes))
+    means, squares = map(np.array, zip(*spreads, strict=True))
+    variances = squares.sum(axis=0) / len(codes)
+    return means, variances, _scale(variances, means, standardise)
+
+
 def within_from_rows(X: Matrix, codes: Array, tol: float, *, standardise: bool) -> WithinClasses:
     """The same for more columns than rows, from the rows' products with each other."""
+    refuse_beyond_memory(len(codes), "rows")
     groups, counts = class_rows(codes), np.bincount(codes)
-    means, squares = map(np.array, zip(*(column_scatter(X[rows]) for rows in groups), strict=True))
-    scale = _scale(squares.sum(axis=0) / len(codes), means, standardise)
+    means, _, scale = class_spread(X, codes, standardise)
     if sparse.issparse(X):
         scaled = shift_full_columns(X)[0] @ sparse.diags_array(1 / scale)
         products = (scaled @ scaled.T).toarray()
@@ -69,14 +77,19 @@ def within_from_rows(X: Matrix, codes: Array, tol: float, *, standardise: bool) 
     return WithinClasses(counts, means, scale, variances[kept], basis)
 
 
-def discriminants(within: WithinClasses, priors: Array, shrinkage: float | None) -> Discriminants:
+def discriminants(
+    within: WithinClasses, priors: Array, shrinkage: float | Literal["auto"] | None
+) -> Discriminants:
     """With `shrinkage` None, shrink only if the plain solution would lose a difference of means."""
     centre = priors @ within.means
     offsets = ((within.means - centre) / within.scale * np.sqrt(priors)[:, None]).T
     if shrinkage is None:
         unseen = offsets - within.basis @ (within.basis.T @ offsets)
         loses_difference = np.linalg.norm(unseen) > 1e-3 * np.linalg.norm(offsets)
-        shrinkage = oracle_shrinkage(within) if loses_difference else 0.0
+        shrinkage = "auto" if loses_difference else 0.0
+    if shrinkage == "auto":
+        trace, squares = within.variances.sum(), (within.variances**2).sum()
+        shrinkage = oracle_shrinkage(trace, squares, within.counts, len(centre))
     directions, deviations, _ = np.linalg.svd(
         _whiten(within, offsets, shrinkage), full_matrices=False
     )
@@ -85,11 +98,13 @@ def discriminants(within: WithinClasses, priors: Array, shrinkage: float | None)
     return Discriminants(centre, fix_signs(axes), deviations[:count] ** 2, shrinkage)
 
 
-def oracle_shrinkage(within: WithinClasses) -> float:
-    """The oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero, which needs no rows."""
-    trace, squares = within.variances.sum(), (within.variances**2).sum()
-    freedom = within.counts.sum() - len(within.counts)
-    unevenness = (freedom + 1) * (squares - trace**2 / len(within.scale))
+def oracle_shrinkage(trace: float, squares: float, counts: Array, width: int) -> float:
+    """The oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero, which needs no rows.
+
+    `trace` and `squares` are the sums of the covariance's eigenvalues and of their squares.
+    """
+    freedom = counts.sum() - len(counts)
+    unevenness = (freedom + 1) * (squares - trace**2 / width)
     if unevenness <= 0:
         return 1.0
     return float(np.clip((squares + trace**2) / unevenness, _LEAST_SHRINKAGE, 1))
