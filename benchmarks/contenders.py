@@ -1,6 +1,6 @@
 """One library's run on one matrix, in this process.
 
-    python benchmarks/contenders.py METHOD LIBRARY DIMENSIONS METRIC INPUT.npy OUTPUT.npz
+    python benchmarks/contenders.py METHOD LIBRARY DIMENSIONS METRIC INPUT.joblib OUTPUT.npz
 
 lowdim runs on its defaults. The other t-SNEs take 750 steps, which is openTSNE's default and fewer
 than the others' 1,000, on every core, and otherwise their defaults.
@@ -9,7 +9,9 @@ than the others' 1,000, on every core, and otherwise their defaults.
 import sys
 import time
 
+import joblib
 import numpy as np
+from scipy import sparse
 
 PEER_STEPS = 750
 PCA_REPEATS = 5
@@ -22,6 +24,7 @@ def lowdim_tsne(dimensions, metric):
     # Loads the compiled kernels, or compiles them, as importing does for the others.
     rows = np.random.default_rng(0).normal(size=(8000, 3))
     lowdim.TSNE(dimensions, perplexity=2, max_iter=5).fit(rows)
+    lowdim.TSNE(dimensions, perplexity=2, max_iter=5).fit(sparse.random_array((500, 500), rng=0))
     return model.fit_transform
 
 
@@ -81,7 +84,9 @@ LIBRARIES = {
 
 
 def main(method, library, dimensions, metric, source, output):
-    X, reduce = np.load(source), LIBRARIES[method][library](int(dimensions), metric)
+    X, reduce = joblib.load(source), LIBRARIES[method][library](int(dimensions), metric)
+    if sparse.issparse(X) and library != "lowdim":
+        X = X.toarray()  # Not every peer takes sparse rows.
     times = []
     for _ in range(PCA_REPEATS if method == "pca" else 1):
         start = time.perf_counter()

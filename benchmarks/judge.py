@@ -3,9 +3,10 @@
 import numba
 import numpy as np
 from scipy import sparse
+from sklearn.metrics.pairwise import paired_distances
 from sklearn.neighbors import NearestNeighbors
 
-PERPLEXITY, NEIGHBORS, RECALLED = 30, 90, 10
+PERPLEXITY, NEIGHBORS, RECALLED, TRIPLETS = 30, 90, 10, 20_000
 # Beyond this, exact neighbours and the exact normaliser take hours: recall alone, on a sample.
 MOST_ROWS, SAMPLE_ROWS = 150_000, 2000
 
@@ -14,12 +15,19 @@ class Judge:
     """KL against the exact 90 neighbours' affinities, and the recall of the 10 nearest."""
 
     def __init__(self, X, metric="euclidean"):
+        X = X.toarray() if sparse.issparse(X) else X
+        self.triplets = np.random.default_rng(0).integers(len(X), size=(3, TRIPLETS))
+        self.first_is_nearer = first_is_nearer(X, self.triplets, metric)
         self.rows, self.P = np.arange(len(X)), None
         if len(X) > MOST_ROWS:
             self.rows = np.random.default_rng(0).choice(len(X), SAMPLE_ROWS, replace=False)
         distances, self.neighbors = nearest_others(X, self.rows, NEIGHBORS, metric)
         if len(self.rows) == len(X):
             self.P = joint_probabilities(self.neighbors, distances.astype(float))
+
+    def triplet_accuracy(self, Y):
+        """The share of random triplets whose order of distances survives."""
+        return np.mean(first_is_nearer(np.asarray(Y), self.triplets) == self.first_is_nearer)
 
     def score(self, Y):
         """KL, with the exact normaliser and one degree of freedom, and recall."""
@@ -31,6 +39,13 @@ class Judge:
         p, squared = self.P.data, np.square(Y[self.P.row] - Y[self.P.col]).sum(axis=1)
         axes = np.pad(Y.T, ((0, 3 - Y.shape[1]), (0, 0)))
         return np.sum(p * np.log(p * (1 + squared))) + np.log(normaliser(*axes.copy())), recall
+
+
+def first_is_nearer(X, triplets, metric="euclidean"):
+    anchors, first, second = (X[rows] for rows in triplets)
+    return paired_distances(anchors, first, metric=metric) < paired_distances(
+        anchors, second, metric=metric
+    )
 
 
 def nearest_others(X, rows, k, metric="euclidean"):

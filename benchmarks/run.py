@@ -13,8 +13,10 @@ from pathlib import Path
 
 import contenders
 import datasets
+import joblib
 import numpy as np
 from judge import Judge
+from other_data import MATRICES
 from process import measure
 
 
@@ -36,6 +38,9 @@ WORK = {
     "fashion-70k": Work("fashion-70k"),
     "mnist-2k": Work("mnist-2k"),
     "fashion-5k-cosine": Work("fashion-5k", metric="cosine"),
+    "tokens": Work("tokens"),
+    "knot": Work("knot"),
+    "counts": Work("counts"),
     "mnist-100k": Work("mnist-100k", libraries=("lowdim",)),
     "mnist-1m": Work("mnist-1m", libraries=("lowdim",)),
     "pca-float32": Work("mnist-pixels", "pca", 50, libraries=("lowdim", "scikit-learn")),
@@ -45,7 +50,9 @@ WORK = {
 
 def map_scorer(X, work):
     judge = Judge(X, work.metric)
-    return lambda Y: "KL {:.3f}, recall {:.3f}".format(*judge.score(Y))
+    return lambda Y: "KL {:.3f}, recall {:.3f}, triplets {:.3f}".format(
+        *judge.score(Y), judge.triplet_accuracy(Y)
+    )
 
 
 def pca_scorer(X, work):
@@ -63,9 +70,9 @@ def pca_scorer(X, work):
 
 def run_work(name, arguments, scratch):
     work = WORK[name]
-    X = datasets.load(work.data, arguments.data)
-    source, output = scratch / "input.npy", scratch / "output.npz"
-    np.save(source, X)
+    X = MATRICES[work.data]() if work.data in MATRICES else datasets.load(work.data, arguments.data)
+    source, output = scratch / "input.joblib", scratch / "output.npz"
+    joblib.dump(X, source)
     score = (pca_scorer if work.method == "pca" else map_scorer)(X, work)
     ours = np.nan
     for library in (library for library in work.libraries if library in arguments.only):
