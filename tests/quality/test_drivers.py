@@ -4,7 +4,8 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import lowdim
-from lowdim._findings.drivers import are_anonymous, find_drivers
+from lowdim._findings.anonymous import anonymous_columns, is_anonymous
+from lowdim._findings.drivers import find_drivers
 
 NAMES = ["age", "pay", "rent", "debt", "hours", "kids"]
 NOISE = {
@@ -41,6 +42,20 @@ def test_a_map_of_noise_follows_nothing(method):
     assert followed(frame(np.random.default_rng(0).normal(size=(300, 5))), method) is None
 
 
+def test_repeated_rows_of_noise_follow_nothing_and_linked_flags_are_not_taken_for_them():
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.normal(size=(60, 6)), 8, axis=0)
+    assert find_drivers(X, NAMES, X[:, :2]) is None
+    flags = 1.0 * (rng.normal(size=(500, 1)) + rng.normal(size=(500, 6)) > 0)
+    assert find_drivers(flags, NAMES, flags @ rng.normal(size=(6, 2)))
+
+
+def test_the_figure_of_a_map_of_noise_says_that_it_follows_nothing():
+    result = lowdim.reduce(frame(np.random.default_rng(0).normal(size=(200, 5))), method="kpca")
+    figure = lowdim.plot.drivers(result)
+    assert len(figure.data[0].x) == 5 and "no column beyond chance" in figure.layout.title.text
+
+
 def test_only_the_linked_columns_are_named_though_the_link_is_curved():
     X = np.random.default_rng(0).normal(size=(400, 5))
     X[:, 1] = X[:, 0] ** 2 + 0.1 * X[:, 1]
@@ -63,9 +78,10 @@ def test_lda_follows_the_columns_that_differ_by_class_and_no_others():
     assert followed(data, "lda", target="y") == "The map follows pay most closely."
 
 
-def test_coordinates_are_not_named_but_a_column_beside_them_is():
-    X, groups = make_blobs(200, 20, random_state=0)
-    data = frame(X, [f"embedding_{n}" for n in range(20)])
+@pytest.mark.parametrize(("stem", "width"), [("embedding", 20), ("clip", 40)])
+def test_coordinates_are_not_named_but_a_column_beside_them_is(stem, width):
+    X, groups = make_blobs(200, width, random_state=0)
+    data = frame(X, [f"{stem}_{n}" for n in range(width)])
     result = lowdim.reduce(data, method="kpca")
     assert "follows" not in repr(result) and "What drives it" not in result._repr_html_()
     assert lowdim.plot.drivers(result).data
@@ -88,4 +104,14 @@ def test_coordinates_are_not_named_but_a_column_beside_them_is():
     ],
 )
 def test_numbered_coordinates_are_told_from_numbered_items(pattern, numbers, expected):
-    assert set(are_anonymous([pattern.format(number) for number in numbers])) == {expected}
+    X = np.random.default_rng(0).poisson(3, (20, len(numbers)))
+    table = lowdim.read(frame(X, [pattern.format(number) for number in numbers]))
+    assert len(anonymous_columns(table)) == len(numbers) * expected
+
+
+def test_an_embedding_is_known_by_its_values_whatever_its_name():
+    rng = np.random.default_rng(0)
+    X, names = rng.normal(size=(100, 300)), [f"ada_{n}" for n in range(300)]
+    amounts = np.exp(X + rng.normal(size=300))
+    found = [is_anonymous(lowdim.read(frame(each, names))) for each in (X, X.clip(0), amounts)]
+    assert found == [True, True, False]

@@ -71,6 +71,9 @@ def test_a_file_of_distances_is_mapped_as_it_is(method, options, tmp_path):
     ("X", "noted"),
     [
         (DISTANCES, True),
+        (np.tril(DISTANCES), True),
+        (np.where(np.tri(40).T, DISTANCES, np.nan), True),
+        (np.tril(DISTANCES + 1), False),
         (DISTANCES[:, ::-1], False),
         (1.0 * (DISTANCES < 0.5) - np.eye(40), False),
         (np.corrcoef(DISTANCES), False),

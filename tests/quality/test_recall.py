@@ -39,6 +39,7 @@ def test_clean_cell_types_among_noisy_genes_lose_no_detail():
 def test_two_components_lose_the_detail_that_a_map_keeps():
     X = load_digits().data
     assert verdict(X, "pca", k=2).startswith("Fine detail is lost")
+    assert "noise" not in verdict(X, "pca", k=2)
     assert verdict(X).startswith("On average a row keeps 5")
 
 
@@ -89,6 +90,13 @@ def test_rows_that_are_all_equally_far_apart_have_no_neighbours_to_keep(method, 
     assert result.quality["knn_recall"] == 0
     for name in ("trustworthiness", "continuity", "triplet_accuracy"):
         assert result.quality[name] < 0.7
+
+
+@pytest.mark.parametrize("rounded", [lambda X: X.round(2), lambda X: X.astype(np.float32)])
+def test_rounding_does_not_hide_that_rows_are_equally_far_apart(rounded):
+    noise = np.random.default_rng(0).normal(size=(100, 2000))
+    assert "equally far" in verdict(rounded(np.linalg.qr(noise[:, :100])[0]), "pca", k=2)
+    assert "equally far" not in verdict(noise, "pca", k=2)
 
 
 def test_copies_are_neighbours_however_many_and_a_twin_among_strangers_counts_once():

@@ -10,12 +10,18 @@ FIGURES = {
     "pca": "embedding noise_test scree variance_kept biplot loadings outliers "
     "histograms class_counts pairs missing_cells",
     "kernel_map": "drivers",
+    "searched": "recall_by_dimensions",
     "clustered": "cluster_agreement",
     "pictures": "component_images reconstructions sample_images",
     "selection": "correlations relevance features_against_target target_in_3d",
     "comparison": "scores search_curve confusion_matrix",
 }
 CASES = [(kind, name) for kind, names in FIGURES.items() for name in names.split()]
+
+
+@pytest.fixture
+def searched(blobs):
+    return lowdim.reduce(blobs, k=3, target="kind", id="id", metric="cosine")
 
 
 def test_the_public_names_are_these():

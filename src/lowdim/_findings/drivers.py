@@ -1,7 +1,6 @@
 """Which columns a result follows."""
 
-import re
-from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,13 +22,7 @@ _MOST_COLUMNS = 12
 _LEAST_SHARE = 0.15
 _LINKED_ROWS = 600
 _FALSE_ALARM = 0.01
-
-_NUMBERED = re.compile(r"(?P<stem>.*?)[\W_]*(?P<number>\d{1,9})\]?")
-_COORDINATE = re.compile(r"(^|[\W_])(emb(ed(dings?)?)?|latent|vec(tor)?|pixel|px)$", re.IGNORECASE)
-_BLAND = re.compile(
-    r"(^|[\W_])(|[cdefhvxz]|col(umn)?|dim(ension)?|feat(ure)?|var|pc|svd|unit)$", re.IGNORECASE
-)
-_MANY_COORDINATES = 16
+_CHANCE_COPIES = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,22 +45,19 @@ def find_drivers(
     reduced: Array,
     *,
     classes: Array | None = None,
-    one_unit: bool = False,
+    anonymous: Collection[str] = (),
 ) -> Drivers | None:
     """`classes` are those that the method learned from. None if it follows only noise."""
-    from scipy.spatial import KDTree
-
-    if len(rows := affordable_rows(X)) < _FEWEST_ROWS:
+    rows = affordable_rows(X)
+    values = _centred(dense(X[rows]))
+    distinct = _without_copies(values)
+    if len(distinct) < _FEWEST_ROWS:
         return None
-    places, values = reduced[rows, :3], _centred(dense(X[rows]))
-    count = min(_NEIGHBOURS, len(rows) // 4)
-    nearest = KDTree(places).query(places, count + 1)[1][:, 1:]
-    errors = values - sum(values[neighbours] for neighbours in nearest.T) / count
-    varies = np.ptp(values, axis=0) > 0
-    shares = (1 - (errors**2).sum(axis=0) / np.where(varies, (values**2).sum(axis=0), 1)) * varies
+    rows, values = rows[distinct], _centred(values[distinct])
+    shares, varies = _shares(values, reduced[rows]), np.ptp(values, axis=0) > 0
 
-    anonymous = are_anonymous(names, one_unit)
-    for among in (~anonymous, anonymous):
+    is_anonymous = np.array([name in anonymous for name in names])
+    for among in (~is_anonymous, is_anonymous):
         best = np.argsort(-shares * among, kind="stable")[:_MOST_COLUMNS]
         best = best[among[best] & (shares[best] >= _LEAST_SHARE)]
         if not len(best):
@@ -75,28 +65,52 @@ def find_drivers(
         # A map is made from the columns, so it predicts them even if they are noise.
         if classes is None:
             real = _stand_out(values[:, varies], shares[varies])[np.cumsum(varies)[best] - 1]
-            real |= _linked(values, best, count)
+            real |= _linked(values, best, _neighbour_count(len(rows)))
         else:
             real = _differ_by_class(values, best, classes[rows])
         if real.any():
-            return Drivers({names[at]: float(shares[at]) for at in best[real]}, among is anonymous)
+            found = {names[at]: float(shares[at]) for at in best[real]}
+            return Drivers(found, among is is_anonymous)
     return None
 
 
-def are_anonymous(names: list[str], one_unit: bool = False) -> Array:
-    """Which columns are numbered coordinates, as an embedding's are, and not items or years."""
-    families = defaultdict(list)
-    for position, name in enumerate(names):
-        if match := _NUMBERED.fullmatch(name):
-            families[match["stem"]].append((int(match["number"]), position))
-    anonymous = np.zeros(len(names), bool)
-    for stem, members in families.items():
-        numbers, positions = zip(*members, strict=True)
-        counted = len(members) >= _MANY_COORDINATES and min(numbers) <= 2
-        is_table = one_unit and len(members) == len(names)
-        if _COORDINATE.search(stem) or (counted and (is_table or _BLAND.search(stem))):
-            anonymous[list(positions)] = True
-    return anonymous
+def best_predicted(X: Matrix, names: list[str], reduced: Array) -> dict[str, float]:
+    """The largest shares, whether or not they are beyond chance."""
+    if len(rows := affordable_rows(X)) < _FEWEST_ROWS:
+        return {}
+    shares = _shares(_centred(dense(X[rows])), reduced[rows]).clip(min=0)
+    best = np.argsort(-shares, kind="stable")[:_MOST_COLUMNS]
+    return {names[at]: float(shares[at]) for at in best}
+
+
+def _shares(values: Array, reduced: Array) -> Array:
+    """How much of each centred column's variance a row's neighbours on the map predict."""
+    from scipy.spatial import KDTree
+
+    places, count = reduced[:, :3], _neighbour_count(len(values))
+    nearest = KDTree(places).query(places, count + 1)[1][:, 1:]
+    errors = values - sum(values[neighbours] for neighbours in nearest.T) / count
+    varies = np.ptp(values, axis=0) > 0
+    unexplained = (errors**2).sum(axis=0) / np.where(varies, (values**2).sum(axis=0), 1)
+    return np.asarray((1 - unexplained) * varies)
+
+
+def _neighbour_count(n_rows: int) -> int:
+    return min(_NEIGHBOURS, n_rows // 4)
+
+
+def _without_copies(values: Array) -> Array:
+    """The first of each set of equal rows, as a copy predicts every column, noise included.
+
+    All rows if the columns have so few values that rows are equal by chance.
+    """
+    firsts = {row.tobytes(): at for at, row in reversed(list(enumerate(values)))}
+    chance_copies = float(len(values))
+    for column in values.T if len(firsts) < len(values) else ():
+        chance_copies *= ((np.unique(column, return_counts=True)[1] / len(values)) ** 2).sum()
+        if chance_copies < _CHANCE_COPIES:
+            return np.sort(list(firsts.values()))
+    return np.arange(len(values))
 
 
 def _linked(values: Array, columns: Array, count: int) -> Array:

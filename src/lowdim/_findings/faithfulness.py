@@ -20,6 +20,9 @@ _GOOD_RECALL = 0.5
 _CLEAR_GAIN, _CLEAR_LOSS = 1.2, 0.7
 _YARDSTICK_ROWS = 400
 _CURVE_ROWS = 1000
+_CONTRAST_ROWS = 50
+# Distances that differ by less than this share may differ only as their cells were rounded.
+_LEAST_CONTRAST = 0.01
 # The share of the budget left for ranks where every row's recall is found besides.
 _RANKING_SHARE = 0.25
 # How far a quick search may be off on the sample, to give each row's figure and to give the mean.
@@ -40,8 +43,8 @@ class Faithfulness:
     """Every row's own neighbour recall, NaN where it would cost too much."""
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
-    noise_recall: float = 0.0
-    """What a map keeps of as many rows of noise, with neighbours in as many directions."""
+    noise_recall: float | None = None
+    """For a map, what t-SNE keeps of as many rows of noise with neighbours in as many directions."""
     led_in_recall: float | None = None
     """The recall of neighbours in the components that a map was made from, if clearly higher."""
     is_round: bool = False
@@ -77,6 +80,8 @@ class Faithfulness:
             kept += f" ({percent(half[1])} with {half[0]:,} dimensions)"
         if recall >= _GOOD_RECALL:
             return f"On average {kept}."
+        if self.noise_recall is None:
+            return f"Fine detail is lost: on average {kept}."
         if self.led_in_recall is not None:
             recall = self.led_in_recall
             kept += f", and {percent(recall)} of those by the components that the map was made from"
@@ -162,12 +167,23 @@ def measure(
         measured_rows=rows,
         row_recall=row_recall,
         true_neighbors=in_original.nearest,
-        noise_recall=noise_recall(n_rows, dimension),
+        noise_recall=noise_recall(n_rows, dimension) if is_map else None,
         led_in_recall=led_in,
-        is_round=metric != "precomputed" and is_round(judged.points(rows[some])),
-        equidistant=equidistant,
+        is_round=is_map and metric != "precomputed" and is_round(judged.points(rows[some])),
+        equidistant=max(equidistant, _nearly_equidistant(original, rows, in_original.nearest)),
         recall_by_dimensions=curve,
     )
+
+
+def _nearly_equidistant(original: Distances, rows: Array, nearest: Array) -> float:
+    """The share of `rows` whose middle neighbour is hardly nearer than the table's far rows."""
+    if original.n_rows <= 2 * _NEIGHBORS:
+        return 0.0
+    some, others = (sample_rows(count, _CONTRAST_ROWS) for count in (len(rows), original.n_rows))
+    lines = np.column_stack([nearest[some, _NEIGHBORS // 2], np.tile(others, (len(some), 1))])
+    lengths = original.lengths(distances_to(original, rows[some], lines))
+    far = np.quantile(lengths[:, 1:], 0.75, axis=1)
+    return float(np.mean(lengths[:, 0] > (1 - _LEAST_CONTRAST) * far))
 
 
 def _recall_by_dimensions(

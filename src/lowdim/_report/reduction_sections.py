@@ -38,7 +38,7 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
         )
-        chart = Chart("drivers", _components.drivers(record.drivers), caption)
+        chart = Chart("drivers", _components.drivers(record.drivers.shares), caption)
         yield Section("drivers", "What drives it", [], [chart])
     if record.reduced_names:
         yield _reality(record)

@@ -7,6 +7,7 @@ from lowdim._core.notes import Note
 from lowdim._core.stages import Run
 from lowdim._core.target import Target
 from lowdim._core.types import Matrix
+from lowdim._findings.anonymous import anonymous_columns
 from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
@@ -51,8 +52,8 @@ def assess(
         selection = describe_selection(estimator, X, y, names, target)
     elif not (table.image_shape or distances):  # A single pixel or distance says nothing.
         classes = target.values(table) if target and target.task == "classify" else None
-        one_unit = preparation.scale == "none"
-        drivers = find_drivers(prepared, names, fit.reduced, classes=classes, one_unit=one_unit)
+        anonymous = anonymous_columns(table)
+        drivers = find_drivers(prepared, names, fit.reduced, classes=classes, anonymous=anonymous)
     if selection:
         features = set(table.features)
         leading = [one.name for one in selection.kept_first if one.name in features]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lowdim._compare.record import Candidate
 from lowdim._findings.agreement import ClassAgreement
+from lowdim._findings.drivers import best_predicted
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.record import Reduction
 from lowdim.plot import _arguments as take
@@ -42,9 +43,17 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
 
 
 def drivers(result: Any) -> Figure:
-    """The columns that a map follows most: those that a row's neighbours on it predict best."""
-    what = "a t-SNE, Isomap, kernel PCA or LDA map that follows some column, and not of pictures"
-    return _finish(_components.drivers(take.needed(take.reduction(result).drivers, what)))
+    """The columns that a map follows most: those that a row's neighbours on it predict best.
+
+    If it follows none beyond chance, the title says so, above the columns that come nearest.
+    """
+    record = take.reduction(result)
+    if record.drivers:
+        return _finish(_components.drivers(record.drivers.shares))
+    what = "a t-SNE, Isomap, kernel PCA or LDA map of 12 or more rows, and not of pictures"
+    take.needed(not (record.components or record.selection or record.table.image_shape) or None, what)
+    shares = best_predicted(record.prepared, record.preparation.names, record.reduced)
+    return _finish(_components.drivers(take.needed(shares or None, what), beyond_chance=False))
 
 
 def noise_test(result: Any) -> Figure:
@@ -72,6 +81,14 @@ def scree(result: Any) -> Figure:
 def variance_kept(result: Any) -> Figure:
     """The share of the variance kept against the number of dimensions, with the chosen cut."""
     return _finish(_components.variance_kept(take.components(result)))
+
+
+def recall_by_dimensions(result: Any) -> Figure:
+    """The share of a row's nearest rows that the first 2, 4, 8… components keep."""
+    quality = take.reduction(result).quality
+    what = 'a result of method="pca" or "svd" with a metric, such as metric="cosine"'
+    recalls = take.needed(quality.recall_by_dimensions, what)
+    return _finish(_components.recall_by_dimensions(recalls, quality.metric))
 
 
 def biplot(result: Any) -> Figure:
