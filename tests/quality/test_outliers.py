@@ -17,7 +17,8 @@ def table(n_rows=400, width=12, factors=3, seed=0):
 
 
 def unusual(X, k=3):
-    return find_outliers(X, k, [f"c{i}" for i in range(X.shape[1])], X.shape[0])
+    names = [f"c{i}" for i in range(X.shape[1])]
+    return find_outliers(X, k, names, X.shape[0], lambda rows: [f"r{row}" for row in rows])
 
 
 def flagged(X, k=3):
@@ -47,12 +48,14 @@ def test_a_row_that_takes_over_a_component_is_still_found(n_rows):
 
 
 @pytest.mark.parametrize("method", ["pca", "svd"])
-@pytest.mark.parametrize("count", [40, 160])
-def test_rows_far_out_in_one_column_do_not_mask_one_another(method, count):
+@pytest.mark.parametrize(
+    ("count", "verdict"), [(40, "are unusual."), (160, "form a separate group, apart in col5:")]
+)
+def test_rows_far_out_in_one_column_do_not_mask_one_another(method, count, verdict):
     X = table(800)
     X[:count, 4] += 30 * X[:, 4].std()
     record = lowdim.reduce(X, method=method)._record
-    assert record.headline()[-1] == f"{count} rows are unusual."
+    assert record.headline()[-1].startswith(f"{count} rows {verdict}")
     assert all(one.row < count and one.t2_columns == ["col5"] for one in record.outliers.rows)
 
 
@@ -130,7 +133,7 @@ def test_a_limit_is_seldom_passed_whatever_the_tail(draw):
 
 
 def test_the_verdict_owns_up_to_long_tails():
-    assert unusual(table()).verdict() == "No row is unusual."
+    assert unusual(table()).verdict().startswith("No row is unusual. The farthest out is r")
     assert "long tails" in unusual(CLEAN["lognormal"](np.random.default_rng(0))).verdict()
 
 

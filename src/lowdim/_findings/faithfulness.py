@@ -44,7 +44,7 @@ class Faithfulness:
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
     noise_recall: float | None = None
-    """For a map, what t-SNE keeps of as many rows of noise with neighbours in as many directions."""
+    """For a map: t-SNE's recall on as many rows of noise, of the same local dimension."""
     led_in_recall: float | None = None
     """The recall of neighbours in the components that a map was made from, if clearly higher."""
     is_round: bool = False

@@ -41,13 +41,12 @@ def tail_limits(
     tail = min(int(np.clip(n_rows // 10, *_TAIL_ROWS)), fewest // 2)
     usual = np.arange(fewest, n_rows + 1)
 
-    logs = np.log(np.maximum(ordered[:, fewest - tail - 1 :], 1e-9 * ordered[:, -1:] + 1e-300))
-    sums, base = np.cumsum(logs, axis=1), logs[:, :-tail]
-    excess = sums[:, tail:] - sums[:, :-tail] - tail * base
     count = np.maximum(n_rows - usual, 1)
     expected = expected_beyond(count, false_alarm) / among ** np.minimum(4 / np.sqrt(count), 1)
-    # The power allows for the error of an index that was estimated from so few rows.
-    limits = np.exp(np.minimum(base + excess * ((tail / expected) ** (1 / tail) - 1), 300))
+    limits = _power_law(ordered, fewest, tail, expected)
+    # Most tails thin out faster than a power law, which their last few rows show.
+    if tail > _TAIL_ROWS[0]:
+        limits = np.minimum(limits, _power_law(ordered, fewest, _TAIL_ROWS[0], expected[-1] / 4))
 
     # A tail that ends abruptly, as a uniform one does, still gets the room of a Gaussian's.
     median, upper = ordered[:, usual // 2], ordered[:, 9 * (usual - 1) // 10]
@@ -73,6 +72,19 @@ def tail_limits(
         within = (ordered[:, fewest:] <= limits[lines, chosen, None]).sum(axis=1)
         chosen = np.where(beyond[lines, within], np.maximum(within, chosen), chosen)
     return np.asarray(limits[lines, chosen])
+
+
+def _power_law(ordered: Array, fewest: int, tail: int, expected: Array) -> Array:
+    """For each count of usual rows from `fewest` on, where their last `tail` say that they end."""
+    logs = np.log(
+        np.maximum(ordered[:, fewest - tail - 1 :], 1e-9 * ordered[:, fewest - 1, None] + 1e-300)
+    )
+    sums, base = np.cumsum(logs, axis=1), logs[:, :-tail]
+    excess = sums[:, tail:] - sums[:, :-tail] - tail * base
+    # The power allows for the error of an index that was estimated from so few rows.
+    return np.asarray(
+        np.exp(np.minimum(base + excess * ((tail / expected) ** (1 / tail) - 1), 300))
+    )
 
 
 def expected_beyond(count: Array | int, false_alarm: float = FALSE_ALARM) -> Array:

@@ -1,17 +1,19 @@
 """The rows that do not fit the others, and the columns that make them so."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from lowdim._blocks.threads import threads
 from lowdim._core.types import Array, Matrix
-from lowdim._core.wording import plural
+from lowdim._core.wording import listed, plural, shorten
 from lowdim._findings.screen import FEWEST_ROWS, Screen
 
 _LISTED_OUTLIERS = 100
 _LISTED_COLUMNS = 3
+_FARTHEST_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,14 @@ class Outlier:
     """The columns in which the row is extreme; empty if it is only off the pattern."""
     residual_columns: list[str]
     """The columns that cause a residual above its limit; empty if it is within the limit."""
+    in_group: bool
+    """Whether it is one of many unusual rows that are alike."""
 
 
 @dataclass(frozen=True)
 class Outliers:
     rows: list[Outlier]
-    """The most unusual first."""
+    """The most unusual first, and those of a separate group last."""
     count: int
     t2_limit: float
     residual_limit: float
@@ -40,19 +44,48 @@ class Outliers:
     """Whether the limits are far wider than a Gaussian table's would be."""
     judged: bool = True
     """Whether there were enough rows to say what is usual."""
+    grouped: int = 0
+    """How many of the `count` form a separate group."""
+    farthest: list[str] = field(default_factory=list)
+    """If no row is unusual, the ones that come nearest, each with its column."""
 
     def verdict(self) -> str | None:
         if not self.judged:
             return None
         among = f" in a sample of {self.sample:,}" if self.sample else ""
+        if self.long_tails and not self.count:
+            return (
+                f"No row{among} is clearly unusual, though some lie far out in long tails: "
+                f"{listed(self.farthest)}."
+            )
         if not self.count:
-            caveat = ", though some lie far out in long tails" if self.long_tails else ""
-            return f"No row{among} is unusual{caveat}."
-        return f"{plural(self.count, 'row')}{among} {'are' if self.count > 1 else 'is'} unusual."
+            nearest = f" The farthest out is {self.farthest[0]}." if self.farthest else ""
+            return f"No row{among} is unusual.{nearest}"
+        lone = self.count - self.grouped
+        unusual = f"{'are' if lone > 1 else 'is'} unusual."
+        if not self.grouped:
+            return f"{plural(lone, 'row')}{among} {unusual}"
+        return (
+            f"{plural(self.grouped, 'row')}{among} form a separate group{self._group_columns()}: "
+            "another kind of row, or one error repeated."
+        ) + f" {plural(lone, 'other row')} {unusual}" * (lone > 0)
+
+    def _group_columns(self) -> str:
+        """The columns in which most of the group's listed rows are extreme."""
+        members = [one for one in self.rows if one.in_group]
+        votes = Counter(name for one in members for name in one.t2_columns)
+        names = [shorten(name, 30) for name, n in votes.most_common() if 2 * n > len(members)]
+        return f", apart in {listed(names)}" if names else ""
 
 
 def find_outliers(
-    X: Matrix, kept: int, names: Sequence[str], total_rows: int, *, one_unit: bool = False
+    X: Matrix,
+    kept: int,
+    names: Sequence[str],
+    total_rows: int,
+    row_names: Callable[[Array], list[str]],
+    *,
+    one_unit: bool = False,
 ) -> Outliers:
     """`kept` axes count towards T². Columns of `one_unit` are not scaled afresh."""
     sample = X.shape[0] if X.shape[0] < total_rows else None
@@ -61,17 +94,31 @@ def find_outliers(
     with threads():
         screen = Screen(X, kept, one_unit)
         names = [names[column] for column in screen.columns]
-        rows = [_explain(screen, int(row), names) for row in screen.unusual[:_LISTED_OUTLIERS]]
+        order = np.argsort(screen.in_group, kind="stable")[:_LISTED_OUTLIERS]
+        rows = [_explain(screen, at, names) for at in order]
+        farthest = [
+            f"{shorten(row_names(np.array([row]))[0], 30)} (in {shorten(names[column], 30)})"
+            for row, column in ([] if rows else screen.farthest(_FARTHEST_ROWS))
+        ]
     t2_limit, residual_limit = screen.limits.tolist()
     return Outliers(
-        rows, len(screen.unusual), t2_limit, residual_limit, sample, screen.has_long_tails
+        rows,
+        len(screen.unusual),
+        t2_limit,
+        residual_limit,
+        sample,
+        long_tails=screen.has_long_tails,
+        grouped=int(screen.in_group.sum()),
+        farthest=farthest,
     )
 
 
-def _explain(screen: Screen, row: int, names: Sequence[str]) -> Outlier:
+def _explain(screen: Screen, place: int, names: Sequence[str]) -> Outlier:
+    """`place` is the row's among the unusual ones."""
+    row = int(screen.unusual[place])
     along, across = (_main_columns(terms, names) for terms in screen.causes(row))
     t2, residual = screen.squares[row].tolist()
-    return Outlier(row, t2, residual, along, across)
+    return Outlier(row, t2, residual, along, across, bool(screen.in_group[place]))
 
 
 def _main_columns(terms: Array, names: Sequence[str]) -> list[str]:

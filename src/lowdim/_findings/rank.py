@@ -4,13 +4,16 @@ Scrambling whole columns counts a strong factor's variance as noise, and so hide
 A second test scales each column by its own noise, as in factor analysis, and scrambles only that.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.linalg import eigvalsh
+from scipy.linalg import eigvalsh, qr
 
 from lowdim._blocks.threads import map_blocks, threads
 from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
+from lowdim._core.wording import percent
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._linalg.moments import column_scatter
 
@@ -28,13 +31,36 @@ _RESIDUAL_MARGIN = 1.12
 # A component that only the second test finds must hold as much signal as noise. Real tables have
 # no end of weaker ones, which enough rows would all make significant.
 _LEAST_STRENGTH = 2.0
+# Fewer rows do not show how much noise each column has.
+_FEWEST_RESIDUAL_ROWS = 11
+# Copies of a column are this many times nearer to it than any other column is.
+_COPY_LEAD, _MOST_COPIES = 25, 10
+# A total's direction holds less than this share of a middling direction's variance.
+_TOTAL_SHARE = 0.005
+# Answers on a scale take at most so many values.
+_MOST_LEVELS = 11
+_MOST_BEND = 1 / 3
 _ROUNDS = 8
 _SERIAL_AXES = 20
 # Noise below this share of a column's variance is rounding, in float32 too.
 _ROUNDING = 1e-11
 
 
-def count_components(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
+@dataclass(frozen=True, eq=False)
+class Rank(ParallelAnalysis):
+    strong_components: int
+    """How many of the real ones pass the first test, which sets them beside whole columns."""
+
+    def verdict(self) -> str:
+        strong, weak = self.strong_components, self.real_components - self.strong_components
+        if not weak:
+            return super().verdict()
+        share = percent(self.shares[strong : self.real_components].sum())
+        last = f"{weak:,} are weak: together they hold" if weak > 1 else "is weak: it holds"
+        return f"{super().verdict()} The last {last} {share} of the variance."
+
+
+def count_components(X: Matrix, *, seed: int = 0) -> Rank | None:
     """None if there are too few rows, or nothing varies."""
     sample = X[sample_rows(X.shape[0], int(np.clip(_CELLS // X.shape[1], *_ROWS)), seed)]
     mean, squares = column_scatter(sample)
@@ -44,23 +70,28 @@ def count_components(X: Matrix, *, seed: int = 0) -> ParallelAnalysis | None:
     centred = dense(sample[:, widest]) - mean[widest]
     with threads():
         shares = np.maximum(np.linalg.eigvalsh(_products(centred))[::-1], 0) / squares.sum()
-        strengths = _strengths(_independent_rows(centred), np.random.default_rng(seed))
+        Z, rng = _independent_rows(centred), np.random.default_rng(seed)
+        strengths = _spectrum(Z)[0] / _noise_edge(Z, _DRAWS, rng)
+        strong = int(np.count_nonzero(strengths > 1))
+        if strong and len(Z) >= _FEWEST_RESIDUAL_ROWS:
+            own = _without_totals(_without_copies(Z))
+            weak = _residual_strengths(own, strong, rng, on_scales=_are_scales(centred))
+            strengths[: len(weak)] = np.maximum(strengths[: len(weak)], weak)
     count = int(np.append(strengths > 1, False).argmin())
     strengths = np.pad(strengths, (0, len(shares) - len(strengths)), "edge")
     # Where a component holds nothing at all, the line of noise stays where it was.
     held = np.minimum(np.arange(len(shares)), max(int((strengths > 1e-6).sum()) - 1, 0))
     noise_shares = np.minimum(shares / np.maximum(strengths, 1e-6), 1)[held]
-    return ParallelAnalysis(shares, noise_shares, count, rows=sample.shape[0])
+    return Rank(shares, noise_shares, count, sample.shape[0], strong)
 
 
-def _strengths(Z: Array, rng: np.random.Generator) -> Array:
-    """Each component's variance as a multiple of what it must pass. `Z` is standardised."""
+def _residual_strengths(
+    Z: Array, strong: int, rng: np.random.Generator, *, on_scales: bool
+) -> Array:
+    """Each component's variance as a multiple of what the second test asks. `Z` is standardised."""
     n_rows, width = Z.shape
     values, axes = _spectrum(Z)
-    plain = values / _noise_edge(Z, _DRAWS, rng)
-    least = count = int(np.count_nonzero(plain > 1))
-    if count == 0:
-        return plain
+    least = count = min(strong, width - 1)
     noise, floor = np.ones(width), _least_noise(values, axes, n_rows)
     edge = (1 + np.sqrt(width / n_rows)) ** 2
     for _ in range(_ROUNDS):
@@ -74,7 +105,51 @@ def _strengths(Z: Array, rng: np.random.Generator) -> Array:
             break
     residual = _residual(Z / np.sqrt(noise), axes[:count])
     edge = _noise_edge(residual, _RESIDUAL_DRAWS, rng)
-    return np.maximum(plain, values / max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH))
+    if on_scales and count > 1:
+        values = np.delete(values, _bends(Z / np.sqrt(noise) @ axes[:count].T))
+    return np.asarray(values / max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH))
+
+
+def _are_scales(X: Array) -> bool:
+    """Whether most columns take few values, as ratings and flags do."""
+    levels = 1 + np.count_nonzero(np.diff(np.sort(X[:200], axis=0), axis=0), axis=0)
+    return bool(np.median(levels) <= min(_MOST_LEVELS, len(X) // 2))
+
+
+def _bends(scores: Array) -> Array:
+    """The components that are largely a function of the first (the arch effect).
+
+    One trait gives them when its items reach the ends of their scale at different levels.
+    """
+    later = _standardised(scores[np.argsort(scores[:, 0], kind="stable"), 1:])
+    # Rows that are next to each other on the first component differ by all that is not a bend.
+    bent = 1 - (np.diff(later, axis=0) ** 2).mean(axis=0) / 2
+    return 1 + np.flatnonzero(bent > max(_MOST_BEND, 3 / np.sqrt(len(scores))))
+
+
+def _without_totals(Z: Array) -> Array:
+    """Less the few columns that are sums of others, and so share their noise."""
+    if Z.shape[1] > len(Z) / 2:
+        return Z
+    values, axes = _spectrum(Z)
+    sums = axes[values < _TOTAL_SHARE * np.median(values)]
+    # If there are many, the table has no noise, and they are its factors' doing.
+    if not 0 < len(sums) <= Z.shape[1] / 4:
+        return Z
+    return np.delete(Z, qr(sums, mode="r", pivoting=True)[1][: len(sums)], axis=1)
+
+
+def _without_copies(Z: Array) -> Array:
+    """One of each set of columns that say the same: their shared noise would pass for a factor."""
+    most = min(_MOST_COPIES, Z.shape[1] - 2)
+    if most < 1:
+        return Z
+    apart = np.maximum(1 - (Z.T @ Z / len(Z)) ** 2, _ROUNDING)
+    np.fill_diagonal(apart, np.inf)
+    nearest = np.sort(np.partition(apart, most, axis=1)[:, : most + 1], axis=1)
+    reach = (nearest[:, :-1] * (nearest[:, 1:] > _COPY_LEAD * nearest[:, :-1])).max(axis=1)
+    copies = apart <= np.minimum(reach, reach[:, None])
+    return Z[:, ~np.tril(copies).any(axis=1)]
 
 
 def _residual(Z: Array, axes: Array) -> Array:
@@ -102,9 +177,8 @@ def _independent_rows(centred: Array) -> Array:
     if np.mean((noise := Z - Z @ axes.T @ axes) ** 2) < _ROUNDING:
         return Z
     noise = _standardised(noise)
-    # Judged on what the leading axes leave, as rows sorted by class also follow one another.
     serial = float(np.median((noise[1:] * noise[:-1]).mean(axis=0)))
-    if serial > 0.1 + 2 / np.sqrt(Z.size):
+    if serial > 0.1 + 2 / np.sqrt(Z.size) and not _is_sorted_by_class(Z @ axes.T, noise):
         # The axes took the slowest part of the noise with them.
         serial = min(1, serial * (1 + 12 * len(axes) / len(Z)))
         Z, noise = (_standardised(each[1:] - serial * each[:-1]) for each in (Z, noise))
@@ -112,6 +186,23 @@ def _independent_rows(centred: Array) -> Array:
     usual = np.median(sizes) * (1 + 3 * np.sqrt(2 / Z.shape[1])) + 1e-300
     weights = 1 / np.maximum(sizes / usual, 1)
     return _standardised((Z - weights @ Z / weights.sum()) * np.sqrt(weights)[:, None])
+
+
+def _is_sorted_by_class(scores: Array, noise: Array) -> bool:
+    """Whether rows follow one another by jumps, with no drift in between as a series has.
+
+    The leading `scores` say where the jumps are, and what they leave is measured there.
+    """
+
+    def steps(rows: Array, lag: int) -> Array:
+        return np.asarray(((rows[lag:] - rows[:-lag]) ** 2).sum(axis=1))
+
+    single, double = steps(noise, 1), steps(noise, 2)
+    calm = np.argsort(steps(scores, 2), kind="stable")[: len(noise) // 5 + 1]
+    jumps = 1 + np.argsort(-steps(scores, 1)[1:-1], kind="stable")[: len(noise) // 40 + 1]
+    drifts = double[calm].sum() > 1.15 * (single[calm] + single[calm + 1]).sum() / 2
+    beside = (single[jumps - 1] + single[jumps + 1]) / 2
+    return bool(not drifts and np.median(single[jumps] - 1.25 * beside) > 0)
 
 
 def _standardised(X: Array) -> Array:

@@ -6,7 +6,6 @@ measured by a fit to other rows.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +13,8 @@ from scipy import sparse
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.sampling import sample_rows, sampling_keys
 from lowdim._core.types import Array, Matrix
-from lowdim._findings.limits import expected_beyond, group_allowance, tail_limits
+from lowdim._findings.limits import MOST_UNUSUAL, expected_beyond, group_allowance, tail_limits
+from lowdim._findings.separate_group import in_separate_group
 from lowdim._findings.usual import Pattern, Ranges
 
 FEWEST_ROWS = 12
@@ -27,16 +27,22 @@ _FOLDS = 4
 _MOST_AXES = 40
 _ROWS_PER_AXIS = 8
 _FITS = 3
+_CANDIDATES = 20
 _STARTS, _SPLIT_STARTS = 32, 8
 # With fewer rows to each axis, pursuit finds gaps in noise.
 _ROWS_PER_PURSUED_AXIS = 16
-_CLEAR_GROUPS = 4
 _GAUSSIAN_REACH, _FAR_CELL = 5, 7
 _PURSUIT_STEPS = 6
+# Within this many deviations, nothing is unusual.
+_LEAST_DISTANCE = 3
 
 
 class Screen:
-    """`squares` holds each row's T² and residual, and `limits` the limit of each."""
+    """`squares` holds each row's T² and residual, and `limits` the limit of each.
+
+    `unusual` holds the rows beyond a limit, the farthest first, and `in_group` says which of them
+    are a population of their own.
+    """
 
     def __init__(self, X: Matrix, kept: int, one_unit: bool) -> None:
         self._shape, n_rows = X.shape, X.shape[0]
@@ -68,6 +74,7 @@ class Screen:
         self.squares, self.limits = squares, self._limits(squares)
         excess = np.maximum((squares / np.maximum(self.limits, 1)).max(axis=1), cells**2)
         self.unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
+        self.in_group = in_separate_group(X, self.unusual, self._weights)
 
     @property
     def has_long_tails(self) -> bool:
@@ -77,10 +84,23 @@ class Screen:
         middle, top = np.sqrt(np.quantile(self.squares, [0.5, 1], axis=0))
         return bool((top > 1.5 * middle + _GAUSSIAN_REACH).any())
 
+    def farthest(self, count: int) -> list[tuple[int, int]]:
+        """The rows that lie farthest out, each with the one of `columns` that takes it there."""
+        rows = np.argsort(-self.squares.sum(axis=1), kind="stable")[:_CANDIDATES]
+        if self._ranges:
+            sizes = np.abs(self._X[rows] - self._ranges.median) / self._ranges.deviation
+        else:
+            sizes = np.vstack([sum(self._terms(row)) for row in rows])
+        order = np.argsort(-sizes.max(axis=1), kind="stable")[:count]
+        return [(int(rows[at]), int(sizes[at].argmax())) for at in order if sizes[at].any()]
+
+    def _terms(self, row: int) -> tuple[Array, Array]:
+        return self._patterns[self._folds[row]].terms(self._X[[row]], self._kept)
+
     def causes(self, row: int) -> tuple[Array, Array]:
         """Each of `columns`' part in making the row extreme, and off the pattern; 0 if not."""
         cells, beyond = self._X[[row]], self.squares[row] > self.limits
-        along, across = self._patterns[self._folds[row]].terms(cells, self._kept)
+        along, across = self._terms(row)
         if self._ranges and (excess := self._ranges.excess(cells)).max() > 1:
             return excess[0] * (excess[0] > 1), across[0] * beyond[1]
         return along[0] * beyond[0], across[0] * beyond[1]
@@ -91,18 +111,12 @@ class Screen:
         self._weights, self._floor, self._step = np.ones(width), np.zeros(width), 0.0
         self._ranges = None if sparse.issparse(sample) else Ranges.of(sample, self._shape)
         self._has_far_cell = False
-        for may_widen in (True, False):
-            usual = self._worst_cells(sample) <= 1
-            if self._ranges:
-                self._weigh(sample[usual], self._ranges, one_unit)
-            pattern = self._pattern(sample[usual])
-            excess = _clump_excess(pattern.whitened(sample[usual]), self._step)
-            allowance = group_allowance(excess)
-            if not (may_widen and self._ranges and allowance > _CLEAR_GROUPS and not usual.all()):
-                break
-            # The other rows lie in groups, so the ones set aside may be just one more.
-            self._ranges = replace(self._ranges, reach=self._ranges.reach * allowance)
-        usual[usual] = excess <= allowance
+        usual = self._worst_cells(sample) <= 1
+        if self._ranges:
+            self._weigh(sample[usual], self._ranges, one_unit)
+        pattern = self._pattern(sample[usual])
+        excess = _clump_excess(pattern.whitened(sample[usual]), pattern.floor_shares)
+        usual[usual] = excess <= group_allowance(excess)
         # A long-tailed column has its own range, and would drown the others in a sum.
         heaviness = self._ranges.heaviness(sample[usual]) if self._ranges else np.zeros(width)
         self._floor += heaviness**2 * pattern.unexplained
@@ -153,8 +167,7 @@ class Screen:
         return squares, cells
 
     def _tail_limits(self, squares: Array) -> Array:
-        # Within one deviation, nothing is unusual.
-        return (tail_limits(np.sqrt(squares.T), step=self._step) ** 2).clip(min=1)
+        return tail_limits(np.sqrt(squares.T), step=self._step).clip(min=_LEAST_DISTANCE) ** 2
 
     def _limits(self, squares: Array) -> Array:
         limits = self._tail_limits(squares)
@@ -182,7 +195,7 @@ def _telling_columns(X: Array) -> Array:
     return np.union1d(widest, sample_rows(X.shape[1], _MOST_COLUMNS // 2))
 
 
-def _clump_excess(whitened: Array, step: float) -> Array:
+def _clump_excess(whitened: Array, floor_shares: Array) -> Array:
     """How many times each row passes a limit along telling directions (projection pursuit)."""
     whitened = whitened.clip(-1e9, 1e9)[:, : max(2, len(whitened) // _ROWS_PER_PURSUED_AXIS)]
     farthest = np.argsort(-(whitened**2).sum(axis=1), kind="stable")[:_STARTS]
@@ -194,12 +207,16 @@ def _clump_excess(whitened: Array, step: float) -> Array:
     # A large group makes little skewness, but it shapes the leading axes.
     leading = np.eye(whitened.shape[1])[:_SPLIT_STARTS]
     split = _pursued(np.vstack([leading, -leading]), whitened, lambda at: at > 0.6, _PURSUIT_STEPS)
-    places = np.vstack([skewed, split]) @ whitened.T
+    directions = np.vstack([skewed, split])
+    places = directions @ whitened.T
     # Not the median, which would fall between two groups of one size.
     gaps = np.abs(places - np.quantile(places, 0.4, axis=1, keepdims=True))
-    limits = tail_limits(gaps, most=0.55, step=0.75 * step).clip(min=1e-3)[:, None]
+    steps = 2 * np.sqrt(directions**2 @ floor_shares[: whitened.shape[1]])
+    limits = tail_limits(gaps, most=0.55, step=steps).clip(min=1e-3)[:, None]
     # Pursuit can squeeze half of a short table together, but leaves the rest close by.
     apart = (gaps > limits + 0.5).sum(axis=1) >= 0.85 * (gaps > limits).sum(axis=1)
+    # A split between two large groups says nothing of the rows that are apart in other ways.
+    apart &= (gaps > limits).mean(axis=1) <= MOST_UNUSUAL
     return np.asarray((gaps / limits)[apart].max(axis=0, initial=0))
 
 

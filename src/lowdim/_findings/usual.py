@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
+from lowdim._findings import wild
 from lowdim._findings.limits import FALSE_ALARM, group_allowance, tail_limits
 from lowdim.quality._distances import row_dots
 
@@ -30,12 +31,14 @@ class Ranges:
 
     median: Array
     reach: Array
+    deviation: Array
+    """Of the cells that differ from the median, less any wild ones."""
     step: Array
     """The usual gap between two values of a discrete column; next to 0 for a continuous one."""
     spiked: Array
     """Whether one value fills half of the column."""
     judged: Array
-    """Whether the column varies in enough rows to be judged."""
+    """Whether the column varies in enough rows to show what is usual for them."""
 
     @classmethod
     def of(cls, sample: Array, shape: tuple[int, int]) -> Ranges:
@@ -46,7 +49,7 @@ class Ranges:
             lambda block: _column_ranges(sample[:, block], false_alarm, shape[1]),
             row_blocks(width, max(1, _BLOCK_CELLS // size)),
         )
-        median, reach, step, spread = (np.concatenate(each) for each in zip(*parts, strict=True))
+        median, reach, step, spread, deviation = map(np.concatenate, zip(*parts, strict=True))
         gaps, spiked, judged = np.abs(sample - median), np.isinf(spread), np.isfinite(reach)
         # Columns with like tails say together, far better than each alone, where those end.
         largest, widest_step = (gaps / spread).max(axis=1), (step / spread).max()
@@ -58,7 +61,9 @@ class Ranges:
         alike = nearing <= 3 + 3 * np.median(nearing)
         reach = np.where(alike, np.minimum(reach, pooled), reach)
         reach *= group_allowance((gaps / reach).max(axis=1))
-        return cls(median, reach, step, spiked, judged)
+        deviation[~judged] = wild.lone_deviation(deviation[judged & spiked])
+        reach = np.minimum(reach, deviation * wild.ceilings(gaps / deviation, shape[0]))
+        return cls(median, reach, deviation, step, spiked, judged)
 
     def excess(self, rows: Array) -> Array:
         """Each cell's distance from the median, as a multiple of its column's reach."""
@@ -101,29 +106,31 @@ def _has_gaussian_tail(gaps: Array) -> bool:
     return bool(enough and np.quantile(gaps, 0.99) < 2.55 + 13 / np.sqrt(gaps.size))
 
 
-def _column_ranges(
-    sample: Array, false_alarm: float, among: int
-) -> tuple[Array, Array, Array, Array]:
-    """The median, reach, step and spread. The spread is infinite where one value holds half."""
+def _column_ranges(sample: Array, false_alarm: float, among: int) -> tuple[Array, ...]:
+    """The median, reach, step, spread and deviation. A spiked column's spread is infinite."""
     columns = np.sort(np.ascontiguousarray(sample.T, dtype=float), axis=1)
     size, lines = columns.shape[1], np.arange(len(columns))
     median = columns[:, size // 2]
-    gaps = np.sort(np.abs(columns - median[:, None]), axis=1)
-    others = np.count_nonzero(gaps, axis=1)
-    spiked, judged = 2 * others <= size, others >= _FEWEST_OTHERS
+    offsets = columns - median[:, None]
+    gaps = np.sort(np.abs(offsets), axis=1)
+    ties, own = (gaps == 0).sum(axis=1), wild.own_counts(gaps)
+    others = own - ties
+    spiked, judged = 2 * ties >= size, others >= _FEWEST_OTHERS
     # The more cells share the median, the farther past them the step is read, to skip stray ones.
-    ties = size - others
     step = gaps[lines, np.minimum(ties + np.minimum(ties, others) // 2, size - 1)] * judged
     # Tied values say nothing of a tail, so the fewer the others, the wider a gap must be.
     ratio = 1 + np.minimum(2 * (ties - 1) / size, 1) * _TIED_ROOM / np.maximum(others, 1)
     # Folded together, the end of a skewed column's short side would pass for the end of its tail.
-    sides = (np.maximum(sign * (columns - median[:, None]), step[:, None]) for sign in (1, -1))
+    sides = (np.maximum(sign * offsets, step[:, None]) for sign in (1, -1))
     limits = [
         tail_limits(side, false_alarm, among=among, step=3 * step, ratio=ratio) for side in sides
     ]
     reach = np.maximum(*limits)
     spread = np.where(spiked, np.inf, gaps[:, 7 * size // 10])
-    return median, np.where(judged, reach, np.inf), step, spread
+    deviation = wild.deviations(offsets, gaps[lines, own - 2 - others // 200])
+    # A few amounts among zeros show little of their tail.
+    deviation *= 1 + spiked * 8 / np.maximum(others, 1)
+    return median, np.where(judged, reach, np.inf), step, spread, deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +145,8 @@ class Pattern:
     variances: Array
     rest: float
     """The variance off the axes; infinite if they span every column."""
+    floor_shares: Array
+    """How much of each axis's variance stands for the steps of discrete columns."""
 
     @classmethod
     def of(cls, rows: Matrix, weights: Array, floor: Array, count: int) -> Pattern:
@@ -156,7 +165,8 @@ class Pattern:
         total = row_dots(rows, rows).mean() - shift @ shift + floor.sum()
         least = _ROUNDING * total or 1.0
         rest = max((total - variances.sum()) / (width - count), least) if count < width else np.inf
-        return cls(mean, weights, axes @ turn[:, ::-1], np.maximum(variances[::-1], least), rest)
+        axes, variances = axes @ turn[:, ::-1], np.maximum(variances[::-1], least)
+        return cls(mean, weights, axes, variances, rest, floor @ axes**2 / variances)
 
     @property
     def unexplained(self) -> Array:

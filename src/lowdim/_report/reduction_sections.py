@@ -177,13 +177,16 @@ def _outlier_listing(record: Reduction, outliers: Outliers) -> Listing:
     rows = [[name, _outlier_reason(outlier)] for name, outlier in zip(names, found, strict=True)]
     shown = f"The {len(found)} most unusual of {outliers.count:,}. "
     caption = shown * (len(found) < outliers.count) + "Check these for errors of entry."
+    if outliers.grouped:
+        caption += " Those in a separate group may simply be another kind of row."
     return Listing("Why they are unusual", caption, ["Row", "Reason"], rows)
 
 
 def _outlier_reason(outlier: Outlier) -> str:
     others = [name for name in outlier.residual_columns if name not in outlier.t2_columns]
     causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": others}
-    return " ".join(f"{cause} {listed(names)}." for cause, names in causes.items() if names)
+    reasons = [f"{cause} {listed(names)}." for cause, names in causes.items() if names]
+    return " ".join(["In a separate group."] * outlier.in_group + reasons)
 
 
 def _features(record: Reduction, selection: Selection) -> Section:

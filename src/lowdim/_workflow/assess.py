@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from scipy import sparse
+
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
@@ -12,7 +14,7 @@ from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
-from lowdim._findings.outliers import find_outliers
+from lowdim._findings.outliers import Outliers, find_outliers
 from lowdim._findings.rank import count_components
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
@@ -21,6 +23,7 @@ from lowdim._methods.declaration import LargeInput
 from lowdim._methods.options import METRIC
 from lowdim._model.model import FittedModel
 from lowdim._prepare.distances import distance_notes
+from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
 from lowdim._workflow.clusters import with_map_verdict
@@ -45,8 +48,7 @@ def assess(
     components = outliers = selection = drivers = None
     if kind.has_components:
         components = Components.of(estimator, prepared)
-        kept, one_unit = len(components.axes), preparation.scale in ("none", "counts")
-        outliers = find_outliers(prepared, kept, names, survey.stats.rows, one_unit=one_unit)
+        outliers = _outliers(survey, preparation, prepared, len(components.axes))
     elif kind.selects:
         X, y = training_rows(prepared, table, target)
         selection = describe_selection(estimator, X, y, names, target)
@@ -112,6 +114,17 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
         if record.method.kind.is_map and record.quality.metric != "precomputed":
             return with_map_verdict(record)
     return record
+
+
+def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: int) -> Outliers:
+    table, X = survey.sample, prepared
+    # Scaling makes three cells of −999999 look like a rare flag, and rounds away all the cells
+    # beside one of 1e37. The screen scales dense columns itself.
+    if preparation.scale in ("standard", "minmax") and not sparse.issparse(prepared):
+        X = preparation.unscaled(table)
+    one_unit = preparation.scale in ("none", "counts")
+    names, rows = preparation.names, survey.stats.rows
+    return find_outliers(X, kept, names, rows, table.row_names, one_unit=one_unit)
 
 
 def _sample_note(method: Method, survey: Survey) -> Note:

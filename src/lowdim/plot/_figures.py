@@ -51,7 +51,9 @@ def drivers(result: Any) -> Figure:
     if record.drivers:
         return _finish(_components.drivers(record.drivers.shares))
     what = "a t-SNE, Isomap, kernel PCA or LDA map of 12 or more rows, and not of pictures"
-    take.needed(not (record.components or record.selection or record.table.image_shape) or None, what)
+    take.needed(
+        not (record.components or record.selection or record.table.image_shape) or None, what
+    )
     shares = best_predicted(record.prepared, record.preparation.names, record.reduced)
     return _finish(_components.drivers(take.needed(shares or None, what), beyond_chance=False))
 

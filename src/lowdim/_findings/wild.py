@@ -1,0 +1,59 @@
+"""A ceiling on how far a cell may lie from its column's median, however long the column's tail.
+
+A tail that is continued from a few rows can reach any distance, and would excuse a misplaced
+decimal point. So a cell is also wild if it is many deviations out and no other cell of its column
+comes near it.
+"""
+
+import numpy as np
+
+from lowdim._core.types import Array
+from lowdim._findings.limits import MOST_UNUSUAL
+
+# A wild cell lies this many deviations out, and this many times as far as its column's others.
+_LEAST_DEVIATIONS, _LEAST_LEAD = 20, 2.5
+# It also lies twice as far as the ordinary cells of all columns but this many.
+_LONGEST_TAILS = 3
+# Values past a leap of this factor are not the column's own, unless chance could leave that gap.
+_LEAP, _LEAP_CHANCE = 5, 3e-4
+# With no values to give it a deviation, a column gets that of small counts.
+_COUNT_DEVIATION = 5
+
+
+def own_counts(gaps: Array) -> Array:
+    """How many of each line's sorted distances from the median lie before its first leap."""
+    size = gaps.shape[1]
+    first = size - int(MOST_UNUSUAL * size)
+    below, above = gaps[:, first - 1 : -1], gaps[:, first:]
+    untied = np.maximum(np.arange(first, size) - (gaps == 0).sum(axis=1, keepdims=True), 1)
+    leaps = (below > 0) & (above > below * np.maximum(_LEAP, _LEAP_CHANCE ** (-1 / untied)))
+    return np.asarray(first + np.column_stack([leaps, np.ones(len(gaps), bool)]).argmax(axis=1))
+
+
+def deviations(offsets: Array, most: Array) -> Array:
+    """The deviation of each line's offsets from its median, less those that are 0 or above `most`.
+
+    Where they are all alike, as a flag's are, they lie three deviations from the median.
+    """
+    counted = (offsets != 0) & (np.abs(offsets) <= most[:, None])
+    cells, count = offsets * counted, np.maximum(counted.sum(axis=1), 1)
+    mean = cells.sum(axis=1) / count
+    return np.sqrt((cells**2).sum(axis=1) / count - 8 / 9 * mean**2)
+
+
+def lone_deviation(of_spiked: Array) -> float:
+    """For a column that hardly ever varies, from the deviations of those that seldom do."""
+    return _COUNT_DEVIATION * max(float(np.median(of_spiked)) if len(of_spiked) else 0, 1)
+
+
+def ceilings(distances: Array, n_rows: int) -> Array:
+    """For each column, in deviations, as are the `distances` of a sample of the `n_rows`."""
+    size, width = distances.shape
+    ordered = np.sort(distances.T, axis=1)[:, size - int(MOST_UNUSUAL * size) - 1 :]
+    limits = np.maximum(_LEAST_LEAD * ordered, _LEAST_DEVIATIONS)
+    passed = np.column_stack([ordered[:, 1:] > limits[:, :-1], np.ones(width, bool)])
+    last = np.arange(width), passed.argmax(axis=1)
+    # Among many long-tailed columns, some have a lone giant by chance.
+    common = 2 * np.sort(ordered[last])[-1 - _LONGEST_TAILS] if width > _LONGEST_TAILS else 0
+    # More rows reach farther: by this much in the heaviest tail that has a skewness.
+    return np.asarray(np.maximum(limits[last], common) * np.cbrt(n_rows / size))
