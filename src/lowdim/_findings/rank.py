@@ -35,6 +35,8 @@ _LEAST_STRENGTH = 2.0
 _FEWEST_RESIDUAL_ROWS = 11
 # Copies of a column are this many times nearer to it than any other column is.
 _COPY_LEAD, _MOST_COPIES = 25, 10
+# A column in another unit, and rounded, leaves less than this share of its variance unexplained.
+_SAME = 0.002
 # A total's direction holds less than this share of a middling direction's variance.
 _TOTAL_SHARE = 0.005
 # Answers on a scale take at most so many values.
@@ -71,7 +73,7 @@ def count_components(X: Matrix, *, seed: int = 0) -> Rank | None:
     with threads():
         shares = np.maximum(np.linalg.eigvalsh(_products(centred))[::-1], 0) / squares.sum()
         Z, rng = _independent_rows(centred), np.random.default_rng(seed)
-        strengths = _spectrum(Z)[0] / _noise_edge(Z, _DRAWS, rng)
+        strengths = _strengths(Z, rng)
         strong = int(np.count_nonzero(strengths > 1))
         if strong and len(Z) >= _FEWEST_RESIDUAL_ROWS:
             own = _without_totals(_without_copies(Z))
@@ -83,6 +85,18 @@ def count_components(X: Matrix, *, seed: int = 0) -> Rank | None:
     held = np.minimum(np.arange(len(shares)), max(int((strengths > 1e-6).sum()) - 1, 0))
     noise_shares = np.minimum(shares / np.maximum(strengths, 1e-6), 1)[held]
     return Rank(shares, noise_shares, count, sample.shape[0], strong)
+
+
+def _strengths(Z: Array, rng: np.random.Generator) -> Array:
+    """Each component's variance as a multiple of what the first test asks.
+
+    A column that is given twice counts once, unless copies are all that the columns share.
+    """
+    for columns in (_without_copies(Z, _SAME), Z):
+        strengths = _spectrum(columns)[0] / _noise_edge(columns, _DRAWS, rng)
+        if strengths[0] > 1 or columns.shape == Z.shape:
+            break
+    return np.pad(strengths, (0, min(Z.shape) - len(strengths)))
 
 
 def _residual_strengths(
@@ -139,7 +153,7 @@ def _without_totals(Z: Array) -> Array:
     return np.delete(Z, qr(sums, mode="r", pivoting=True)[1][: len(sums)], axis=1)
 
 
-def _without_copies(Z: Array) -> Array:
+def _without_copies(Z: Array, within: float = 1) -> Array:
     """One of each set of columns that say the same: their shared noise would pass for a factor."""
     most = min(_MOST_COPIES, Z.shape[1] - 2)
     if most < 1:
@@ -148,7 +162,7 @@ def _without_copies(Z: Array) -> Array:
     np.fill_diagonal(apart, np.inf)
     nearest = np.sort(np.partition(apart, most, axis=1)[:, : most + 1], axis=1)
     reach = (nearest[:, :-1] * (nearest[:, 1:] > _COPY_LEAD * nearest[:, :-1])).max(axis=1)
-    copies = apart <= np.minimum(reach, reach[:, None])
+    copies = apart <= np.minimum(reach, reach[:, None]).clip(max=within)
     return Z[:, ~np.tril(copies).any(axis=1)]
 
 
@@ -202,7 +216,19 @@ def _is_sorted_by_class(scores: Array, noise: Array) -> bool:
     jumps = 1 + np.argsort(-steps(scores, 1)[1:-1], kind="stable")[: len(noise) // 40 + 1]
     drifts = double[calm].sum() > 1.15 * (single[calm] + single[calm + 1]).sum() / 2
     beside = (single[jumps - 1] + single[jumps + 1]) / 2
-    return bool(not drifts and np.median(single[jumps] - 1.25 * beside) > 0)
+    if drifts:
+        return False
+    return bool(np.median(single[jumps] - 1.25 * beside) > 0) or _forgets_at_jumps(scores, noise)
+
+
+def _forgets_at_jumps(scores: Array, noise: Array) -> bool:
+    """Whether the noise is unrelated across the jumps. Pairs of rows show it for faint classes."""
+    pairs, noise = scores[1:] + scores[:-1], noise[1:] + noise[:-1]
+    sizes = ((pairs[2:] - pairs[:-2]) ** 2).sum(axis=1)
+    jumps = np.argsort(-sizes, kind="stable")[: len(sizes) // 30 + 1]
+    alike = (noise[2:] * noise[:-2]).sum(axis=1)
+    lost = alike.mean() - alike[jumps].mean()
+    return bool(lost > max(0.4 * alike.mean(), 2.5 * alike.std() / np.sqrt(len(jumps))))
 
 
 def _standardised(X: Array) -> Array:

@@ -6,6 +6,7 @@ measured by a fit to other rows.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +15,9 @@ from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.sampling import sample_rows, sampling_keys
 from lowdim._core.types import Array, Matrix
 from lowdim._findings.limits import MOST_UNUSUAL, expected_beyond, group_allowance, tail_limits
-from lowdim._findings.separate_group import in_separate_group
+from lowdim._findings.separate_group import drifted, in_separate_group
 from lowdim._findings.usual import Pattern, Ranges
+from lowdim._findings.wild import LEAST_DEVIATIONS
 
 FEWEST_ROWS = 12
 
@@ -35,6 +37,8 @@ _GAUSSIAN_REACH, _FAR_CELL = 5, 7
 _PURSUIT_STEPS = 6
 # Within this many deviations, nothing is unusual.
 _LEAST_DISTANCE = 3
+# Where the other rows lie in groups, one with this share of the table is just one more.
+_PEER_SHARE = 0.15
 
 
 class Screen:
@@ -68,13 +72,42 @@ class Screen:
             if within.sum() >= 0.99 * usual.sum() or within.mean() < 0.5:
                 break
             usual = within
-        if len(rows) < n_rows:
+        widened = self._widen_ranges(sample, (squares <= self._tail_limits(squares)).all(axis=1))
+        if widened or len(rows) < n_rows:
             squares, cells = self._measure(X, self._folds)
 
         self.squares, self.limits = squares, self._limits(squares)
         excess = np.maximum((squares / np.maximum(self.limits, 1)).max(axis=1), cells**2)
-        self.unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
-        self.in_group = in_separate_group(X, self.unusual, self._weights)
+        unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
+        if self._ranges and len(far := unusual[cells[unusual] <= 1]):
+            unusual = unusual[~np.isin(unusual, far[drifted(self._points, far, unusual, n_rows)])]
+        in_group = in_separate_group(self._points, unusual, n_rows)
+        if self._is_one_of_several(unusual[in_group]):
+            unusual, in_group = unusual[~in_group], in_group[~in_group]
+        self.unusual, self.in_group = unusual, in_group
+
+    def _points(self, rows: Array) -> Matrix:
+        if sparse.issparse(self._X):
+            return self._X[rows] @ sparse.diags_array(self._weights)
+        return self._patterns[0].sphered(self._X[rows])
+
+    def _is_one_of_several(self, group: Array) -> bool:
+        """Whether it is a large group in a table of groups, with no wild value to mark it."""
+        if not (self._ranges and self._is_split and len(group) >= _PEER_SHARE * self._shape[0]):
+            return False
+        rows = self._X[group[sample_rows(len(group), _SAMPLE_ROWS[0])]]
+        sizes = np.abs(rows - self._ranges.median) / self._ranges.deviation
+        return bool(np.median(sizes.max(axis=1)) < LEAST_DEVIATIONS)
+
+    def _widen_ranges(self, sample: Matrix, on_pattern: Array) -> bool:
+        """Rows that are off in every column can make a rare column's own values look wild."""
+        if not self._ranges or not 0.5 < on_pattern.mean() < 0.98:
+            return False
+        if not (self._ranges.worst(sample[on_pattern]) > 1).any():
+            return False
+        reach = Ranges.of(sample[on_pattern], self._shape).reach
+        self._ranges = replace(self._ranges, reach=np.maximum(self._ranges.reach, reach))
+        return True
 
     @property
     def has_long_tails(self) -> bool:
@@ -115,7 +148,7 @@ class Screen:
         if self._ranges:
             self._weigh(sample[usual], self._ranges, one_unit)
         pattern = self._pattern(sample[usual])
-        excess = _clump_excess(pattern.whitened(sample[usual]), pattern.floor_shares)
+        excess, self._is_split = _clump_excess(pattern.whitened(sample[usual]), pattern.floor_shares)
         usual[usual] = excess <= group_allowance(excess)
         # A long-tailed column has its own range, and would drown the others in a sum.
         heaviness = self._ranges.heaviness(sample[usual]) if self._ranges else np.zeros(width)
@@ -126,7 +159,8 @@ class Screen:
         """Scale the columns by the usual rows alone, and so that no discrete step is a long way."""
         least = ranges.least_spread(usual)
         spread = np.maximum(usual.std(axis=0), least)
-        spread[spread == 0] = np.inf
+        # The deviation of a constant is the rounding of its mean.
+        spread[spread <= 1e-14 * np.abs(ranges.median)] = np.inf
         if not one_unit:
             self._weights = ranges.judged / spread
         self._floor = (least * self._weights) ** 2
@@ -195,8 +229,11 @@ def _telling_columns(X: Array) -> Array:
     return np.union1d(widest, sample_rows(X.shape[1], _MOST_COLUMNS // 2))
 
 
-def _clump_excess(whitened: Array, floor_shares: Array) -> Array:
-    """How many times each row passes a limit along telling directions (projection pursuit)."""
+def _clump_excess(whitened: Array, floor_shares: Array) -> tuple[Array, bool]:
+    """How many times each row passes a limit along telling directions (projection pursuit).
+
+    Also whether one of them splits the rows into two large groups.
+    """
     whitened = whitened.clip(-1e9, 1e9)[:, : max(2, len(whitened) // _ROWS_PER_PURSUED_AXIS)]
     farthest = np.argsort(-(whitened**2).sum(axis=1), kind="stable")[:_STARTS]
     starts = whitened[np.union1d(farthest, sample_rows(len(whitened), _STARTS))]
@@ -216,8 +253,8 @@ def _clump_excess(whitened: Array, floor_shares: Array) -> Array:
     # Pursuit can squeeze half of a short table together, but leaves the rest close by.
     apart = (gaps > limits + 0.5).sum(axis=1) >= 0.85 * (gaps > limits).sum(axis=1)
     # A split between two large groups says nothing of the rows that are apart in other ways.
-    apart &= (gaps > limits).mean(axis=1) <= MOST_UNUSUAL
-    return np.asarray((gaps / limits)[apart].max(axis=0, initial=0))
+    large = (gaps > limits).mean(axis=1) > MOST_UNUSUAL
+    return (gaps / limits)[apart & ~large].max(axis=0, initial=0), bool((apart & large).any())
 
 
 def _pursued(

@@ -1,7 +1,10 @@
-"""Which unusual rows are a population of their own, such as a dearer tier or a second site."""
+"""Far rows that need be no errors: a population such as a dearer tier, or a series' drift."""
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.matrices import dense
@@ -16,11 +19,15 @@ _REFERENCE_ROWS = 800
 _NEAR_SHARE, _FEWEST_NEAR = 0.02, 4
 _MOST_STRAY = 10
 _BLOCK_ROWS = 1024
+# A series gets to a row by steps of under this share of the row's distance, over so few rows.
+_LONGEST_STEP, _MOST_LAG = 0.4, 3
+
+# Takes the positions of rows, and gives them in the space in which they are compared.
+Points = Callable[[Array], Matrix]
 
 
-def in_separate_group(X: Matrix, unusual: Array, weights: Array) -> Array:
+def in_separate_group(points: Points, unusual: Array, n_rows: int) -> Array:
     """Whether each of the `unusual` rows lies among many others, nearer than the usual rows."""
-    n_rows = X.shape[0]
     fewest = max(int(_LEAST_SHARE * n_rows) + 1, _FEWEST_ROWS)
     none = np.zeros(len(unusual), bool)
     if len(unusual) < fewest:
@@ -30,13 +37,6 @@ def in_separate_group(X: Matrix, unusual: Array, weights: Array) -> Array:
     near = max(int(_NEAR_SHARE * len(reference)), _FEWEST_NEAR)
     if min(is_unusual.sum(), (~is_unusual).sum()) <= near:
         return none
-    centre = None if sparse.issparse(X) else np.median(X[reference].astype(float), axis=0)
-
-    def points(rows: Array) -> Matrix:
-        if centre is None:
-            return X[rows] @ sparse.diags_array(weights)
-        return (X[rows] - centre) * weights
-
     others = points(reference)
 
     def reaches(block: slice) -> Array:
@@ -54,3 +54,22 @@ def in_separate_group(X: Matrix, unusual: Array, weights: Array) -> Array:
         # A wild row beyond the group is nearer to it too, but is none of it.
         members &= to_unusual <= _MOST_STRAY * np.quantile(to_unusual[members], 0.75)
     return members if members.sum() >= fewest else none
+
+
+def drifted(points: Points, far: Array, unusual: Array, n_rows: int) -> Array:
+    """Whether small steps from row to row link each of the `far` rows to one that is usual."""
+
+    def links(block: slice) -> Array:
+        rows = far[block]
+        here, found = points(rows), []
+        for lag in {*range(-_MOST_LAG, _MOST_LAG + 1)} - {0}:
+            beside = np.clip(rows + lag, 0, n_rows - 1)
+            step = points(beside) - here
+            short = row_dots(step, step) < _LONGEST_STEP**2 * row_dots(here, here)
+            found.append(np.array([rows, beside])[:, short])
+        return np.hstack(found)
+
+    ends = np.hstack(map_blocks(links, row_blocks(len(far), _BLOCK_ROWS)))
+    graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n_rows, n_rows))
+    stretches = connected_components(graph, directed=False)[1]
+    return np.isin(stretches[far], np.delete(stretches, unusual))

@@ -62,7 +62,7 @@ class Ranges:
         reach = np.where(alike, np.minimum(reach, pooled), reach)
         reach *= group_allowance((gaps / reach).max(axis=1))
         deviation[~judged] = wild.lone_deviation(deviation[judged & spiked])
-        reach = np.minimum(reach, deviation * wild.ceilings(gaps / deviation, shape[0]))
+        reach = np.minimum(reach, deviation * wild.ceilings(gaps / deviation, spiked, shape[0]))
         return cls(median, reach, deviation, step, spiked, judged)
 
     def excess(self, rows: Array) -> Array:
@@ -176,6 +176,13 @@ class Pattern:
     def whitened(self, rows: Matrix) -> Array:
         rows, shift = _weighted(rows, self.mean, self.weights)
         return np.asarray((rows @ self.axes - shift @ self.axes) / np.sqrt(self.variances))
+
+    def sphered(self, rows: Array) -> Array:
+        """The rows, placed so that Euclidean distances between them are Mahalanobis distances."""
+        offsets = (rows - self.mean) * self.weights
+        scores = offsets @ self.axes
+        off_axes = (offsets - scores @ self.axes.T) / np.sqrt(self.rest)
+        return np.asarray(off_axes + scores / np.sqrt(self.variances) @ self.axes.T)
 
     def squares(self, rows: Matrix, kept: int) -> Array:
         """Two columns: the squared Mahalanobis distance along the `kept` axes, and off them."""

@@ -11,7 +11,11 @@ from lowdim._core.types import Array
 from lowdim._findings.limits import MOST_UNUSUAL
 
 # A wild cell lies this many deviations out, and this many times as far as its column's others.
-_LEAST_DEVIATIONS, _LEAST_LEAD = 20, 2.5
+LEAST_DEVIATIONS, _LEAST_LEAD = 20, 2.5
+# In a long-tailed column it lies up to this many out.
+_LONG_TAIL_DEVIATIONS = 28
+# The cells of each column that show the tail which all share, and the chance of a cell beyond it.
+_TAIL_CELLS, _TAIL_CHANCE = 5, 0.03
 # It also lies twice as far as the ordinary cells of all columns but this many.
 _LONGEST_TAILS = 3
 # Values past a leap of this factor are not the column's own, unless chance could leave that gap.
@@ -46,14 +50,32 @@ def lone_deviation(of_spiked: Array) -> float:
     return _COUNT_DEVIATION * max(float(np.median(of_spiked)) if len(of_spiked) else 0, 1)
 
 
-def ceilings(distances: Array, n_rows: int) -> Array:
+def ceilings(distances: Array, spiked: Array, n_rows: int) -> Array:
     """For each column, in deviations, as are the `distances` of a sample of the `n_rows`."""
     size, width = distances.shape
-    ordered = np.sort(distances.T, axis=1)[:, size - int(MOST_UNUSUAL * size) - 1 :]
-    limits = np.maximum(_LEAST_LEAD * ordered, _LEAST_DEVIATIONS)
+    whole, first = np.sort(distances.T, axis=1), size - int(MOST_UNUSUAL * size) - 1
+    ordered, upper = whole[:, first:], whole[:, 99 * np.arange(first, size) // 100 - 1]
+    least = np.clip(6 * upper, LEAST_DEVIATIONS, _LONG_TAIL_DEVIATIONS)
+    limits = np.maximum(_LEAST_LEAD * ordered, least)
     passed = np.column_stack([ordered[:, 1:] > limits[:, :-1], np.ones(width, bool)])
     last = np.arange(width), passed.argmax(axis=1)
     # Among many long-tailed columns, some have a lone giant by chance.
     common = 2 * np.sort(ordered[last])[-1 - _LONGEST_TAILS] if width > _LONGEST_TAILS else 0
+    tails = np.take_along_axis(whole, first + last[1][:, None] - np.arange(_TAIL_CELLS + 1), axis=1)
+    # Columns that have their largest cell in one row have had one chance of a giant between them.
+    chances = len(np.unique(distances.argmax(axis=0)[~spiked]))
+    shared = _shared_reach(tails[~spiked], chances)
     # More rows reach farther: by this much in the heaviest tail that has a skewness.
-    return np.asarray(np.maximum(limits[last], common) * np.cbrt(n_rows / size))
+    return np.asarray(np.maximum(limits[last], max(common, shared)) * np.cbrt(n_rows / size))
+
+
+def _shared_reach(tails: Array, chances: int) -> float:
+    """Where the middling column's tail ends, as a power law. Each line falls from its largest.
+
+    It is far only if most columns are long-tailed, and a giant is then what the table is like.
+    """
+    tails = tails[tails[:, -1] > 0]
+    if len(tails) <= _LONGEST_TAILS:
+        return 0
+    index = np.median(np.log(tails[:, :-1] / tails[:, -1:]).mean(axis=1))
+    return float(np.median(tails[:, -1]) * (_TAIL_CELLS * chances / _TAIL_CHANCE) ** min(index, 1))
