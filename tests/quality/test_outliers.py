@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, load_wine, make_blobs
 
 import lowdim
 from lowdim._blocks.threads import threads
@@ -103,7 +103,105 @@ def test_one_bad_column_is_found_among_more_than_are_fitted():
     }
 
 
+@pytest.mark.parametrize(("load", "most_missed"), [(load_wine, 0), (load_breast_cancer, 1)])
+def test_a_cell_thirty_deviations_out_is_found_in_a_real_table(load, most_missed):
+    clean, missed = load().data, 0
+    assert not flagged(clean)
+    for column in range(0, clean.shape[1], 2):
+        X = clean.copy()
+        X[9, column] = X[:, column].mean() + 30 * X[:, column].std()
+        missed += flagged(X) != {9}
+    assert missed <= most_missed
+
+
+@pytest.mark.parametrize("n_rows", [12, 25, 30])
+def test_a_cell_thirty_deviations_out_is_found_in_a_few_rows(n_rows):
+    tables = np.random.default_rng(0).normal(size=(6, n_rows, 10))
+    tables[:, 5, 2] = 30
+    assert [flagged(X) for X in tables] == [{5}] * 6
+
+
+@pytest.mark.parametrize("count", [1, 40, 160])
+def test_a_rare_flag_does_not_mask_a_code_in_its_column(count):
+    X = table(800)
+    X[:, 3] = np.random.default_rng(1).random(800) < 0.03
+    X[:count, 3] = 999
+    assert flagged(X) == set(range(count))
+
+
+@pytest.mark.parametrize("filled", [8, 30])
+def test_a_flag_that_was_filled_with_its_mean_has_no_wild_ones(filled):
+    X = table(800)
+    X[:, 3] = np.random.default_rng(1).random(800) < 0.03
+    X[:filled, 3] = X[:, 3].mean()
+    assert not flagged(X)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_giants_among_rare_counts_are_found_in_dense_and_sparse_tables(form):
+    X = np.random.default_rng(0).poisson(0.03, (500, 300))
+    X[:25, 3] = 100
+    found = lowdim.reduce(form(X), method="svd", k=3)._record.outliers
+    assert {one.row for one in found.rows} == set(range(25))
+
+
+@pytest.mark.parametrize(
+    ("code", "dtype"), [(-999999, np.float64), (1e10, np.float32), (9.97e36, np.float32)]
+)
+def test_a_few_codes_in_a_constant_column_are_found(code, dtype):
+    X = table().astype(dtype)
+    X[:, 3] = 0
+    X[:3, 3] = code
+    found = lowdim.reduce(X)._record.outliers
+    assert {(one.row, *one.t2_columns) for one in found.rows} == {(row, "col4") for row in range(3)}
+
+
+def two_groups(rng, larger):
+    X = table(800, seed=rng)
+    X[larger:] += 3 * X.std(axis=0) * rng.choice([-1, 1], 12)
+    return X
+
+
+@pytest.mark.parametrize(
+    "make", [lambda rng: two_groups(rng, 560), lambda rng: rng.normal(size=(800, 12)).cumsum(0)]
+)
+@pytest.mark.parametrize("in_one_column", [True, False])
+def test_two_groups_or_a_walk_hide_no_bad_rows(make, in_one_column):
+    counts = []
+    for rng in map(np.random.default_rng, range(4)):
+        X = make(rng)
+        errors = 30 * np.eye(12)[4] if in_one_column else 4 * rng.normal(size=(80, 12))
+        X[::10] += errors * X.std(axis=0)
+        found = flagged(X)
+        counts.append([len(found), sum(row % 10 == 0 for row in found)])
+    every, bad = np.sum(counts, axis=0)
+    assert bad >= 0.95 * 4 * 80 and every - bad <= 0.01 * 4 * 720
+
+
+def test_a_smaller_group_is_called_one_and_a_wild_row_beside_it_is_not():
+    X = two_groups(np.random.default_rng(0), 640)
+    X[5, 0] = 9999
+    found = unusual(X)
+    assert found.verdict().startswith("160 rows form a separate group")
+    assert found.verdict().endswith("1 other row is unusual.")
+    assert (found.rows[0].row, found.rows[0].in_group) == (5, False)
+
+
+def test_a_dear_tier_is_a_group_and_not_so_many_errors():
+    rng, X = np.random.default_rng(0), table(800)
+    X[:, 3] = rng.choice([10, 100, 1000], 800, p=[0.7, 0.2, 0.1]) * rng.normal(1, 0.05, 800)
+    dear = np.count_nonzero(X[:, 3] > 500)
+    assert unusual(X).verdict() == (
+        f"{dear} rows form a separate group, apart in c3: "
+        "another kind of row, or one error repeated."
+    )
+
+
 CLEAN = {
+    "rounded shares": lambda rng: np.round(100 * rng.dirichlet([5] * 3, 800), 1),
+    "salaries": lambda rng: np.column_stack(
+        [table(seed=rng), rng.lognormal(10.5, 0.5, 400) * (rng.random(400) < 0.2)]
+    ),
     "gaussian": lambda rng: table(500, seed=rng),
     "short": lambda rng: table(25, seed=rng),
     "wide": lambda rng: table(50, 300, seed=rng),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import scale
 
 import lowdim
@@ -50,6 +50,40 @@ def test_random_walks_do_not_pass_for_factors(factors):
 def test_rows_sorted_by_class_keep_their_factors():
     rng = np.random.default_rng(0)
     assert rank(np.repeat(rng.normal(size=(4, 20)), 100, axis=0) + rng.normal(size=(400, 20))) == 3
+
+
+@pytest.mark.parametrize("apart", [1, 3])
+@pytest.mark.parametrize("width", [50, 100])
+def test_many_sorted_classes_count_as_they_do_shuffled(apart, width):
+    rng = np.random.default_rng(0)
+    X = apart * np.repeat(rng.normal(size=(30, width)), 20, axis=0) + rng.normal(size=(600, width))
+    assert rank(X) == rank(rng.permutation(X)) > 10
+
+
+@pytest.mark.parametrize("copies", [1, 3, 12])
+def test_a_column_given_again_in_another_unit_is_no_factor(copies):
+    for seed in range(5):
+        X = planted(np.random.default_rng(seed), width=12, strengths=(1, 1))
+        assert rank(np.hstack([X, np.round(2.2 * X[:, :copies], 1)])) == 2
+
+
+@pytest.mark.parametrize("n_rows", [6, 7, 9])
+def test_a_few_long_rows_have_no_more_factors_than_were_planted(n_rows):
+    tables = [planted(np.random.default_rng(seed), n_rows, 500, [1]) for seed in range(5)]
+    assert [rank(X) for X in tables] == [1] * 5
+
+
+def test_one_trait_is_one_factor_however_easy_or_hard_its_items():
+    rng = np.random.default_rng(0)
+    answers = np.linspace(1.7, 4.3, 20) + 1.5 * rng.normal(size=(2000, 1))
+    assert rank(np.clip(np.round(answers + 0.5 * rng.normal(size=(2000, 20))), 1, 5)) == 1
+
+
+def test_the_verdict_says_how_many_of_a_real_tables_components_are_weak():
+    found = count_components(scale(load_breast_cancer().data))
+    weak = found.real_components - found.strong_components
+    assert 3 <= found.strong_components <= 6
+    assert f"The last {weak} are weak: together they hold" in found.verdict()
 
 
 def test_wild_cells_make_no_factor():

@@ -39,6 +39,8 @@ _PURSUIT_STEPS = 6
 _LEAST_DISTANCE = 3
 # Where the other rows lie in groups, one with this share of the table is just one more.
 _PEER_SHARE = 0.15
+# A cell this many times past its column's reach is unusual, however slowly a series got there.
+_MOST_DRIFT = 2
 
 
 class Screen:
@@ -79,7 +81,7 @@ class Screen:
         self.squares, self.limits = squares, self._limits(squares)
         excess = np.maximum((squares / np.maximum(self.limits, 1)).max(axis=1), cells**2)
         unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
-        if self._ranges and len(far := unusual[cells[unusual] <= 1]):
+        if self._ranges and len(far := unusual[cells[unusual] <= _MOST_DRIFT]):
             unusual = unusual[~np.isin(unusual, far[drifted(self._points, far, unusual, n_rows)])]
         in_group = in_separate_group(self._points, unusual, n_rows)
         if self._is_one_of_several(unusual[in_group]):
@@ -148,7 +150,9 @@ class Screen:
         if self._ranges:
             self._weigh(sample[usual], self._ranges, one_unit)
         pattern = self._pattern(sample[usual])
-        excess, self._is_split = _clump_excess(pattern.whitened(sample[usual]), pattern.floor_shares)
+        excess, self._is_split = _clump_excess(
+            pattern.whitened(sample[usual]), pattern.floor_shares
+        )
         usual[usual] = excess <= group_allowance(excess)
         # A long-tailed column has its own range, and would drown the others in a sum.
         heaviness = self._ranges.heaviness(sample[usual]) if self._ranges else np.zeros(width)
@@ -158,9 +162,9 @@ class Screen:
     def _weigh(self, usual: Array, ranges: Ranges, one_unit: bool) -> None:
         """Scale the columns by the usual rows alone, and so that no discrete step is a long way."""
         least = ranges.least_spread(usual)
-        spread = np.maximum(usual.std(axis=0), least)
-        # The deviation of a constant is the rounding of its mean.
-        spread[spread <= 1e-14 * np.abs(ranges.median)] = np.inf
+        # Measured from a row, so that a constant's deviation is 0 and not its mean's rounding.
+        spread = np.maximum((usual - usual[:1]).std(axis=0), least)
+        spread[spread == 0] = np.inf
         if not one_unit:
             self._weights = ranges.judged / spread
         self._floor = (least * self._weights) ** 2

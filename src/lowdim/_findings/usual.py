@@ -106,9 +106,18 @@ def _has_gaussian_tail(gaps: Array) -> bool:
     return bool(enough and np.quantile(gaps, 0.99) < 2.55 + 13 / np.sqrt(gaps.size))
 
 
+def _with_whole_flags(columns: Array) -> Array:
+    """Round the cells of a flag that hold its mean, beside which its ones would look wild."""
+    between = (columns > 0) & (columns < 1)
+    fill = columns[np.arange(len(columns)), between.argmax(axis=1), None]
+    filled = between.any(axis=1) & (~between | (columns == fill)).all(axis=1)
+    filled &= (columns == 0).any(axis=1) & (columns == 1).any(axis=1)
+    return np.where(between & filled[:, None], fill.round(), columns)
+
+
 def _column_ranges(sample: Array, false_alarm: float, among: int) -> tuple[Array, ...]:
     """The median, reach, step, spread and deviation. A spiked column's spread is infinite."""
-    columns = np.sort(np.ascontiguousarray(sample.T, dtype=float), axis=1)
+    columns = _with_whole_flags(np.sort(np.ascontiguousarray(sample.T, dtype=float), axis=1))
     size, lines = columns.shape[1], np.arange(len(columns))
     median = columns[:, size // 2]
     offsets = columns - median[:, None]

@@ -7,7 +7,8 @@ comes near it.
 
 import numpy as np
 
-from lowdim._core.types import Array
+from lowdim._core.matrices import dense
+from lowdim._core.types import Array, Matrix
 from lowdim._findings.limits import MOST_UNUSUAL
 
 # A wild cell lies this many deviations out, and this many times as far as its column's others.
@@ -19,9 +20,16 @@ _TAIL_CELLS, _TAIL_CHANCE = 5, 0.03
 # It also lies twice as far as the ordinary cells of all columns but this many.
 _LONGEST_TAILS = 3
 # Values past a leap of this factor are not the column's own, unless chance could leave that gap.
-_LEAP, _LEAP_CHANCE = 5, 3e-4
+_LEAP, _LEAP_CHANCE = 3, 3e-4
 # With no values to give it a deviation, a column gets that of small counts.
 _COUNT_DEVIATION = 5
+_GIANT_LEAD = 10
+
+
+def has_giant_count(counts: Matrix) -> bool:
+    """Whether some cell dwarfs all of nearly every other column, in a table of one unit."""
+    tops = np.sort(dense(counts.max(axis=0)).ravel())
+    return bool(tops[-1] > _GIANT_LEAD * max(tops[-1 - min(_LONGEST_TAILS, len(tops) - 1)], 1))
 
 
 def own_counts(gaps: Array) -> Array:
@@ -30,7 +38,10 @@ def own_counts(gaps: Array) -> Array:
     first = size - int(MOST_UNUSUAL * size)
     below, above = gaps[:, first - 1 : -1], gaps[:, first:]
     untied = np.maximum(np.arange(first, size) - (gaps == 0).sum(axis=1, keepdims=True), 1)
-    leaps = (below > 0) & (above > below * np.maximum(_LEAP, _LEAP_CHANCE ** (-1 / untied)))
+    # A few strays beside the median do not make the rest wild.
+    outnumbered = np.maximum((size - np.arange(first, size)) / untied / 1.5, 1) ** 2
+    least = np.maximum(_LEAP * outnumbered, _LEAP_CHANCE ** (-1 / untied))
+    leaps = (below > 0) & (above > below * least)
     return np.asarray(first + np.column_stack([leaps, np.ones(len(gaps), bool)]).argmax(axis=1))
 
 
@@ -61,7 +72,8 @@ def ceilings(distances: Array, spiked: Array, n_rows: int) -> Array:
     last = np.arange(width), passed.argmax(axis=1)
     # Among many long-tailed columns, some have a lone giant by chance.
     common = 2 * np.sort(ordered[last])[-1 - _LONGEST_TAILS] if width > _LONGEST_TAILS else 0
-    tails = np.take_along_axis(whole, first + last[1][:, None] - np.arange(_TAIL_CELLS + 1), axis=1)
+    behind = np.arange(np.clip(size // 12, 1, _TAIL_CELLS) + 1)
+    tails = np.take_along_axis(whole, first + last[1][:, None] - behind, axis=1)
     # Columns that have their largest cell in one row have had one chance of a giant between them.
     chances = len(np.unique(distances.argmax(axis=0)[~spiked]))
     shared = _shared_reach(tails[~spiked], chances)
@@ -78,4 +90,5 @@ def _shared_reach(tails: Array, chances: int) -> float:
     if len(tails) <= _LONGEST_TAILS:
         return 0
     index = np.median(np.log(tails[:, :-1] / tails[:, -1:]).mean(axis=1))
-    return float(np.median(tails[:, -1]) * (_TAIL_CELLS * chances / _TAIL_CHANCE) ** min(index, 1))
+    odds = (tails.shape[1] - 1) * chances / _TAIL_CHANCE
+    return float(np.median(tails[:, -1]) * odds ** min(index, 1))

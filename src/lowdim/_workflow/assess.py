@@ -18,6 +18,7 @@ from lowdim._findings.outliers import Outliers, find_outliers
 from lowdim._findings.rank import count_components
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
+from lowdim._findings.wild import has_giant_count
 from lowdim._methods import Method
 from lowdim._methods.declaration import LargeInput
 from lowdim._methods.options import METRIC
@@ -122,6 +123,9 @@ def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: 
     # beside one of 1e37. The screen scales dense columns itself.
     if preparation.scale in ("standard", "minmax") and not sparse.issparse(prepared):
         X = preparation.unscaled(table)
+    # Scaled as counts, a cell of 100 among ones is the only cell of its row, like any other.
+    elif preparation.scale == "counts" and has_giant_count(counts := preparation.unscaled(table)):
+        X = counts
     one_unit = preparation.scale in ("none", "counts")
     names, rows = preparation.names, survey.stats.rows
     return find_outliers(X, kept, names, rows, table.row_names, one_unit=one_unit)
