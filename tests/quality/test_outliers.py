@@ -156,6 +156,15 @@ def test_a_few_codes_in_a_constant_column_are_found(code, dtype):
     assert {(one.row, *one.t2_columns) for one in found.rows} == {(row, "col4") for row in range(3)}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_row_that_is_off_in_every_column_is_found_among_giant_cells(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_t(4, (600, 3)) @ rng.normal(size=(3, 25)) + rng.standard_t(4, (600, 25))
+    X[7] += 4 * X.std(axis=0) * rng.choice([-1, 1], 25)
+    [found] = unusual(X).rows
+    assert found.row == 7 and found.residual_columns
+
+
 def two_groups(rng, larger):
     X = table(800, seed=rng)
     X[larger:] += 3 * X.std(axis=0) * rng.choice([-1, 1], 12)

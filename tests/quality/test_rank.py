@@ -79,6 +79,14 @@ def test_one_trait_is_one_factor_however_easy_or_hard_its_items():
     assert rank(np.clip(np.round(answers + 0.5 * rng.normal(size=(2000, 20))), 1, 5)) == 1
 
 
+def test_the_faint_profiles_of_flags_are_counted_beside_two_common_ones():
+    counts = []
+    for rng in map(np.random.default_rng, range(8)):
+        chances = rng.dirichlet([1.2] * 2 + [0.3] * 4, 1500) @ rng.beta(0.2, 0.6, (6, 70))
+        counts.append(rank(1.0 * (rng.random(chances.shape) < chances)))
+    assert max(counts) == 5 and counts.count(5) >= 6
+
+
 def test_the_verdict_says_how_many_of_a_real_tables_components_are_weak():
     found = count_components(scale(load_breast_cancer().data))
     weak = found.real_components - found.strong_components

@@ -26,7 +26,7 @@ class Outlier:
     t2_columns: list[str]
     """The columns in which the row is extreme; empty if it is only off the pattern."""
     residual_columns: list[str]
-    """The columns that cause a residual above its limit; empty if it is within the limit."""
+    """The columns that take the row off the pattern; empty if it is only extreme."""
     in_group: bool
     """Whether it is one of many unusual rows that are alike."""
 

@@ -31,6 +31,9 @@ _RESIDUAL_MARGIN = 1.12
 # A component that only the second test finds must hold as much signal as noise. Real tables have
 # no end of weaker ones, which enough rows would all make significant.
 _LEAST_STRENGTH = 2.0
+# One that comes this near to passing the first test need only beat the second's noise, if there are
+# so many columns that the noise is well known.
+_NEAR_MISS, _MANY = 0.9, 40
 # Fewer rows do not show how much noise each column has.
 _FEWEST_RESIDUAL_ROWS = 11
 # Copies of a column are this many times nearer to it than any other column is.
@@ -77,8 +80,11 @@ def count_components(X: Matrix, *, seed: int = 0) -> Rank | None:
         strong = int(np.count_nonzero(strengths > 1))
         if strong and len(Z) >= _FEWEST_RESIDUAL_ROWS:
             own = _without_totals(_without_copies(Z))
-            weak = _residual_strengths(own, strong, rng, on_scales=_are_scales(centred))
-            strengths[: len(weak)] = np.maximum(strengths[: len(weak)], weak)
+            values, edge = _residual_spectrum(own, strong, rng, on_scales=_are_scales(centred))
+            first = strengths[: len(values)]
+            second = values / max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH)
+            narrowly = np.minimum(first / _NEAR_MISS, values / edge) * (own.shape[1] >= _MANY)
+            strengths[: len(values)] = np.max([first, second, narrowly], axis=0)
     count = int(np.append(strengths > 1, False).argmin())
     strengths = np.pad(strengths, (0, len(shares) - len(strengths)), "edge")
     # Where a component holds nothing at all, the line of noise stays where it was.
@@ -99,10 +105,10 @@ def _strengths(Z: Array, rng: np.random.Generator) -> Array:
     return np.pad(strengths, (0, min(Z.shape) - len(strengths)))
 
 
-def _residual_strengths(
+def _residual_spectrum(
     Z: Array, strong: int, rng: np.random.Generator, *, on_scales: bool
-) -> Array:
-    """Each component's variance as a multiple of what the second test asks. `Z` is standardised."""
+) -> tuple[Array, float]:
+    """The variances of the standardised `Z` in units of its noise, and the largest of noise."""
     n_rows, width = Z.shape
     values, axes = _spectrum(Z)
     least = count = min(strong, width - 1)
@@ -121,7 +127,7 @@ def _residual_strengths(
     edge = _noise_edge(residual, _RESIDUAL_DRAWS, rng)
     if on_scales and count > 1:
         values = np.delete(values, _bends(Z / np.sqrt(noise) @ axes[:count].T))
-    return np.asarray(values / max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH))
+    return values, edge
 
 
 def _are_scales(X: Array) -> bool:

@@ -14,7 +14,13 @@ from scipy import sparse
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.sampling import sample_rows, sampling_keys
 from lowdim._core.types import Array, Matrix
-from lowdim._findings.limits import MOST_UNUSUAL, expected_beyond, group_allowance, tail_limits
+from lowdim._findings.limits import (
+    FALSE_ALARM,
+    MOST_UNUSUAL,
+    expected_beyond,
+    group_allowance,
+    tail_limits,
+)
 from lowdim._findings.separate_group import drifted, in_separate_group
 from lowdim._findings.usual import Pattern, Ranges
 from lowdim._findings.wild import LEAST_DEVIATIONS
@@ -35,6 +41,7 @@ _STARTS, _SPLIT_STARTS = 32, 8
 _ROWS_PER_PURSUED_AXIS = 16
 _GAUSSIAN_REACH, _FAR_CELL = 5, 7
 _PURSUIT_STEPS = 6
+_FEWEST_BROAD_COLUMNS = 8
 # Within this many deviations, nothing is unusual.
 _LEAST_DISTANCE = 3
 # Where the other rows lie in groups, one with this share of the table is just one more.
@@ -80,6 +87,8 @@ class Screen:
 
         self.squares, self.limits = squares, self._limits(squares)
         excess = np.maximum((squares / np.maximum(self.limits, 1)).max(axis=1), cells**2)
+        self._broad = self._broad_excess(rows)
+        excess = np.maximum(excess, self._broad)
         unusual = np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 1)]
         if self._ranges and len(far := unusual[cells[unusual] <= _MOST_DRIFT]):
             unusual = unusual[~np.isin(unusual, far[drifted(self._points, far, unusual, n_rows)])]
@@ -87,6 +96,24 @@ class Screen:
         if self._is_one_of_several(unusual[in_group]):
             unusual, in_group = unusual[~in_group], in_group[~in_group]
         self.unusual, self.in_group = unusual, in_group
+
+    def _broad_excess(self, sampled: Array) -> Array:
+        """How many times each row passes a limit that no single giant cell can raise."""
+        excess = np.zeros(self._shape[0])
+        if not self._has_far_cell or self._X.shape[1] < _FEWEST_BROAD_COLUMNS:
+            return excess
+
+        def measure(rows: Array) -> None:
+            for fold, pattern in enumerate(self._patterns):
+                part = rows[self._folds[rows] == fold]
+                excess[part] = pattern.broad_squares(self._X[part])
+
+        measure(sampled)
+        limit = self._tail_limits(excess[sampled, None], among=len(excess) / len(sampled))[0]
+        # The distance is part of the whole one, so most rows need not be measured.
+        far = np.flatnonzero(self.squares.sum(axis=1) > limit)
+        map_blocks(measure, [far[block] for block in row_blocks(len(far), _SAMPLE_ROWS[0])])
+        return excess / limit
 
     def _points(self, rows: Array) -> Matrix:
         if sparse.issparse(self._X):
@@ -135,6 +162,7 @@ class Screen:
     def causes(self, row: int) -> tuple[Array, Array]:
         """Each of `columns`' part in making the row extreme, and off the pattern; 0 if not."""
         cells, beyond = self._X[[row]], self.squares[row] > self.limits
+        beyond[1] |= self._broad[row] > 1
         along, across = self._terms(row)
         if self._ranges and (excess := self._ranges.excess(cells)).max() > 1:
             return excess[0] * (excess[0] > 1), across[0] * beyond[1]
@@ -204,8 +232,10 @@ class Screen:
         map_blocks(fill, [rows[block] for rows in members for block in row_blocks(len(rows), size)])
         return squares, cells
 
-    def _tail_limits(self, squares: Array) -> Array:
-        return tail_limits(np.sqrt(squares.T), step=self._step).clip(min=_LEAST_DISTANCE) ** 2
+    def _tail_limits(self, squares: Array, among: float = 1) -> Array:
+        """`squares` are those of one row `among` so many."""
+        limits = tail_limits(np.sqrt(squares.T), FALSE_ALARM / among, step=self._step)
+        return limits.clip(min=_LEAST_DISTANCE) ** 2
 
     def _limits(self, squares: Array) -> Array:
         limits = self._tail_limits(squares)

@@ -21,6 +21,8 @@ _FEWEST_OTHERS = 5
 _TIED_ROOM = 300
 _FEWEST_POOLED_CELLS = 400
 _POWER_STEPS = 2
+# A strong axis has this many times the variance of a middling one.
+_STRONG_AXIS = 5
 # A variance below this share of the largest is rounding, in float32 too.
 _ROUNDING = 1e-11
 
@@ -203,6 +205,16 @@ class Pattern:
         left = np.maximum(size - scores.sum(axis=1), 0) / self.rest
         scores /= self.variances
         return np.column_stack([scores[:, :kept].sum(axis=1), scores[:, kept:].sum(axis=1) + left])
+
+    def broad_squares(self, rows: Array) -> Array:
+        """The squared distance off the strong axes, less all that any one cell can account for."""
+        strong = np.count_nonzero(self.variances > _STRONG_AXIS * np.median(self.variances))
+        gains = np.where(np.arange(len(self.variances)) < strong, 0, 1 / self.variances)
+        gains -= 1 / self.rest
+        offsets = (rows - self.mean) * self.weights
+        pull = (offsets @ self.axes * gains) @ self.axes.T + offsets / self.rest
+        own = np.maximum(self.axes**2 @ gains + 1 / self.rest, 1e-300)
+        return np.asarray(np.maximum(row_dots(offsets, pull) - (pull**2 / own).max(axis=1), 0))
 
     def terms(self, rows: Matrix, kept: int) -> tuple[Array, Array]:
         """Both of `squares`, split into a term for each column."""
