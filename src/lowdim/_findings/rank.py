@@ -119,8 +119,8 @@ def _residual_spectrum(
         change = np.maximum(noise * (residual**2).mean(axis=0), floor) / noise
         noise *= change
         values, axes = _spectrum(Z / np.sqrt(noise))
-        strong = np.count_nonzero(values > max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH))
-        before, count = count, max(least, min(int(strong), n_rows // 2, width - 1))
+        clear = np.count_nonzero(values > max(_RESIDUAL_MARGIN * edge, _LEAST_STRENGTH))
+        before, count = count, max(least, min(int(clear), n_rows // 2, width - 1))
         if count - before <= count // 20 and np.quantile(np.abs(np.log(change)), 0.95) < 0.1:
             break
     residual = _residual(Z / np.sqrt(noise), axes[:count])

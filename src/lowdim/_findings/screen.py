@@ -57,6 +57,9 @@ class Screen:
     are a population of their own.
     """
 
+    _ranges: Ranges | None
+    _patterns: tuple[Pattern, ...]
+
     def __init__(self, X: Matrix, kept: int, one_unit: bool) -> None:
         self._shape, n_rows = X.shape, X.shape[0]
         if sparse.issparse(X) and n_rows * X.shape[1] <= _SAMPLE_CELLS:
@@ -81,7 +84,7 @@ class Screen:
             if within.sum() >= 0.99 * usual.sum() or within.mean() < 0.5:
                 break
             usual = within
-        widened = self._widen_ranges(sample, (squares <= self._tail_limits(squares)).all(axis=1))
+        widened = self._widen_ranges(sample, squares)
         if widened or len(rows) < n_rows:
             squares, cells = self._measure(X, self._folds)
 
@@ -113,7 +116,7 @@ class Screen:
         # The distance is part of the whole one, so most rows need not be measured.
         far = np.flatnonzero(self.squares.sum(axis=1) > limit)
         map_blocks(measure, [far[block] for block in row_blocks(len(far), _SAMPLE_ROWS[0])])
-        return excess / limit
+        return np.asarray(excess / limit)
 
     def _points(self, rows: Array) -> Matrix:
         if sparse.issparse(self._X):
@@ -128,8 +131,9 @@ class Screen:
         sizes = np.abs(rows - self._ranges.median) / self._ranges.deviation
         return bool(np.median(sizes.max(axis=1)) < LEAST_DEVIATIONS)
 
-    def _widen_ranges(self, sample: Matrix, on_pattern: Array) -> bool:
+    def _widen_ranges(self, sample: Matrix, squares: Array) -> bool:
         """Rows that are off in every column can make a rare column's own values look wild."""
+        on_pattern = np.asarray((squares <= self._tail_limits(squares)).all(axis=1))
         if not self._ranges or not 0.5 < on_pattern.mean() < 0.98:
             return False
         if not (self._ranges.worst(sample[on_pattern]) > 1).any():
@@ -157,7 +161,7 @@ class Screen:
         return [(int(rows[at]), int(sizes[at].argmax())) for at in order if sizes[at].any()]
 
     def _terms(self, row: int) -> tuple[Array, Array]:
-        return self._patterns[self._folds[row]].terms(self._X[[row]], self._kept)
+        return self._patterns[int(self._folds[row])].terms(self._X[[row]], self._kept)
 
     def causes(self, row: int) -> tuple[Array, Array]:
         """Each of `columns`' part in making the row extreme, and off the pattern; 0 if not."""
@@ -235,7 +239,7 @@ class Screen:
     def _tail_limits(self, squares: Array, among: float = 1) -> Array:
         """`squares` are those of one row `among` so many."""
         limits = tail_limits(np.sqrt(squares.T), FALSE_ALARM / among, step=self._step)
-        return limits.clip(min=_LEAST_DISTANCE) ** 2
+        return np.asarray(limits.clip(min=_LEAST_DISTANCE) ** 2)
 
     def _limits(self, squares: Array) -> Array:
         limits = self._tail_limits(squares)

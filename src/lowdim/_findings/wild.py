@@ -53,7 +53,7 @@ def deviations(offsets: Array, most: Array) -> Array:
     counted = (offsets != 0) & (np.abs(offsets) <= most[:, None])
     cells, count = offsets * counted, np.maximum(counted.sum(axis=1), 1)
     mean = cells.sum(axis=1) / count
-    return np.sqrt((cells**2).sum(axis=1) / count - 8 / 9 * mean**2)
+    return np.asarray(np.sqrt((cells**2).sum(axis=1) / count - 8 / 9 * mean**2))
 
 
 def lone_deviation(of_spiked: Array) -> float:

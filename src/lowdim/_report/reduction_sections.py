@@ -115,7 +115,7 @@ def _axes(record: Reduction, components: Components) -> Section:
     if record.outliers and record.outliers.rows:
         caption = (
             "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top). Any "
-            "within both lines are far out in a single column."
+            "within both lines are far out in a single column, or a little off in many."
         )
         blocks += [
             Chart("outliers", _components.outliers(record, record.outliers), caption),
