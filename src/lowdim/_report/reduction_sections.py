@@ -38,7 +38,7 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
         )
-        chart = Chart("drivers", _components.drivers(record.drivers), caption)
+        chart = Chart("drivers", _components.drivers(record.drivers.shares), caption)
         yield Section("drivers", "What drives it", [], [chart])
     if record.reduced_names:
         yield _reality(record)
@@ -115,7 +115,7 @@ def _axes(record: Reduction, components: Components) -> Section:
     if record.outliers and record.outliers.rows:
         caption = (
             "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top). Any "
-            "within both lines are far out in a single column."
+            "within both lines are far out in a single column, or a little off in many."
         )
         blocks += [
             Chart("outliers", _components.outliers(record, record.outliers), caption),
@@ -177,13 +177,16 @@ def _outlier_listing(record: Reduction, outliers: Outliers) -> Listing:
     rows = [[name, _outlier_reason(outlier)] for name, outlier in zip(names, found, strict=True)]
     shown = f"The {len(found)} most unusual of {outliers.count:,}. "
     caption = shown * (len(found) < outliers.count) + "Check these for errors of entry."
+    if outliers.grouped:
+        caption += " Those in a separate group may simply be another kind of row."
     return Listing("Why they are unusual", caption, ["Row", "Reason"], rows)
 
 
 def _outlier_reason(outlier: Outlier) -> str:
     others = [name for name in outlier.residual_columns if name not in outlier.t2_columns]
     causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": others}
-    return " ".join(f"{cause} {listed(names)}." for cause, names in causes.items() if names)
+    reasons = [f"{cause} {listed(names)}." for cause, names in causes.items() if names]
+    return " ".join(["In a separate group."] * outlier.in_group + reasons)
 
 
 def _features(record: Reduction, selection: Selection) -> Section:
