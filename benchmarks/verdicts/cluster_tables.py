@@ -95,6 +95,52 @@ def mixed(random, Z):
     return standardised(np.hstack([kind(random, p) for kind, p in zip(kinds, parts, strict=True)]))
 
 
+def derived(random, Z):
+    """Amounts beside a flag, a rounded copy or one-hot bands that were made from the first."""
+    first = Z[:, :1]
+    bands = np.digitize(first[:, 0], [-0.6, 0.6])
+    made = [first > random.uniform(-1, 1), np.round(first), np.eye(3)[bands]][random.integers(3)]
+    X = np.hstack([Z, made])
+    return standardised(X) if random.random() < 0.5 else X
+
+
+def uneven_steps(random, Z):
+    """Powers of two, or amounts to one significant figure."""
+    if random.random() < 0.5:
+        return 2 ** np.round(4 + random.uniform(0.7, 2) * Z)
+    amounts = np.exp(random.uniform(2, 5) + random.uniform(0.4, 1) * Z)
+    units = 10 ** np.floor(np.log10(amounts))
+    return np.round(amounts / units) * units
+
+
+def heaped(random, Z):
+    """Ages, of which some were given to the nearest five or ten."""
+    units = random.choice([1, 5, 10], Z.shape, p=random.dirichlet([2, 1, 2]))
+    return np.round((45 + 12 * Z) / units) * units
+
+
+def filled_flags(random, Z):
+    X = flags(random, Z)
+    return standardised(np.where(random.random(X.shape) < random.uniform(0.05, 0.4), X.mean(0), X))
+
+
+def repeated_rounded(random, Z):
+    """At least 30 rounded rows, copied evenly or drawn again and again."""
+    count = max(30, len(Z) // random.choice([2, 5, 20]))
+    rows = (
+        np.arange(len(Z)) % count if random.random() < 0.5 else random.integers(count, size=len(Z))
+    )
+    return np.round(Z * random.choice([1, 3, 10]))[rows]
+
+
+def moving_peak(random, Z):
+    """Spectra of 50 or more wavelengths with one peak, whose place varies."""
+    places = random.uniform(0.2, 0.8, (len(Z), 1))
+    offsets = np.linspace(0, 1, np.clip(Z.shape[1], 50, 200)) - places
+    X = np.exp(-0.5 * (offsets / random.choice([0.03, 0.06, 0.12])) ** 2)
+    return X + random.normal(0, random.choice([0.002, 0.02, 0.1]), X.shape)
+
+
 # Each turns normal columns into a table of one cloud.
 NO_GROUPS = {
     "gaussian": lambda random, Z: Z * random.lognormal(0, random.choice([0, 1]), Z.shape[1]),
@@ -115,6 +161,13 @@ NO_GROUPS = {
     "standardised mix": mixed,
     "standardised counts": lambda random, Z: standardised(counts(random, Z).toarray()),
     "sheet": sheet,
+    "derived columns": derived,
+    "uneven steps": uneven_steps,
+    "heaped": heaped,
+    "filled flags": filled_flags,
+    "repeated rounded rows": repeated_rounded,
+    "moving peak": moving_peak,
+    "random walk": lambda random, Z: np.cumsum(Z, axis=0),
 }
 
 
@@ -170,6 +223,11 @@ def flagged_blobs(random):
     return standardised(np.column_stack([X, truth == 1, random.random((600, 2)) < 0.5])), truth
 
 
+def stacked(*parts):
+    truth = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    return np.vstack(parts).astype(float), truth
+
+
 def bundled(load, scale=standardised):
     X, truth = load(return_X_y=True)
     return scale(X), truth
@@ -199,4 +257,14 @@ GROUPS = {
     "latent classes, categories": categories,
     "groups beside flags": flagged_blobs,
     "single cells": cells,
+    "300 rows of zeros beside amounts": lambda random: stacked(
+        np.zeros((300, 5)), random.normal(100, 10, (700, 5))
+    ),
+    "300 rows of zeros beside counts": lambda random: stacked(
+        np.zeros((300, 5)), random.poisson(100, (700, 5))
+    ),
+    "counts of 0.2 and of 50": lambda random: stacked(
+        random.poisson(0.2, (300, 5)), random.poisson(50, (700, 5))
+    ),
+    "exact patterns of 9 flags": lambda random: latent_classes(random, 9, 0),
 }

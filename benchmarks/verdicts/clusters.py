@@ -42,11 +42,21 @@ def run_both(X, seed):
 
 
 def print_false_splits(seeds):
-    print("| No groups | Tables | lowdim splits | Leiden splits |\n| --- | --- | --- | --- |")
+    """A split is sure if the verdict calls its gaps real. A near miss hedges a right verdict."""
+    print("| No groups | Tables | lowdim splits | and is sure | Near misses | Leiden splits |")
+    print("| --- " * 6 + "|")
     for kind in NO_GROUPS:
-        runs = (run_both(no_groups(kind, seed), seed) for seed in seeds)
-        rates = np.mean([[labels.max() > 0 for labels, _ in run] for run in runs], axis=0)
-        print(f"| {kind} | {len(seeds)} | {rates[0]:.1%} | {rates[1]:.1%} |", flush=True)
+        outcomes = []
+        for seed in seeds:
+            X = no_groups(kind, seed)
+            neighbors = nearest_others(X, NEIGHBORS, seed)
+            found = find_clusters(X, neighbors, seed=seed)
+            split, doubts = found.supported > 1, found.doubts
+            sure = split and not (doubts.narrow_gap or doubts.series)
+            near = doubts.near_miss and not split
+            outcomes.append((split, sure, near, leiden(X, neighbors, seed).max() > 0))
+        rates = " | ".join(f"{rate:.1%}" for rate in np.mean(outcomes, axis=0))
+        print(f"| {kind} | {len(seeds)} | {rates} |", flush=True)
 
 
 def print_recovery(seeds, mnist_folder=None):

@@ -40,6 +40,27 @@ def flagged():
     return np.column_stack([X, 5.0 * truth]), truth
 
 
+def stacked(*parts):
+    return np.vstack(parts).astype(float), np.repeat(range(len(parts)), [*map(len, parts)])
+
+
+def with_derived(random, derive):
+    Z = random.normal(size=(2000, 2))
+    X = np.column_stack([Z, derive(Z[:, 0])])
+    return X / X.std(axis=0)
+
+
+def one_figure(random):
+    amounts = random.lognormal(4.5, 0.6, (1000, 2))
+    units = 10 ** np.floor(np.log10(amounts))
+    return np.round(amounts / units) * units
+
+
+def heaped(random):
+    units = random.choice([1, 10], (1500, 2))
+    return np.round(random.normal(45, 12, units.shape) / units) * units
+
+
 CLOUDS = {
     "gaussian": lambda r: r.normal(size=(600, 10)),
     "one column": lambda r: r.normal(size=(600, 1)),
@@ -56,6 +77,23 @@ CLOUDS = {
     "zero-inflated": lambda r: r.normal(5, 1, (600, 2)) * (r.random((600, 2)) < 0.5),
     "repeated rows": lambda r: np.repeat(r.normal(size=(60, 4)), 20, axis=0),
     "gross outliers": lambda r: r.normal(size=(600, 4)) * np.r_[[1e6] * 4, [1] * 596][:, None],
+    "an amount and its flag": lambda r: with_derived(r, lambda z: z > 0.3),
+    "an amount and its rounding": lambda r: with_derived(r, np.round),
+    "powers of two": lambda r: 2.0 ** r.integers(8, size=(1000, 2)),
+    "one significant figure": one_figure,
+    "heaped at tens": heaped,
+    "repeated rounded rows": lambda r: np.round(r.normal(0, 3, (100, 2))).repeat(20, axis=0),
+    "filled coin flips": lambda r: r.choice([0, 0.5, 1], (2000, 2), p=[0.4, 0.2, 0.4]),
+    "a block in the middle": lambda r: np.r_[np.zeros((200, 8)), r.normal(size=(600, 8))],
+}
+
+RANDOM = np.random.default_rng(0)
+BLOCKS = {
+    "beside amounts": stacked(np.zeros((300, 5)), RANDOM.normal(100, 10, (700, 5))),
+    "beside counts": stacked(np.zeros((300, 5)), RANDOM.poisson(100, (700, 5))),
+    "with strays": stacked(RANDOM.poisson(0.02, (300, 5)), RANDOM.poisson(50, (700, 5))),
+    "of low counts": stacked(RANDOM.poisson(0.2, (300, 5)), RANDOM.poisson(50, (700, 5))),
+    "of flags alone": stacked(*(np.tile(np.arange(30) % 3 == at, (50, 1)) for at in range(3))),
 }
 
 GROUPS = {
@@ -88,6 +126,12 @@ def test_real_groups_are_found_and_numbered_by_size(kind):
     assert (np.diff(np.bincount(found.labels)) <= 0).all()
     assert found.boundaries
     assert all(boundary.real for boundary in found.boundaries)
+
+
+@pytest.mark.parametrize("kind", BLOCKS)
+def test_a_block_of_identical_rows_is_a_cluster(kind):
+    X, truth = BLOCKS[kind]
+    assert adjusted_rand_score(truth, find_clusters(X).labels) == 1
 
 
 def test_digits_from_more_neighbours_than_are_needed():

@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import lowdim
 from lowdim._cli.app import run
+from lowdim._findings.agreement import ClassAgreement
 from lowdim._report.page import render
 
 TRUTH = np.repeat([2, 1, 0], [40, 80, 120])
@@ -91,7 +92,7 @@ def test_the_command_writes_says_and_applies_one_finding(shops, tmp_path, capsys
     ("count", "words"),
     [
         (1, "left in one segment, and hold 3 real clusters"),
-        (2, "Real gaps part all 2 segments, and the data holds 3 real clusters"),
+        (2, "A real gap parts the 2 segments, but the data holds 3 real clusters"),
         (4, "cut from 3 real clusters: there is no real gap between segments 2 and 3."),
     ],
 )
@@ -190,3 +191,42 @@ def test_a_torn_curve_is_called_torn_and_one_cloud_is_not():
     torn = lowdim.reduce(curve, method="tsne", perplexity=4)
     assert "no real gap in the data. The map draws islands" in str(torn)
     assert "islands" not in str(lowdim.reduce(random.normal(size=(300, 8)), method="tsne"))
+
+
+def test_clusters_are_reported_when_no_column_is_kept(shops):
+    coin = pl.Series(np.random.default_rng(1).choice(["heads", "tails"], len(shops)))
+    result = reduce(shops.with_columns(kind=coin), method="trees")
+    page = render(result._record)
+    assert "No column is kept." in page and "What sets each apart" in page
+
+
+def test_one_mixed_cluster_is_not_called_mostly_one_class():
+    def verdict(last):
+        counts = np.array([[300, 0], [300, 0], [0, 300], [0, 300], last])
+        return ClassAgreement("kind", ["a", "b"], counts, 0.45).verdict("cluster")
+
+    assert "each mostly one class" in verdict([95, 5])
+    assert "match kind in part" in verdict([50, 50])
+
+
+def test_stock_phrases_name_an_embeddings_clusters():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3, 40))[TRUTH] + random.normal(0, 0.5, (len(TRUTH), 40))
+    topics = ["refund", "parcel", "password"]
+    texts = [f"About my {topics[group]}, case {row % 9}" for row, group in enumerate(TRUTH)]
+    frame = pl.DataFrame(X, [f"embedding_{at}" for at in range(40)])
+    named = lowdim.reduce(frame.with_columns(text=pl.Series(texts)), clusters="auto").clusters
+    assert named["name"].unique(maintain_order=True).to_list() == topics
+
+
+def test_islands_of_a_category_are_named_by_its_column():
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({"size": random.normal(size=300), "town": random.choice([*"abc"], 300)})
+    said = str(lowdim.reduce(frame, method="tsne", encode=True))
+    assert "only the values of town." in said
+
+
+def test_the_clusters_of_a_drifting_series_are_doubted():
+    walk = np.random.default_rng(0).normal(size=(1000, 5)).cumsum(axis=0)
+    said = repr(lowdim.reduce(walk, k=2, clusters="auto"))
+    assert "a drifting series" in said and "are real" not in said

@@ -17,10 +17,10 @@ _LEAST_CONDUCTANCE = 0.01
 _MOST_VISITS = 50
 
 
-def neighbor_graph(indices: Array, copies: Array | None = None) -> Matrix:
+def neighbor_graph(indices: Array, copies: Array) -> Matrix:
     """A symmetric graph whose edges weigh more the more neighbours their ends share.
 
-    `copies` is the number of rows that each node stands for.
+    `copies` is the number of observations that each node stands for.
     """
     n_rows, k = indices.shape
     indices = np.ascontiguousarray(indices, np.int32)
@@ -29,7 +29,7 @@ def neighbor_graph(indices: Array, copies: Array | None = None) -> Matrix:
         lambda rows: _count_shared(indices, rows.start, np.zeros(n_rows, np.uint8), weights[rows]),
         row_blocks(n_rows, 32_768),
     )
-    if copies is not None:
+    if copies.max() > 1:
         weights *= np.sqrt(copies[:, None] * copies[indices].astype(float))
     starts = np.arange(0, n_rows * k + 1, k, dtype=np.int32)
     directed = sparse.csr_array((weights.ravel(), indices.ravel(), starts), (n_rows, n_rows))

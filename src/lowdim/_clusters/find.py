@@ -8,7 +8,9 @@ from scipy.spatial.distance import cdist
 from lowdim._blocks.threads import threads
 from lowdim._clusters.assigner import Assigner, nearest_in_group
 from lowdim._clusters.communities import contract, find_communities, neighbor_graph
+from lowdim._clusters.copies import Copies
 from lowdim._clusters.distinct import Distinct
+from lowdim._clusters.doubts import Doubts
 from lowdim._clusters.judge import REAL, Judge
 from lowdim._clusters.lattice import Lattice
 from lowdim._clusters.merging import Merged, Strengths, merge_communities
@@ -51,6 +53,7 @@ class Clustering:
     """Each row's cluster under "auto", in no particular order."""
     nearest_miss: float
     """The greatest strength of a boundary that was tested and is not real."""
+    doubts: Doubts
     assigner: Assigner
 
     @property
@@ -101,9 +104,9 @@ def find_clusters(
                 f"{len(distinct.rows):,}. Ask for fewer."
             )
         lattice = Lattice.of(X, projection, distinct.rows, seed)
-        # Copies are evidence only where separate observations are likely to be identical.
-        counted = np.arange(len(points)) if lattice.has_twins else distinct.rows
         indices = _distinct_neighbors(points, distinct, neighbors, seed)
+        copies = Copies.of(points, distinct, indices, lattice.has_twins)
+        counted, indices = copies.counted_rows(distinct), copies.neighbors(indices)
         communities, merged = _find_groups(points, distinct, counted, indices, lattice, most, seed)
 
         # The labels are the assigner's own, so that it is exact on these rows at a bounded size.
@@ -119,17 +122,18 @@ def find_clusters(
         boundaries = _boundaries(assigner, distinct.among(labels), indices, merged.strengths)
     if merged.supported.max() > merged.groups.max():
         groups = merged.supported[communities][distinct.of_row]
-    found = Clustering(labels, boundaries, groups, merged.nearest_miss, assigner)
+    doubts = Doubts.of(points, groups, merged.weakest, merged.nearest_miss, seed)
+    found = Clustering(labels, boundaries, groups, merged.nearest_miss, doubts, assigner)
     return found.ordered_by(np.bincount(labels))
 
 
 def _distinct_neighbors(points: Array, distinct: Distinct, given: Array | None, seed: int) -> Array:
-    """The neighbours among the distinct points; none at all where those are too few to test."""
+    """The neighbours among the distinct points. Where those are too few, each is its own."""
     n_points = len(distinct.rows)
     if given is not None and len(given) != len(points):
         raise InputError(f"Give the neighbours of all {len(points):,} rows, not {len(given):,}.")
     if n_points < _FEWEST_POINTS:
-        return np.empty((n_points, 0), np.int32)
+        return np.arange(n_points, dtype=np.int32)[:, None].repeat(2, axis=1)
     k = min(NEIGHBORS, n_points // 3)
     if given is None or given.shape[1] < k or n_points < _LEAST_DISTINCT * len(points):
         return nearest_others(distinct.among(points), k, seed)
@@ -146,9 +150,9 @@ def _find_groups(
     seed: int,
 ) -> tuple[Array, Merged]:
     """Each distinct point's community, and the groups that those merge into."""
-    if indices.size == 0:
+    if len(indices) == 1 or len(counted) < _FEWEST_POINTS:
         return np.zeros(len(indices), int), Merged(np.zeros(1, int), np.zeros(1, int))
-    graph = neighbor_graph(indices, distinct.copies if lattice.has_twins else None)
+    graph = neighbor_graph(indices, np.bincount(distinct.of_row[counted]))
     communities = find_communities(graph, seed)
     shuffled = np.random.default_rng(seed).permutation(counted)
     rows = [shuffled[places] for places in members(communities[distinct.of_row[shuffled]])]
@@ -176,7 +180,7 @@ def _boundaries(
 ) -> tuple[Boundary, ...]:
     """Clusters are adjacent if they hold neighbours or have near centres."""
     centres, groups = assigner.centres, assigner.centre_groups
-    ends = labels[indices[:, -1]] if indices.size else labels
+    ends = labels[indices[:, -1]]
     found = [np.column_stack([labels, ends])[labels != ends], near_pairs(centres)]
     for pair in strengths:
         first, second = (np.flatnonzero(groups == group) for group in pair)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from lowdim._clusters.lattice import Lattice
 from lowdim._core.types import Array
@@ -44,8 +45,14 @@ def measure_gap(first: Array, second: Array, lattice: Lattice) -> Gap:
     if not high > low:
         return Gap(0.0, 1.0, 0.0, direction, 0.0)
     spread = 1.48 * (_median(np.abs(sides[0] - low)) + _median(np.abs(sides[1] - high))) / 2
+    scores = (scores - low) / (high - low)
     blur = _BLUR * lattice.jump(direction) / (high - low)
-    strength, depth, place = _deepest_valley((scores - low) / (high - low), blur)
+    # Blurring fills the steps of a whole lattice. It leaves a dent where one step is set into a
+    # smooth cloud, as by a flag that was made from an amount, so a valley must also be wider.
+    strength, depth, place = min(
+        _deepest_valley(scores, blur=blur),
+        _deepest_valley(scores, void=lattice.void(direction) / (high - low)),
+    )
     separation = float(1 / max(np.hypot(spread / (high - low), blur), 1e-6))
     strength -= _CRACK_CHANCE * float(np.clip(2 - separation / _CRACK_SEPARATION, 0, 1))
     valley = (1 - place) * _median(first @ direction) + place * _median(second @ direction)
@@ -90,8 +97,11 @@ def _inlier_weights(points: Array) -> Array:
     return limit / np.maximum(squares, limit) if limit > 0 else np.ones(len(points))
 
 
-def _deepest_valley(scores: Array, blur: float) -> tuple[float, float, float]:
-    """The strength, depth and place of the clearest valley between the scores 0 and 1."""
+def _deepest_valley(scores: Array, blur: float = 0, void: float = 0) -> tuple[float, float, float]:
+    """The strength, depth and place of the clearest valley between the scores 0 and 1.
+
+    No bandwidth is under `blur`, and a valley no wider than `void` is filled.
+    """
     bins = np.floor((scores[np.abs(scores - 0.5) < 2] + 1.5) * _BINS).astype(int)
     histogram = np.bincount(bins, minlength=4 * _BINS)
     offsets = np.arange(1 - len(histogram), len(histogram)) / _BINS
@@ -102,7 +112,9 @@ def _deepest_valley(scores: Array, blur: float) -> tuple[float, float, float]:
         window = np.sqrt(2) * np.exp(-0.5 * (offsets / bandwidth) ** 2)
         counts = np.convolve(histogram, window, "valid")
         peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-        valleys, peaks = counts[between] + 0.375, peaks[between] + 0.375
+        reach = round(min(void / 2 + bandwidth, void, 1) * _BINS)
+        floors = np.minimum(maximum_filter1d(counts, 2 * reach + 1), peaks)
+        valleys, peaks = floors[between] + 0.375, peaks[between] + 0.375
         # The square root of a count has a deviation of a half.
         strengths = (np.sqrt(_DEPTH * peaks) - np.sqrt(valleys)) * 2 / np.sqrt(1 + _DEPTH)
         at = strengths.argmax()

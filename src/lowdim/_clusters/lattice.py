@@ -15,6 +15,12 @@ _MOST_COLUMNS = 1_000
 # A value is a point mass if it is this many times as common as the values next to it.
 _EXCESS_AT_END, _EXCESS_INSIDE = 1.5, 10
 _LEAST_MASS, _FEWEST_TIES = 0.02, 5
+# A space between two values of so many rows is a step, unless it is this many times the next.
+_STEP_TIES, _STEP_GROWTH = 3, 3.01
+# A heap is this many times as common as the values next to it, and by this much in the square root.
+_HEAP_EXCESS, _HEAP_MARGIN = 2, 1.5
+# The share of rows that heaps must hold. Two alone may just be the peaks of two groups.
+_HEAPS_SHARE, _TWO_HEAPS_SHARE = 0.1, 0.6
 # Repeated rows are put down to chance if a row has at least this chance of a twin.
 _TWIN_CHANCE = 0.01
 
@@ -25,6 +31,8 @@ class Lattice:
 
     steps: Array
     """For each column, the move of a point when that column changes by one step."""
+    voids: Array
+    """The same without the space around a point mass, which other rows may fill."""
     scatter: Array
     """The covariance of the points that the steps alone account for."""
     has_twins: bool
@@ -42,7 +50,7 @@ class Lattice:
         if projection.cosine:
             # A step turns a short row the farthest.
             unit *= float(np.quantile(row_norms(X[rows[:: 1 + len(rows) // 500]]), 0.1))
-        steps = np.array([column_step(values) for values in sample])
+        voids, steps = np.array([_column_steps(values) for values in sample]).T
         # A column that is constant in the sample may be a rare flag.
         steps = np.where(steps > 0, steps, spans[columns]) / unit
         moves = axes[:, columns].T
@@ -51,7 +59,12 @@ class Lattice:
         if has_twins:
             once = _columns_of(X, distinct[sample_rows(len(distinct), _SAMPLE_ROWS, seed)], columns)
             has_twins = bool(X.shape[0] * np.prod([*map(_tie_chance, sample, once)]) > _TWIN_CHANCE)
-        return cls(moves * steps[:, None], (moves.T * variances) @ moves, has_twins)
+        return cls(
+            moves * steps[:, None],
+            moves * voids[:, None] / unit,
+            (moves.T * variances) @ moves,
+            has_twins,
+        )
 
     def jump(self, direction: Array) -> float:
         """The farthest that one variable's step moves a point along `direction`.
@@ -60,25 +73,63 @@ class Lattice:
         """
         return float(np.sort(np.abs(self.steps @ direction))[-2:].sum())
 
+    def void(self, direction: Array) -> float:
+        """The widest empty space that one variable's step leaves along `direction`."""
+        moves = self.voids @ direction
+        return float(moves.max(initial=0) - moves.min(initial=0))
 
-def column_step(values: Array) -> float:
-    """The usual spacing of a column's values, or the space around a point mass such as zero."""
+
+def _column_steps(values: Array) -> tuple[float, float]:
+    """The widest space that comes of how a column was recorded: without point masses, and with."""
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) == 1:
+        return 0.0, 0.0
+    void = max(_grid_step(levels, counts), _heap_step(levels, counts))
+    return void, max(void, _mass_step(levels, counts))
+
+
+def _grid_step(levels: Array, counts: Array) -> float:
+    """The usual spacing, or the widest of steps that grow, as those of powers of two do."""
+    spacings, ties = np.diff(levels), np.minimum(counts[1:], counts[:-1])
+    usual = np.quantile(spacings, 0.5, weights=ties, method="inverted_cdf")
+    is_step = (ties >= _STEP_TIES) & (spacings <= _STEP_GROWTH * _beside(spacings))
+    return float(spacings[is_step].max(initial=usual))
+
+
+def _heap_step(levels: Array, counts: Array) -> float:
+    """The spacing of values that are far commoner than those beside them, such as round tens."""
+    if len(levels) == 3 and counts.argmin() == 1:
+        # A flag whose empty cells were filled.
+        return float(levels[2] - levels[0])
+    beside = _beside(counts)
+    is_heap = (counts >= _HEAP_EXCESS * beside) & (np.sqrt(counts) - np.sqrt(beside) > _HEAP_MARGIN)
+    heaps, share = levels[is_heap], counts[is_heap].sum() / counts.sum()
+    if len(heaps) < 2 or share < (_TWO_HEAPS_SHARE if len(heaps) == 2 else _HEAPS_SHARE):
         return 0.0
-    weights = np.minimum(counts[1:], counts[:-1])
-    step = float(np.quantile(np.diff(levels), 0.5, weights=weights, method="inverted_cdf"))
+    return float(np.median(np.diff(heaps)))
+
+
+def _mass_step(levels: Array, counts: Array) -> float:
+    """The space around a point mass, such as zero."""
+    step, beside = 0.0, _beside(counts)
     for level in {0, int(counts.argmax()), len(levels) - 1}:
-        if counts[level] < max(_LEAST_MASS * len(values), _FEWEST_TIES):
+        if counts[level] < max(_LEAST_MASS * counts.sum(), _FEWEST_TIES):
             continue
         at_end = level in (0, len(levels) - 1)
-        beside = max(counts[other] for other in (level - 1, level + 1) if 0 <= other < len(levels))
-        is_mass = counts[level] >= beside * (_EXCESS_AT_END if at_end else _EXCESS_INSIDE)
-        distances = np.abs(values[values != levels[level]] - levels[level])
+        is_mass = counts[level] >= beside[level] * (_EXCESS_AT_END if at_end else _EXCESS_INSIDE)
+        distances = np.delete(np.abs(levels - levels[level]), level).repeat(
+            np.delete(counts, level)
+        )
         # Without a mass, the next value still counts: logged counts step farthest from zero.
         share = (0.25 if at_end else 0.5) if is_mass else 0
         step = max(step, float(np.quantile(distances, share)))
     return step
+
+
+def _beside(values: Array) -> Array:
+    """The greater of the two values next to each."""
+    padded = np.concatenate([[0], values, [0]])
+    return np.asarray(np.maximum(padded[:-2], padded[2:]))
 
 
 def _columns_of(X: Matrix, rows: Array, columns: Array) -> Array:

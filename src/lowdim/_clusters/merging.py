@@ -25,6 +25,8 @@ class Merged:
     strengths: Strengths = field(default_factory=dict)
     nearest_miss: float = 0.0
     """The greatest strength of a boundary that was not real."""
+    weakest: float = np.inf
+    """The least strength of a real one."""
 
 
 def merge_communities(judge: Judge, most: int | None) -> Merged:
@@ -44,7 +46,8 @@ def merge_communities(judge: Judge, most: int | None) -> Merged:
         low, high = sorted(group_of[label] for label in pair)
         if low != high:
             strengths[low, high] = min(strength, strengths.get((low, high), np.inf))
-    return Merged(groups, np.unique(parted, return_inverse=True)[1], strengths, nearest_miss)
+    supported = np.unique(parted, return_inverse=True)[1]
+    return Merged(groups, supported, strengths, nearest_miss, min(tested.values(), default=np.inf))
 
 
 class _Agglomeration:

@@ -11,7 +11,8 @@ from lowdim._core.wording import percent, shorten
 from lowdim._findings.markers import cross_counts
 
 _GRADES = ((0.8, "match {} closely"), (0.4, "match {} in part"), (0.05, "match {} only loosely"))
-_PURE = 0.9
+# The share of rows that are of their cluster's commonest class: in all, and in each cluster.
+_PURE, _MOSTLY = 0.9, 0.75
 # Clusters by classes. A target with more is a name for each row, and no set of classes.
 _MOST_CELLS = 1_000_000
 
@@ -31,15 +32,16 @@ class ClassAgreement:
             (self.classes[counts.argmax()], counts.max() / counts.sum()) if counts.any() else None
         )
 
-    def verdict(self) -> str:
+    def verdict(self, noun: str) -> str:
         grade = next((text for least, text in _GRADES if self.adjusted_rand >= least), None)
         # Several clusters to a class lower the index, though they tell the classes apart.
-        is_pure = self.counts.max(axis=1).sum() >= _PURE * self.counts.sum()
+        commonest, sizes = self.counts.max(axis=1), self.counts.sum(axis=1)
+        is_pure = commonest.sum() >= _PURE * sizes.sum() and (commonest > _MOSTLY * sizes).all()
         is_varied = self.counts.sum(axis=0).max() < (2 * _PURE - 1) * self.counts.sum()
         if is_pure and is_varied and self.adjusted_rand < _GRADES[0][0]:
             grade = "are each mostly one class of {}"
         words = (grade or "do not match {}").format(shorten(self.target, 40))
-        return f"They {words} (adjusted Rand index {self.adjusted_rand:z.2f})."
+        return f"The {noun}s {words} (adjusted Rand index {self.adjusted_rand:z.2f})."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,9 @@ class AmountAgreement:
     """In each cluster; NaN where none of its rows has a target."""
     variance_explained: float
 
-    def verdict(self) -> str:
+    def verdict(self, noun: str) -> str:
         share, name = percent(self.variance_explained), shorten(self.target, 40)
-        return f"They account for {share} of the variance of {name}."
+        return f"The {noun}s account for {share} of the variance of {name}."
 
 
 Agreement = ClassAgreement | AmountAgreement

@@ -38,6 +38,7 @@ def cluster_summary(finding: ClusterFinding) -> dict[str, Any]:
             {"clusters": [at + 1 for at in each.pair], "strength": each.strength, "real": each.real}
             for each in finding.boundaries
         ],
+        "doubts": finding.doubts,
         "agreement": finding.agreement,
         "islands": finding.islands,
     }

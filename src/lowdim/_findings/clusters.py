@@ -16,6 +16,7 @@ from lowdim._findings.markers import Marker, describing_rows, find_markers
 from lowdim._findings.words import find_words, is_anonymous, is_numbered
 
 if TYPE_CHECKING:
+    from lowdim._clusters.doubts import Doubts
     from lowdim._clusters.find import Boundary
 
 _NAMING_MARKERS, _NAMING_WORDS = 2, 3
@@ -53,6 +54,7 @@ class ClusterFinding:
     """The share of rows outside the largest of those."""
     nearest_miss: float
     """The greatest strength of a boundary that is not real."""
+    doubts: Doubts
     are_segments: bool
     """Whether the user gave their number."""
     of_map: bool
@@ -70,7 +72,7 @@ class ClusterFinding:
         return sum(cluster.size for cluster in self.clusters)
 
     def verdict(self) -> str:
-        agreement = self.agreement.verdict() if self.agreement else None
+        agreement = self.agreement.verdict(self.noun) if self.agreement else None
         return " ".join(filter(None, [self.gap_verdict(), agreement, self.island_verdict()]))
 
     def island_verdict(self) -> str | None:
@@ -82,28 +84,57 @@ class ClusterFinding:
         if self.supported == 1:
             return "The map draws islands all the same."
         nouns = self.noun + "s" * (len(islands.clusters) > 1)
-        cause = f"are only the values of {columns}" if columns else "no real gap parts"
-        return f"The map breaks {nouns} {_numbers(islands.clusters)} into islands that {cause}."
+        cause = f"that are only the values of {columns}" if columns else "with no real gap between"
+        return f"The map breaks {nouns} {_numbers(islands.clusters)} into islands {cause}."
 
     def gap_verdict(self) -> str:
         if self.are_segments:
-            return self._segment_verdict()
-        if self.supported > 1:
-            largest = self.clusters[0].size / self.total_rows
-            though = f", though one holds {percent(largest)} of the rows" * (largest >= _DOMINANT)
-            return (
-                f"The rows fall into {len(self.clusters):,} clusters, and the gaps between them "
-                f"are real{though}."
-            )
+            sentences = [self._segment_verdict(), self._doubt()]
+        elif self.supported > 1:
+            sentences = [self._count_verdict(), self._doubt()]
+        else:
+            sentences = [self._one_cloud_verdict()]
+        return " ".join(filter(None, sentences))
+
+    def _count_verdict(self) -> str:
+        clusters = plural(len(self.clusters), "cluster")
+        largest = self.clusters[0].size / self.total_rows
+        though = f", though one holds {percent(largest)} of the rows" * (largest >= _DOMINANT)
+        if self.doubts.narrow_gap or self.doubts.series:
+            return f"The rows seem to fall into {clusters}{though}."
+        return f"The rows fall into {clusters}, and the gaps between them are real{though}."
+
+    def _one_cloud_verdict(self) -> str:
+        if self.doubts.near_miss:
+            start = "Groups in this map are unproven" if self.of_map else "No clusters are proven"
+            return f"{start}, but there may be some: one gap in the data only just fails the test."
         start = "Do not trust groups in this map" if self.of_map else "The rows form one cluster"
         few = f", though in {self.total_rows} rows only a wide one would show"
         return (
             f"{start}: the test finds no real gap in the data{few * (self.total_rows < _FEW_ROWS)}."
         )
 
+    def _doubt(self) -> str | None:
+        doubts = self.doubts
+        if doubts.series:
+            return (
+                "Each row is much like the one before: if they are in order of time, the clusters "
+                "may only be where a drifting series lingered."
+            )
+        if doubts.narrow_gap and doubts.near_miss:
+            return "The count is uncertain: one gap only just passes the test, and one just fails."
+        if doubts.narrow_gap:
+            return "The weakest gap only just passes the test, so there may be fewer clusters."
+        if doubts.near_miss:
+            gap = "Another gap" if self.supported > 1 else "One gap in the data"
+            return f"{gap} only just fails the test, so there may be more clusters."
+        return None
+
     def _segment_verdict(self) -> str:
         count = len(self.clusters)
         segments, real = plural(count, "segment"), plural(self.supported, "real cluster")
+        if count == 1 and self.supported == 1:
+            return "The rows are left in one segment: the test finds no real gap in the data."
         if count == 1:
             return f"The rows are left in one segment, and hold {real}."
         if self.supported == 1:
@@ -111,12 +142,13 @@ class ClusterFinding:
         clouds = sorted({tuple(sorted([c.number, *c.no_gap_to])) for c in self.clusters})
         cuts = [_numbers(cloud) for cloud in clouds if len(cloud) > 1]
         if not cuts:
-            more = f", and the data holds {real}" * (self.supported > count)
-            return f"Real gaps part all {segments}{more}."
-        others = f"; or between {plural(len(cuts) - _MOST_LISTED, 'more set')} of them"
+            gaps = "A real gap parts the" if count == 2 else "Real gaps part all"
+            return f"{gaps} {segments}{f', but the data holds {real}' * (self.supported > count)}."
+        if len(cuts) > _MOST_LISTED:
+            cuts[_MOST_LISTED:] = ["some others"]
         return (
             f"The {segments} are cut from {real}: there is no real gap between segments "
-            f"{'; or between '.join(cuts[:_MOST_LISTED])}{others * (len(cuts) > _MOST_LISTED)}."
+            f"{', nor between '.join(cuts)}."
         )
 
 
@@ -135,7 +167,8 @@ def describe_clusters(
     rows = describing_rows(labels, seed)
     markers = find_markers(table, prepared, labels, rows, by_prepared=scale == "counts")
     anonymous = is_anonymous(table)
-    words = find_words(table, labels, rows) if anonymous or is_numbered(table) else None
+    needs_words = anonymous or is_numbered(table)
+    words = find_words(table, labels, rows, of_categories=anonymous) if needs_words else None
     clusters = []
     for at, size in enumerate(sizes.tolist()):
         own, telling = words[at] if words else [], markers[at]

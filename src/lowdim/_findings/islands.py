@@ -38,7 +38,10 @@ class Islands:
 def false_islands(
     places: Array, groups: Array, labels: Array, X: Matrix, names: list[str], seed: int
 ) -> Islands | None:
-    """`groups` are the clusters that the data supports, and `labels` those that the user sees."""
+    """`groups` are the clusters that the data supports, and `labels` those that the user sees.
+
+    `names` gives the user's column behind each column of X.
+    """
     rows = sample_rows(len(places), _ROWS, seed)
     islands = _islands(places[rows, :3].astype(float))
     groups, broken = groups[rows], np.zeros(len(rows), bool)
@@ -55,8 +58,8 @@ def false_islands(
     rows, islands, groups = rows[broken], islands[broken], groups[broken]
     sizes = np.bincount(labels[rows])
     clusters = np.flatnonzero(sizes >= min(fewest, sizes.max())) + 1
-    columns = _explaining_columns(X[rows], islands, groups)
-    return Islands(clusters.tolist(), len(np.unique(islands)), [names[at] for at in columns])
+    columns = dict.fromkeys(names[at] for at in _explaining_columns(X[rows], islands, groups))
+    return Islands(clusters.tolist(), len(np.unique(islands)), list(columns))
 
 
 def _islands(places: Array) -> Array:

@@ -19,6 +19,8 @@ _CHARACTERS = 2_000
 _LEAST_SHARE, _LEAST_LIFT = 0.03, 2
 # Among thousands of words, chance alone gives some a likelihood ratio of nearly this logarithm.
 _LEAST_EVIDENCE = 9
+# With more levels than this to a cluster, no one level of a category describes it.
+_LEVELS_EACH = 2
 
 
 def is_numbered(table: Table) -> bool:
@@ -34,12 +36,18 @@ def is_anonymous(table: Table) -> bool:
     return bool(table.image_shape or (signed and is_numbered(table)))
 
 
-def find_words(table: Table, labels: Array, rows: Array) -> list[list[Marker]]:
-    """Each cluster's distinctive words in these `rows`, from the column in which they are best."""
+def find_words(
+    table: Table, labels: Array, rows: Array, *, of_categories: bool
+) -> list[list[Marker]]:
+    """Each cluster's distinctive words in these `rows`, from the column in which they are best.
+
+    `of_categories` also reads columns whose values repeat, such as stock phrases.
+    """
+    most_levels = _LEVELS_EACH * (labels.max() + 1)
     found = [
         _distinctive(series.gather(rows), labels[rows])
         for series, is_category in text_series(table)
-        if not is_category
+        if not is_category or (of_categories and series.n_unique() > most_levels)
     ]
     nothing: list[list[Marker]] = [[] for _ in range(labels.max() + 1)]
     return max([nothing, *found], key=lambda each: sum(word.effect for own in each for word in own))

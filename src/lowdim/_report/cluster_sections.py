@@ -40,16 +40,16 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
         caption += "No single column means much here. A column of text would lend them names."
     blocks: list[Block] = [Profiles("What sets each apart", caption, profiles)]
     # Without a target, the map at the top is coloured by cluster.
-    if record.target and (column := cluster_column(record)):
+    if record.target and record.reduced_names and (column := cluster_column(record)):
         caption = "The map again, by cluster. Choose it under Colour by to explore them above."
         blocks.append(Chart("cluster_map", _clusters.cluster_map(record, column), caption))
     if isinstance(finding.agreement, ClassAgreement):
-        caption = f"{finding.agreement.verdict()} The classes played no part in finding them."
+        caption = f"{finding.agreement.verdict(finding.noun)} The classes played no part."
         blocks.append(Chart("cluster_agreement", _clusters.agreement(finding.agreement), caption))
     source = "Each row's is in the column cluster, and clusters.csv lists more markers."
     if record.model.clusters is None:
         source = "To get each row's cluster as a column, run again with --clusters auto."
-    introduction = f"They were found in the table's own columns, not in the picture. {source}"
+    introduction = f"They were found in the table's own columns, not in the reduced ones. {source}"
     return Section("clusters", f"The {finding.noun}s", [introduction], blocks)
 
 

@@ -22,6 +22,7 @@ from lowdim._findings.words import is_anonymous
 from lowdim._linalg.moments import column_scatter
 from lowdim._model.model import FittedModel
 from lowdim._model.reducer import Reducer
+from lowdim._prepare.encoding import Encoder
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.survey import Survey
 from lowdim._tables.pieces.passes import Passes
@@ -79,7 +80,7 @@ def with_clusters(record: Reduction, fit: ClusterFit) -> Reduction:
     if record.target and len(fit.sizes) > 1:
         agreement = find_agreement(table, record.target, labels)
     if is_map:
-        names = preparation.names
+        names = _source_columns(preparation)
         islands = false_islands(record.reduced, found.groups, labels, prepared, names, fit.seed)
     finding = ClusterFinding(
         labels,
@@ -88,6 +89,7 @@ def with_clusters(record: Reduction, fit: ClusterFit) -> Reduction:
         found.supported,
         apart=float(1 - np.bincount(found.groups).max() / len(labels)),
         nearest_miss=found.nearest_miss,
+        doubts=found.doubts,
         are_segments=fit.count != "auto",
         of_map=is_map,
         anonymous=is_anonymous(table),
@@ -122,6 +124,14 @@ def _cluster(
     neighbors = reducer.estimator._nearest_rows() if is_shared else None
     found = find_clusters(X, neighbors, count=count, metric=own, seed=seed)
     return ClusterFit(found, np.bincount(found.labels), count, own, seed)
+
+
+def _source_columns(preparation: Preparation) -> list[str]:
+    """The user's column behind each prepared one. The indicators of categories come last."""
+    encoders = (step for step in preparation.steps if isinstance(step, Encoder))
+    encoded = [name for step in encoders for name, levels in step.levels.items() for _ in levels]
+    names = preparation.names
+    return names[: len(names) - len(encoded)] + encoded
 
 
 def _count_piece(preparation: Preparation, assigner: Assigner, table: Table) -> Array:
