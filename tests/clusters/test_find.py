@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from lowdim._blocks.threads import threads
 from lowdim._clusters.find import find_clusters
-from lowdim._clusters.lattice import column_step
+from lowdim._clusters.lattice import column_steps
 from lowdim._clusters.neighbors import nearest_others
 from lowdim._core.errors import InputError
 
@@ -210,7 +210,7 @@ def test_new_rows_join_their_group():
 def test_steps_of_columns():
     random = np.random.default_rng(0)
     amounts = random.normal(10, 1, 1000)
-    assert column_step(amounts) < 0.01
-    assert column_step(np.round(amounts * 2) / 2) == 0.5
-    assert column_step(np.log1p(random.poisson(1.5, 1000))) == pytest.approx(np.log(2))
-    assert 9 < column_step(amounts * (random.random(1000) < 0.5)) < 10
+    assert column_steps(amounts)[1] < 0.01
+    assert column_steps(np.round(amounts * 2) / 2)[1] == 0.5
+    assert column_steps(np.log1p(random.poisson(1.5, 1000)))[1] == pytest.approx(np.log(2))
+    assert 9 < column_steps(amounts * (random.random(1000) < 0.5))[1] < 10

@@ -50,7 +50,7 @@ class Lattice:
         if projection.cosine:
             # A step turns a short row the farthest.
             unit *= float(np.quantile(row_norms(X[rows[:: 1 + len(rows) // 500]]), 0.1))
-        voids, steps = np.array([_column_steps(values) for values in sample]).T
+        voids, steps = np.array([column_steps(values) for values in sample]).T
         # A column that is constant in the sample may be a rare flag.
         steps = np.where(steps > 0, steps, spans[columns]) / unit
         moves = axes[:, columns].T
@@ -79,7 +79,7 @@ class Lattice:
         return float(moves.max(initial=0) - moves.min(initial=0))
 
 
-def _column_steps(values: Array) -> tuple[float, float]:
+def column_steps(values: Array) -> tuple[float, float]:
     """The widest space that comes of how a column was recorded: without point masses, and with."""
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) == 1:
