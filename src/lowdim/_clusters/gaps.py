@@ -35,11 +35,15 @@ class Gap:
     direction: Array
     valley: float
     """Where along `direction` the rows are thinnest."""
+    is_fold: bool = False
+    """Whether the rows run on around the valley, so that its strength only orders the merges."""
 
 
-def measure_gap(first: Array, second: Array, lattice: Lattice) -> Gap:
+def measure_gap(
+    first: Array, second: Array, lattice: Lattice, shrinkage: float = _SHRINKAGE
+) -> Gap:
     """The gap between two sets of points, which must have been sampled at the same rate."""
-    scores, direction = _discriminant_scores(first, second, lattice)
+    scores, direction = _discriminant_scores(first, second, lattice, shrinkage)
     sides = scores[: len(first)], scores[len(first) :]
     low, high = (_median(side) for side in sides)
     if not high > low:
@@ -63,7 +67,9 @@ def _median(values: Array) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
-def _discriminant_scores(first: Array, second: Array, lattice: Lattice) -> tuple[Array, Array]:
+def _discriminant_scores(
+    first: Array, second: Array, lattice: Lattice, shrinkage: float
+) -> tuple[Array, Array]:
     """Each row's score on a shrunken discriminant that was fitted without it, and the direction.
 
     The discriminant is a ridge regression on the side, for which leaving one out has a closed form.
@@ -80,7 +86,7 @@ def _discriminant_scores(first: Array, second: Array, lattice: Lattice) -> tuple
     if total == 0:
         return np.zeros(n_rows), np.zeros(width)
     within = max(total - cross @ cross / (weights @ target**2), 1e-6 * total)
-    ridge = (_SHRINKAGE + width / n_rows) * within / width
+    ridge = (shrinkage + width / n_rows) * within / width
     # Without the lattice's share, a flag that parts the sides would draw all the weight.
     inverse = np.linalg.inv(scatter + ridge * np.eye(width) + n_rows * lattice.scatter)
     direction = inverse @ cross

@@ -31,6 +31,8 @@ _LOCAL_SPAN = 0.45
 _CHAIN_DEGREES, _CHAIN_LENGTH = (1.5, 2.4), 5
 # A curve is bent if it is this many times as wide as a short piece of it.
 _BENT = 2.5
+# The ridge of a discriminant along a curve, as a share of the variance of all columns together.
+_STIFF = 0.3
 # In a true valley, edges are longer by at least this on a curve, and on a sheet or in a solid.
 _CHAIN_STRETCH, _SHEET_STRETCH = 1.5, 1.1
 # Half the power that a solid of three dimensions would show, for valleys down to this depth.
@@ -81,7 +83,7 @@ class Judge:
         """The gap between two sets of communities."""
         gap = self._straight_gap(first, second)
         if gap.strength >= REAL and self._is_one_sheet(first, second):
-            return replace(gap, strength=REAL - _CHANCE_WHOLE)
+            return replace(gap, strength=REAL - _CHANCE_WHOLE, is_fold=True)
         return gap
 
     def _is_one_sheet(self, first: Array, second: Array) -> bool:
@@ -148,7 +150,10 @@ class Judge:
             if spacing.stretch > _CHAIN_STRETCH and not self._is_bent(contact, sides):
                 return gap.strength - _CHANCE_WHOLE
             chance = _CHANCE_LOOSE if is_loose else _CHANCE_TIGHT
-            return min(gap.strength, self._contact_gap(contact).strength - chance)
+            strength = self._contact_gap(contact).strength
+            if strength - chance >= REAL and (not is_loose or self._is_bent(contact, sides)):
+                strength = min(strength, self._end_to_end(contact).strength)
+            return min(gap.strength, strength - chance)
         confirmed = min(gap.strength, self._contact_gap(contact).strength)
         if self._is_bent(contact, sides):
             gap = replace(gap, strength=confirmed)
@@ -157,6 +162,16 @@ class Judge:
             least = max(_SHEET_STRETCH, max(gap.depth, _DEEP) ** -_STRETCH_POWER)
             return (gap.strength if spacing.stretch > least else confirmed) - _CHANCE_WHOLE
         return gap.strength
+
+    def _end_to_end(self, contact: int) -> Gap:
+        """The gap of a contact on a curve, nearly along the line between its two communities.
+
+        Where a curve bends through many columns, as the spectra of a moving peak do, a free
+        discriminant adds the bends up into a step, and so makes a valley wherever it is asked to.
+        """
+        shrinkage = _STIFF * self._points.shape[1]
+        first, second = self._sample(*self._contacts.pairs[contact, :, None])
+        return measure_gap(self._points[first], self._points[second], self._lattice, shrinkage)
 
     def _is_bent(self, contact: int, sides: list[Array]) -> bool:
         piece = self._sample(*self._contacts.pairs[contact, :, None])

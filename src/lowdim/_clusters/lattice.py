@@ -17,6 +17,8 @@ _EXCESS_AT_END, _EXCESS_INSIDE = 1.5, 10
 _LEAST_MASS, _FEWEST_TIES = 0.02, 5
 # A space between two values of so many rows is a step, unless it is this many times the next.
 _STEP_TIES, _STEP_GROWTH = 3, 3.01
+# A flag has a third value once its empty cells are filled.
+_FLAG_LEVELS = 3
 # A heap is this many times as common as the values next to it, and by this much in the square root.
 _HEAP_EXCESS, _HEAP_MARGIN = 2, 1.5
 # The share of rows that heaps must hold. Two alone may just be the peaks of two groups.
@@ -91,6 +93,8 @@ def column_steps(values: Array) -> tuple[float, float]:
 def _grid_step(levels: Array, counts: Array) -> float:
     """The usual spacing, or the widest of steps that grow, as those of powers of two do."""
     spacings, ties = np.diff(levels), np.minimum(counts[1:], counts[:-1])
+    if len(levels) <= _FLAG_LEVELS:
+        return float(spacings.max())
     usual = np.quantile(spacings, 0.5, weights=ties, method="inverted_cdf")
     is_step = (ties >= _STEP_TIES) & (spacings <= _STEP_GROWTH * _beside(spacings))
     return float(spacings[is_step].max(initial=usual))
@@ -98,7 +102,7 @@ def _grid_step(levels: Array, counts: Array) -> float:
 
 def _heap_step(levels: Array, counts: Array) -> float:
     """The spacing of values that are far commoner than those beside them, such as round tens."""
-    if len(levels) == 3 and counts.argmin() == 1:
+    if len(levels) == _FLAG_LEVELS and counts.argmin() == 1:
         # A flag whose empty cells were filled.
         return float(levels[2] - levels[0])
     beside = _beside(counts)

@@ -99,5 +99,6 @@ class _Agglomeration:
                 joined = (self.labels == first) | (self.labels == second)
                 self.labels[joined] = self.labels.max() + 1
                 self.count -= 1
-                self.highest_merged = max(self.highest_merged, current)
+                if not self.gap(first, second).is_fold:
+                    self.highest_merged = max(self.highest_merged, current)
         return self.count < count_before
