@@ -56,6 +56,11 @@ def one_figure(random):
     return np.round(amounts / units) * units
 
 
+def moving_peak(random):
+    offsets = np.linspace(0, 1, 50) - random.uniform(0.2, 0.8, (2000, 1))
+    return np.exp(-0.5 * (offsets / 0.03) ** 2) + random.normal(0, 0.02, offsets.shape)
+
+
 def heaped(random):
     units = random.choice([1, 10], (1500, 2))
     return np.round(random.normal(45, 12, units.shape) / units) * units
@@ -84,6 +89,7 @@ CLOUDS = {
     "heaped at tens": heaped,
     "repeated rounded rows": lambda r: np.round(r.normal(0, 3, (100, 2))).repeat(20, axis=0),
     "filled coin flips": lambda r: r.choice([0, 0.5, 1], (2000, 2), p=[0.4, 0.2, 0.4]),
+    "a dozen rows, repeated": lambda r: r.normal(size=(12, 3)).repeat(40, axis=0),
     "a block in the middle": lambda r: np.r_[np.zeros((200, 8)), r.normal(size=(600, 8))],
 }
 
@@ -93,6 +99,13 @@ BLOCKS = {
     "beside counts": stacked(np.zeros((300, 5)), RANDOM.poisson(100, (700, 5))),
     "with strays": stacked(RANDOM.poisson(0.02, (300, 5)), RANDOM.poisson(50, (700, 5))),
     "of low counts": stacked(RANDOM.poisson(0.2, (300, 5)), RANDOM.poisson(50, (700, 5))),
+    "beside close groups": stacked(
+        np.zeros((200, 5)), RANDOM.normal(100, 3, (300, 5)), RANDOM.normal(112, 3, (300, 5))
+    ),
+    "of zeros and of 999": stacked(
+        np.zeros((200, 5)), np.full((200, 5), 999), RANDOM.normal(100, 10, (600, 5))
+    ),
+    "of ten patterns": stacked(*(np.tile(row, (40, 1)) for row in RANDOM.random((10, 60)) < 0.5)),
     "of flags alone": stacked(*(np.tile(np.arange(30) % 3 == at, (50, 1)) for at in range(3))),
 }
 
@@ -132,6 +145,13 @@ def test_real_groups_are_found_and_numbered_by_size(kind):
 def test_a_block_of_identical_rows_is_a_cluster(kind):
     X, truth = BLOCKS[kind]
     assert adjusted_rand_score(truth, find_clusters(X).labels) == 1
+
+
+def test_the_bends_of_a_moving_peak_are_seldom_gaps():
+    tables = (moving_peak(np.random.default_rng(seed)) for seed in range(5))
+    found = [find_clusters(X) for X in tables]
+    assert sum(each.supported > 1 for each in found) <= 2
+    assert all(each.doubts.narrow_gap for each in found if each.supported > 1)
 
 
 def test_digits_from_more_neighbours_than_are_needed():
@@ -210,7 +230,13 @@ def test_new_rows_join_their_group():
 def test_steps_of_columns():
     random = np.random.default_rng(0)
     amounts = random.normal(10, 1, 1000)
-    assert column_steps(amounts)[1] < 0.01
-    assert column_steps(np.round(amounts * 2) / 2)[1] == 0.5
-    assert column_steps(np.log1p(random.poisson(1.5, 1000)))[1] == pytest.approx(np.log(2))
-    assert 9 < column_steps(amounts * (random.random(1000) < 0.5))[1] < 10
+
+    def step(values):
+        return column_steps(values, values)[1]
+
+    assert step(amounts) < 0.01
+    assert step(np.round(amounts * 2) / 2) == 0.5
+    assert step(np.log1p(random.poisson(1.5, 1000))) == pytest.approx(np.log(2))
+    assert 9 < step(amounts * (random.random(1000) < 0.5)) < 10
+    # A rare flag whose empty cells were filled with its mean.
+    assert step(np.repeat([0, 0.01, 1], [800, 190, 10])) == 0.99

@@ -230,3 +230,16 @@ def test_the_clusters_of_a_drifting_series_are_doubted():
     walk = np.random.default_rng(0).normal(size=(1000, 5)).cumsum(axis=0)
     said = repr(lowdim.reduce(walk, k=2, clusters="auto"))
     assert "a drifting series" in said and "are real" not in said
+
+
+def test_a_verdict_is_hedged_just_where_its_gap_is_near_the_threshold():
+    noise = np.random.default_rng(0).normal(size=(200, 6))
+    said = []
+    for distance in (0, *np.arange(3, 5.1, 0.25), 9):
+        X = noise + distance * np.outer(np.arange(200) % 2, np.ones(6)) / np.sqrt(6)
+        finding = lowdim.reduce(X, k=2, scale="none", clusters="auto")._record.clusters
+        strength = max([finding.nearest_miss, *(each.strength for each in finding.boundaries)])
+        said.append(finding.verdict())
+        assert ("only just" in said[-1]) == (1.5 < strength < 3.5)
+    for words in ("one cluster", "No clusters are proven", "seem to fall into 2", "are real"):
+        assert any(words in verdict for verdict in said)

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowdim._clusters.distinct import Distinct
+from lowdim._clusters.lattice import Lattice
 from lowdim._core.types import Array
 
 # A block has so many observations, and its neighbours are this many times as far as their own.
 _BLOCK_OBSERVATIONS, _BLOCK_ISOLATION = 10, 1.5
 # Under so many distinct points, nothing shows how often rows are copied or how far apart they lie.
 _FEW_POINTS = 16
-# Among those, a block off a lattice needs this many rows.
-_PLAIN_BLOCK_ROWS = 30
+# Among those, a pattern that does not recur by chance needs this many rows to be a block.
+_PATTERN_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +29,13 @@ class Copies:
     """Whether it stands for many observations, and lies apart from the other points."""
 
     @classmethod
-    def of(cls, points: Array, distinct: Distinct, indices: Array, has_twins: bool) -> "Copies":
+    def of(cls, points: Array, distinct: Distinct, indices: Array, lattice: Lattice) -> "Copies":
         """`indices` holds the neighbours among the distinct points."""
-        copies = distinct.copies
+        copies, has_twins = distinct.copies, lattice.has_twins
         if len(copies) < _FEW_POINTS or copies.max() == 1:
             observations = copies
-            is_block = copies >= (_BLOCK_OBSERVATIONS if has_twins else _PLAIN_BLOCK_ROWS)
+            fewest = _PATTERN_ROWS if lattice.has_patterns else np.inf
+            is_block = copies >= (_BLOCK_OBSERVATIONS if has_twins else fewest)
         else:
             unique, farthest = distinct.among(points), indices[:, -1]
             radii = np.linalg.norm(unique - unique[farthest], axis=1)

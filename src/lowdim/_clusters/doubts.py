@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowdim._clusters.judge import REAL
+from lowdim._clusters.merging import Merged
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
 
 # Another sample of the rows would move a strength by about this much.
 _MARGIN = 1.0
+# Most curves and sheets have some crack that comes within that of passing.
+_THIN_MARGIN = 0.5
 _PROBED_ROWS = 2_000
 # In a series, a row is this many times nearer to the next than to another of its cluster.
 _SERIES = 2
@@ -25,12 +28,14 @@ class Doubts:
     """There are several clusters, but the rows are not independent as the test takes them to be."""
 
     @classmethod
-    def of(
-        cls, points: Array, groups: Array, weakest: float, nearest_miss: float, seed: int
-    ) -> "Doubts":
-        """`weakest` is the least strength of a real boundary."""
-        series = bool(np.ptp(groups)) and _is_series(points, groups, seed)
-        return cls(bool(weakest < REAL + _MARGIN), bool(nearest_miss > REAL - _MARGIN), series)
+    def of(cls, points: Array, groups: Array, merged: Merged, seed: int) -> "Doubts":
+        """`groups` holds each point's cluster."""
+        margin = _THIN_MARGIN if merged.is_thin else _MARGIN
+        return cls(
+            narrow_gap=bool(merged.weakest < REAL + _MARGIN),
+            near_miss=bool(merged.nearest_miss > REAL - margin),
+            series=bool(np.ptp(groups)) and _is_series(points, groups, seed),
+        )
 
 
 def _is_series(points: Array, groups: Array, seed: int) -> bool:

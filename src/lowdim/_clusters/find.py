@@ -105,7 +105,7 @@ def find_clusters(
             )
         lattice = Lattice.of(X, projection, distinct.rows, seed)
         indices = _distinct_neighbors(points, distinct, neighbors, seed)
-        copies = Copies.of(points, distinct, indices, lattice.has_twins)
+        copies = Copies.of(points, distinct, indices, lattice)
         counted, indices = copies.counted_rows(distinct), copies.neighbors(indices)
         communities, merged = _find_groups(points, distinct, counted, indices, lattice, most, seed)
 
@@ -122,7 +122,7 @@ def find_clusters(
         boundaries = _boundaries(assigner, distinct.among(labels), indices, merged.strengths)
     if merged.supported.max() > merged.groups.max():
         groups = merged.supported[communities][distinct.of_row]
-    doubts = Doubts.of(points, groups, merged.weakest, merged.nearest_miss, seed)
+    doubts = Doubts.of(points, groups, merged, seed)
     found = Clustering(labels, boundaries, groups, merged.nearest_miss, doubts, assigner)
     return found.ordered_by(np.bincount(labels))
 

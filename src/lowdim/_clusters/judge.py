@@ -29,6 +29,8 @@ _CONTACTS_TESTED = 3
 _LOCAL_SPAN = 0.45
 # Communities that each have about two others for neighbours lie along a curve.
 _CHAIN_DEGREES, _CHAIN_LENGTH = (1.5, 2.4), 5
+# So many communities, each with so few for neighbours, lie along a curve or over a sheet.
+_SHEET_COMMUNITIES, _SHEET_DEGREE = 8, 3.5
 # A curve is bent if it is this many times as wide as a short piece of it.
 _BENT = 2.5
 # The ridge of a discriminant along a curve, as a share of the variance of all columns together.
@@ -70,6 +72,12 @@ class Judge:
         self._centres = np.array([np.median(points[rows[:255]], axis=0) for rows in members])
         self._contacts = Contacts.of(links, self._centres)
         self._contact_gaps: dict[int, Gap] = {}
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether the communities lie along a curve or over a sheet."""
+        is_wide = len(self.sizes) >= _SHEET_COMMUNITIES
+        return bool(is_wide and np.median(self._contacts.degrees) < _SHEET_DEGREE)
 
     def adjacent(self, labels: Array) -> Array:
         """Given a label for each community, the pairs of labels that touch or are near."""

@@ -23,8 +23,11 @@ _FLAG_LEVELS = 3
 _HEAP_EXCESS, _HEAP_MARGIN = 2, 1.5
 # The share of rows that heaps must hold. Two alone may just be the peaks of two groups.
 _HEAPS_SHARE, _TWO_HEAPS_SHARE = 0.1, 0.6
+# In fewer columns, a block of identical rows is only a point mass.
+_BLOCK_COLUMNS = 3
 # Repeated rows are put down to chance if a row has at least this chance of a twin.
 _TWIN_CHANCE = 0.01
+_PATTERN_LEVELS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,8 @@ class Lattice:
     """The covariance of the points that the steps alone account for."""
     has_twins: bool
     """Whether the columns are so coarse that separate observations are often identical."""
+    has_patterns: bool
+    """Whether rows repeat, and most columns hold only a few values."""
 
     @classmethod
     def of(cls, X: Matrix, projection: Projection, distinct: Array, seed: int) -> "Lattice":
@@ -52,20 +57,27 @@ class Lattice:
         if projection.cosine:
             # A step turns a short row the farthest.
             unit *= float(np.quantile(row_norms(X[rows[:: 1 + len(rows) // 500]]), 0.1))
-        voids, steps = np.array([column_steps(values) for values in sample]).T
+        has_copies, once = len(distinct) < X.shape[0], sample
+        if has_copies:
+            once = _columns_of(X, distinct[sample_rows(len(distinct), _SAMPLE_ROWS, seed)], columns)
+        has_blocks = has_copies and len(columns) >= _BLOCK_COLUMNS
+        voids, steps = np.array([*map(column_steps, sample, once if has_blocks else sample)]).T
         # A column that is constant in the sample may be a rare flag.
         steps = np.where(steps > 0, steps, spans[columns]) / unit
         moves = axes[:, columns].T
+        has_patterns = has_copies and bool(
+            np.median([len(np.unique(values)) for values in once]) <= _PATTERN_LEVELS
+        )
         variances = np.minimum(steps**2 / 12, (sample / unit).var(axis=1))
-        has_twins = len(distinct) < X.shape[0]
-        if has_twins:
-            once = _columns_of(X, distinct[sample_rows(len(distinct), _SAMPLE_ROWS, seed)], columns)
-            has_twins = bool(X.shape[0] * np.prod([*map(_tie_chance, sample, once)]) > _TWIN_CHANCE)
+        has_twins = has_copies and bool(
+            X.shape[0] * np.prod([*map(_tie_chance, sample, once)]) > _TWIN_CHANCE
+        )
         return cls(
             moves * steps[:, None],
             moves * voids[:, None] / unit,
             (moves.T * variances) @ moves,
             has_twins,
+            has_patterns,
         )
 
     def jump(self, direction: Array) -> float:
@@ -81,13 +93,16 @@ class Lattice:
         return float(moves.max(initial=0) - moves.min(initial=0))
 
 
-def column_steps(values: Array) -> tuple[float, float]:
-    """The widest space that comes of how a column was recorded: without point masses, and with."""
+def column_steps(values: Array, once: Array) -> tuple[float, float]:
+    """The widest space that comes of how a column was recorded: without point masses, and with.
+
+    `once` is the column without repeated rows.
+    """
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) == 1:
         return 0.0, 0.0
     void = max(_grid_step(levels, counts), _heap_step(levels, counts))
-    return void, max(void, _mass_step(levels, counts))
+    return void, max(void, _mass_step(levels, counts, once))
 
 
 def _grid_step(levels: Array, counts: Array) -> float:
@@ -113,11 +128,15 @@ def _heap_step(levels: Array, counts: Array) -> float:
     return float(np.median(np.diff(heaps)))
 
 
-def _mass_step(levels: Array, counts: Array) -> float:
+def _mass_step(levels: Array, counts: Array, once: Array) -> float:
     """The space around a point mass, such as zero."""
     step, beside = 0.0, _beside(counts)
     for level in {0, int(counts.argmax()), len(levels) - 1}:
         if counts[level] < max(_LEAST_MASS * counts.sum(), _FEWEST_TIES):
+            continue
+        # A value that only one block of rows holds is no habit of the column, and as a step it
+        # would blur the gaps among all the other rows.
+        if np.count_nonzero(once == levels[level]) <= 1:
             continue
         at_end = level in (0, len(levels) - 1)
         is_mass = counts[level] >= beside[level] * (_EXCESS_AT_END if at_end else _EXCESS_INSIDE)

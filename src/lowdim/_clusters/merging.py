@@ -27,6 +27,8 @@ class Merged:
     """The greatest strength of a boundary that was not real."""
     weakest: float = np.inf
     """The least strength of a real one."""
+    is_thin: bool = False
+    """Whether they lie along a curve or over a sheet."""
 
 
 def merge_communities(judge: Judge, most: int | None) -> Merged:
@@ -47,7 +49,8 @@ def merge_communities(judge: Judge, most: int | None) -> Merged:
         if low != high:
             strengths[low, high] = min(strength, strengths.get((low, high), np.inf))
     supported = np.unique(parted, return_inverse=True)[1]
-    return Merged(groups, supported, strengths, nearest_miss, min(tested.values(), default=np.inf))
+    weakest = min(tested.values(), default=np.inf)
+    return Merged(groups, supported, strengths, nearest_miss, weakest, judge.is_thin)
 
 
 class _Agglomeration:
