@@ -127,11 +127,13 @@ def _cluster(
 
 
 def _source_columns(preparation: Preparation) -> list[str]:
-    """The user's column behind each prepared one. The indicators of categories come last."""
-    encoders = (step for step in preparation.steps if isinstance(step, Encoder))
-    encoded = [name for step in encoders for name, levels in step.levels.items() for _ in levels]
-    names = preparation.names
-    return names[: len(names) - len(encoded)] + encoded
+    """The user's column behind each prepared one."""
+    sources: dict[str, str] = {}
+    for step in preparation.steps:
+        if isinstance(step, Encoder):
+            columns = (name for name, levels in step.levels.items() for _ in levels)
+            sources.update(zip(step.names([]), columns, strict=True))
+    return [sources.get(name, name) for name in preparation.names]
 
 
 def _count_piece(preparation: Preparation, assigner: Assigner, table: Table) -> Array:
