@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from lowdim._blocks.threads import threads
 from lowdim._clusters.find import find_clusters
-from lowdim._clusters.lattice import column_step
+from lowdim._clusters.lattice import column_steps
 from lowdim._clusters.neighbors import nearest_others
 from lowdim._core.errors import InputError
 
@@ -40,6 +40,32 @@ def flagged():
     return np.column_stack([X, 5.0 * truth]), truth
 
 
+def stacked(*parts):
+    return np.vstack(parts).astype(float), np.repeat(range(len(parts)), [*map(len, parts)])
+
+
+def with_derived(random, derive):
+    Z = random.normal(size=(2000, 2))
+    X = np.column_stack([Z, derive(Z[:, 0])])
+    return X / X.std(axis=0)
+
+
+def one_figure(random):
+    amounts = random.lognormal(4.5, 0.6, (1000, 2))
+    units = 10 ** np.floor(np.log10(amounts))
+    return np.round(amounts / units) * units
+
+
+def moving_peak(random):
+    offsets = np.linspace(0, 1, 50) - random.uniform(0.2, 0.8, (2000, 1))
+    return np.exp(-0.5 * (offsets / 0.03) ** 2) + random.normal(0, 0.02, offsets.shape)
+
+
+def heaped(random):
+    units = random.choice([1, 10], (1500, 2))
+    return np.round(random.normal(45, 12, units.shape) / units) * units
+
+
 CLOUDS = {
     "gaussian": lambda r: r.normal(size=(600, 10)),
     "one column": lambda r: r.normal(size=(600, 1)),
@@ -56,6 +82,31 @@ CLOUDS = {
     "zero-inflated": lambda r: r.normal(5, 1, (600, 2)) * (r.random((600, 2)) < 0.5),
     "repeated rows": lambda r: np.repeat(r.normal(size=(60, 4)), 20, axis=0),
     "gross outliers": lambda r: r.normal(size=(600, 4)) * np.r_[[1e6] * 4, [1] * 596][:, None],
+    "an amount and its flag": lambda r: with_derived(r, lambda z: z > 0.3),
+    "an amount and its rounding": lambda r: with_derived(r, np.round),
+    "powers of two": lambda r: 2.0 ** r.integers(8, size=(1000, 2)),
+    "one significant figure": one_figure,
+    "heaped at tens": heaped,
+    "repeated rounded rows": lambda r: np.round(r.normal(0, 3, (100, 2))).repeat(20, axis=0),
+    "filled coin flips": lambda r: r.choice([0, 0.5, 1], (2000, 2), p=[0.4, 0.2, 0.4]),
+    "a dozen rows, repeated": lambda r: r.normal(size=(12, 3)).repeat(40, axis=0),
+    "a block in the middle": lambda r: np.r_[np.zeros((200, 8)), r.normal(size=(600, 8))],
+}
+
+RANDOM = np.random.default_rng(0)
+BLOCKS = {
+    "beside amounts": stacked(np.zeros((300, 5)), RANDOM.normal(100, 10, (700, 5))),
+    "beside counts": stacked(np.zeros((300, 5)), RANDOM.poisson(100, (700, 5))),
+    "with strays": stacked(RANDOM.poisson(0.02, (300, 5)), RANDOM.poisson(50, (700, 5))),
+    "of low counts": stacked(RANDOM.poisson(0.2, (300, 5)), RANDOM.poisson(50, (700, 5))),
+    "beside close groups": stacked(
+        np.zeros((200, 5)), RANDOM.normal(100, 3, (300, 5)), RANDOM.normal(112, 3, (300, 5))
+    ),
+    "of zeros and of 999": stacked(
+        np.zeros((200, 5)), np.full((200, 5), 999), RANDOM.normal(100, 10, (600, 5))
+    ),
+    "of ten patterns": stacked(*(np.tile(row, (40, 1)) for row in RANDOM.random((10, 60)) < 0.5)),
+    "of flags alone": stacked(*(np.tile(np.arange(30) % 3 == at, (50, 1)) for at in range(3))),
 }
 
 GROUPS = {
@@ -88,6 +139,19 @@ def test_real_groups_are_found_and_numbered_by_size(kind):
     assert (np.diff(np.bincount(found.labels)) <= 0).all()
     assert found.boundaries
     assert all(boundary.real for boundary in found.boundaries)
+
+
+@pytest.mark.parametrize("kind", BLOCKS)
+def test_a_block_of_identical_rows_is_a_cluster(kind):
+    X, truth = BLOCKS[kind]
+    assert adjusted_rand_score(truth, find_clusters(X).labels) == 1
+
+
+def test_the_bends_of_a_moving_peak_are_seldom_gaps():
+    tables = (moving_peak(np.random.default_rng(seed)) for seed in range(5))
+    found = [find_clusters(X) for X in tables]
+    assert sum(each.supported > 1 for each in found) <= 2
+    assert all(each.doubts.narrow_gap for each in found if each.supported > 1)
 
 
 def test_digits_from_more_neighbours_than_are_needed():
@@ -166,7 +230,13 @@ def test_new_rows_join_their_group():
 def test_steps_of_columns():
     random = np.random.default_rng(0)
     amounts = random.normal(10, 1, 1000)
-    assert column_step(amounts) < 0.01
-    assert column_step(np.round(amounts * 2) / 2) == 0.5
-    assert column_step(np.log1p(random.poisson(1.5, 1000))) == pytest.approx(np.log(2))
-    assert 9 < column_step(amounts * (random.random(1000) < 0.5)) < 10
+
+    def step(values):
+        return column_steps(values, values)[1]
+
+    assert step(amounts) < 0.01
+    assert step(np.round(amounts * 2) / 2) == 0.5
+    assert step(np.log1p(random.poisson(1.5, 1000))) == pytest.approx(np.log(2))
+    assert 9 < step(amounts * (random.random(1000) < 0.5)) < 10
+    # A rare flag whose empty cells were filled with its mean.
+    assert step(np.repeat([0, 0.01, 1], [800, 190, 10])) == 0.99

@@ -25,6 +25,10 @@ class Merged:
     strengths: Strengths = field(default_factory=dict)
     nearest_miss: float = 0.0
     """The greatest strength of a boundary that was not real."""
+    weakest: float = np.inf
+    """The least strength of a real one."""
+    is_thin: bool = False
+    """Whether they lie along a curve or over a sheet."""
 
 
 def merge_communities(judge: Judge, most: int | None) -> Merged:
@@ -44,7 +48,9 @@ def merge_communities(judge: Judge, most: int | None) -> Merged:
         low, high = sorted(group_of[label] for label in pair)
         if low != high:
             strengths[low, high] = min(strength, strengths.get((low, high), np.inf))
-    return Merged(groups, np.unique(parted, return_inverse=True)[1], strengths, nearest_miss)
+    supported = np.unique(parted, return_inverse=True)[1]
+    weakest = min(tested.values(), default=np.inf)
+    return Merged(groups, supported, strengths, nearest_miss, weakest, judge.is_thin)
 
 
 class _Agglomeration:
@@ -96,5 +102,6 @@ class _Agglomeration:
                 joined = (self.labels == first) | (self.labels == second)
                 self.labels[joined] = self.labels.max() + 1
                 self.count -= 1
-                self.highest_merged = max(self.highest_merged, current)
+                if not self.gap(first, second).is_fold:
+                    self.highest_merged = max(self.highest_merged, current)
         return self.count < count_before
