@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels take subroutines and constants from any of these.
 _KERNEL_SOURCES = (
-    "_core/lanes.py",
+    "_core/*lanes.py",
     "_neighbors/*.py",
     "_tsne/*.py",
     "_tsne/forces/*.py",

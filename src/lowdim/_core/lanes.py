@@ -32,15 +32,15 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 register_model(_LanesType)(_LanesModel)
-_lanes = _LanesType()
+LANES_TYPE = _LanesType()
 
 
 def _define_operator(function: Any, arity: int, emit: Callable[..., Any]) -> None:
     def binary(left: Any, right: Any) -> Any:
-        return _lanes if left == right == _lanes else None
+        return LANES_TYPE if left == right == LANES_TYPE else None
 
     def unary(value: Any) -> Any:
-        return _lanes if value == _lanes else None
+        return LANES_TYPE if value == LANES_TYPE else None
 
     type_callable(function)(lambda context: binary if arity == 2 else unary)
     lower_builtin(function, *[_LanesType] * arity)(
@@ -60,79 +60,77 @@ _define_operator(operator.truediv, 2, ir.IRBuilder.fdiv)
 _define_operator(abs, 1, lambda builder, value: _call(builder, "llvm.fabs.v16f32", value))
 
 
-def _instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
     """A function for kernels alone; `define` returns its signature and the code to emit."""
     return intrinsic(define)  # type: ignore[no-any-return]
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, element: Any) -> Any:
+def pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any, element: Any) -> Any:
     start = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(start, [offset]), element.as_pointer())
 
 
-def _shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     mask = ir.Constant(ir.VectorType(_INT32, len(picks)), picks)
     return builder.shuffle_vector(first, second, mask)
 
 
-@_instruction
+@instruction
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], _INT32(0))
-        return _shuffle(builder, first, first, [0] * LANES)
+        return shuffle(builder, first, first, [0] * LANES)
 
-    return _lanes(types.float32), emit
+    return LANES_TYPE(types.float32), emit
 
 
-@_instruction
+@instruction
 def load(_: Any, array: Any, offset: Any) -> Any:
     """Sixteen consecutive values of a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        address = pointer(context, builder, array, values[0], values[1], _VECTOR)
         return builder.load(address, align=4)
 
-    return _lanes(array, types.intp), emit
+    return LANES_TYPE(array, types.intp), emit
 
 
-@_instruction
+@instruction
 def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     """Write sixteen consecutive values of a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], _VECTOR)
+        address = pointer(context, builder, array, values[0], values[1], _VECTOR)
         builder.store(values[2], address, align=4)
 
-    return types.none(array, types.intp, _lanes), emit
+    return types.none(array, types.intp, LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def add_scaled(_: Any, sums: Any, start: Any, factor: Any, array: Any, offset: Any) -> Any:
     """Add `factor` times sixteen values of a float array to sixteen of the float64 `sums`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         wide = ir.VectorType(ir.DoubleType(), LANES)
         given = ir.VectorType(context.get_value_type(array.dtype), LANES)
-        terms = builder.load(
-            _address(context, builder, array, values[3], values[4], given), align=4
-        )
+        terms = builder.load(pointer(context, builder, array, values[3], values[4], given), align=4)
         one = builder.insert_element(ir.Constant(wide, None), values[2], _INT32(0))
-        factors = _shuffle(builder, one, one, [0] * LANES)
+        factors = shuffle(builder, one, one, [0] * LANES)
         terms = builder.fmul(factors, terms if given == wide else builder.fpext(terms, wide))
-        address = _address(context, builder, sums, values[0], values[1], wide)
+        address = pointer(context, builder, sums, values[0], values[1], wide)
         builder.store(builder.fadd(builder.load(address, align=8), terms), address, align=8)
 
     return types.void(sums, types.intp, types.float64, array, types.intp), emit
 
 
-@_instruction
+@instruction
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start bringing this element into the second cache. It may lie outside the array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        address = pointer(context, builder, array, values[0], values[1], ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])
@@ -147,10 +145,10 @@ def _tile_rows(context: Any, builder: Any, grid: Any, values: Any) -> list[Any]:
         builder.add(builder.mul(builder.add(row, _INT64(n)), width), column) for n in range(4)
     ]
     line = ir.VectorType(ir.FloatType(), 4)
-    return [_address(context, builder, grid, array, start, line) for start in starts]
+    return [pointer(context, builder, grid, array, start, line) for start in starts]
 
 
-@_instruction
+@instruction
 def load_tile(_: Any, grid: Any, row: Any, column: Any) -> Any:
     """The four by four values of a 2-D float32 array from this corner on, row by row."""
 
@@ -158,35 +156,35 @@ def load_tile(_: Any, grid: Any, row: Any, column: Any) -> Any:
         a, b, c, d = (
             builder.load(at, align=4) for at in _tile_rows(context, builder, grid, values)
         )
-        halves = _shuffle(builder, a, b, [*range(8)]), _shuffle(builder, c, d, [*range(8)])
-        return _shuffle(builder, *halves, [*range(LANES)])
+        halves = shuffle(builder, a, b, [*range(8)]), shuffle(builder, c, d, [*range(8)])
+        return shuffle(builder, *halves, [*range(LANES)])
 
-    return _lanes(grid, types.intp, types.intp), emit
+    return LANES_TYPE(grid, types.intp, types.intp), emit
 
 
-@_instruction
+@instruction
 def store_tile(_: Any, grid: Any, row: Any, column: Any, tile: Any) -> Any:
     """Write what `load_tile` reads."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for line, address in enumerate(_tile_rows(context, builder, grid, values)):
-            part = _shuffle(builder, values[3], values[3], [*range(4 * line, 4 * line + 4)])
+            part = shuffle(builder, values[3], values[3], [*range(4 * line, 4 * line + 4)])
             builder.store(part, address, align=4)
 
-    return types.none(grid, types.intp, types.intp, _lanes), emit
+    return types.none(grid, types.intp, types.intp, LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """`left * right + addend`, rounded the same way wherever it is used."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _call(builder, "llvm.fmuladd.v16f32", *values)
 
-    return _lanes(_lanes, _lanes, _lanes), emit
+    return LANES_TYPE(LANES_TYPE, LANES_TYPE, LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
@@ -194,14 +192,14 @@ def total(_: Any, value: Any) -> Any:
         sums, width = values[0], LANES
         while width > 1:
             width //= 2
-            halves = [_shuffle(builder, sums, sums, [*range(at, at + width)]) for at in (0, width)]
+            halves = [shuffle(builder, sums, sums, [*range(at, at + width)]) for at in (0, width)]
             sums = builder.fadd(*halves)
         return builder.extract_element(sums, _INT32(0))
 
-    return types.float32(_lanes), emit
+    return types.float32(LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def at_most(_: Any, left: Any, right: Any) -> Any:
     """An integer whose bit i is set where lane i of `left` is at most that of `right`."""
 
@@ -209,10 +207,10 @@ def at_most(_: Any, left: Any, right: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(LANES))
         return builder.zext(bits, _INT64)
 
-    return types.int64(_lanes, _lanes), emit
+    return types.int64(LANES_TYPE, LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def one_if_at_most(_: Any, left: Any, right: Any) -> Any:
     """1 in each lane where `left` is at most `right`, and 0 elsewhere."""
 
@@ -220,10 +218,10 @@ def one_if_at_most(_: Any, left: Any, right: Any) -> Any:
         one, zero = (ir.Constant(_VECTOR, [value] * LANES) for value in (1.0, 0.0))
         return builder.select(builder.fcmp_ordered("<=", *values), one, zero)
 
-    return _lanes(_lanes, _lanes), emit
+    return LANES_TYPE(LANES_TYPE, LANES_TYPE), emit
 
 
-@_instruction
+@instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 
@@ -233,7 +231,7 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@_instruction
+@instruction
 def gather_pairs(_: Any, array: Any, start: Any, offsets: Any, first: Any) -> Any:
     """For sixteen `offsets` from `first` on, the values at `start + offset` and those after them.
 
@@ -248,18 +246,18 @@ def gather_pairs(_: Any, array: Any, start: Any, offsets: Any, first: Any) -> An
             pairs = ir.Constant(ir.VectorType(ir.DoubleType(), LANES // 2), None)
             for slot, lane in enumerate(order):
                 at = builder.add(values[3], _INT64(lane + shift))
-                offset = builder.load(_address(context, builder, offsets, values[2], at, _INT32))
+                offset = builder.load(pointer(context, builder, offsets, values[2], at, _INT32))
                 at = builder.add(values[1], builder.zext(offset, _INT64))
-                address = _address(context, builder, array, values[0], at, ir.DoubleType())
+                address = pointer(context, builder, array, values[0], at, ir.DoubleType())
                 pairs = builder.insert_element(pairs, builder.load(address, align=4), _INT32(slot))
             halves.append(builder.bitcast(pairs, _VECTOR))
         picks = [
             4 * (lane // 4) + 2 * (lane % 2) + LANES * (lane % 4 // 2) for lane in range(LANES)
         ]
         coordinates = [
-            _shuffle(builder, halves[0], halves[1], [pick + second for pick in picks])
+            shuffle(builder, halves[0], halves[1], [pick + second for pick in picks])
             for second in (0, 1)
         ]
         return context.make_tuple(builder, signature.return_type, coordinates)
 
-    return types.UniTuple(_lanes, 2)(array, types.intp, offsets, types.intp), emit
+    return types.UniTuple(LANES_TYPE, 2)(array, types.intp, offsets, types.intp), emit

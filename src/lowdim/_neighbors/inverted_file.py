@@ -3,24 +3,39 @@
 How many is measured, not assumed: as many as hold nearly all true neighbours of a sample of rows.
 """
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import row_blocks
 from lowdim._core.types import Array, Progress
-from lowdim._neighbors.panels import pack, scan
+from lowdim._neighbors.coded_scan import CodedRows, spares_work
+from lowdim._neighbors.codes import can_code
+from lowdim._neighbors.panels import Panels, every_cell, lay_out, pack, scan
 from lowdim._neighbors.shortlist import NO_ROW
 
 VERY_LARGE_ROWS = 200_000
 _TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE = 0.98, 0.95
 # Past a few seconds' work in all, a query's candidates are capped, to keep the search linear.
 _FREE_TERMS, _MOST_CANDIDATES = 200_000_000_000, 12_000
+# Wide rows crowd round a few hubs, whose large cells may hold this many times the cap.
+_MOST_CROWDING = 5
 # Smaller cells would be largely the padding of their last panel.
 _FEWEST_ROWS_PER_CELL = 100
-_TRIAL_ROWS = 400
+_TRIAL_ROWS, _CHECKED_ROWS = 400, 100
 _KMEANS_ROUNDS = 4
 _KMEANS_ROWS_PER_CELL = 24
 _QUERIES_PER_REPORT = 32_768
+
+
+class Plan(NamedTuple):
+    n_probes: int
+    recall: float
+    """The share of the trial's true neighbours that the probes held."""
+    share: float
+    """The share of all rows that they held."""
 
 
 class InvertedFile:
@@ -30,45 +45,94 @@ class InvertedFile:
         random = np.random.default_rng(seed)
         n_cells = np.ceil(min(2.5 * np.sqrt(len(points)), len(points) / _FEWEST_ROWS_PER_CELL))
         centres = _kmeans(points, int(n_cells), manhattan, random)
-        used, self.cells = np.unique(_assign(points, centres, manhattan), return_inverse=True)
-        self._centres = pack(centres[used], manhattan=manhattan)
-        self._panels = pack(points, manhattan=manhattan, cells=self.cells)
-        self._n_cells = len(used)
+        used, self._cells, self._sizes = np.unique(
+            _assign(points, centres, manhattan), return_inverse=True, return_counts=True
+        )
+        self._centres = _Scanner(centres[used], manhattan)
+        self._rows = _Scanner(points, manhattan, self._cells)
         self._trial = points[random.choice(len(points), _TRIAL_ROWS)]
-        self._plans: dict[int, tuple[int, float]] = {}
+        self._plans: dict[int, Plan] = {}
 
-    def plan(self, k: int) -> tuple[int, float]:
-        """How many cells to probe for k neighbours, and the share of them that this finds."""
+    def plan(self, k: int) -> Plan:
+        """How many cells to probe for k neighbours."""
         if k not in self._plans:
+            n_rows, width = self._rows.points.shape
             # One more than k, since a trial row finds itself first.
-            truth = scan(self._panels, self._trial, min(k + 1, len(self.cells)))[0][:, 1:]
-            by_distance, _ = scan(self._centres, self._trial, self._n_cells)
-            ranks = np.take_along_axis(np.argsort(by_distance), self.cells[truth], axis=1)
-            n_rows = len(self.cells)
+            truth = self._rows.scan(self._trial, min(k + 1, n_rows))[0][:, 1:]
+            by_distance, _ = self._centres.scan(self._trial, len(self._sizes))
+            ranks = np.take_along_axis(np.argsort(by_distance), self._cells[truth], axis=1)
             target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > VERY_LARGE_ROWS else _TARGET_RECALL
-            wanted = int(np.quantile(ranks, target)) + 1
-            candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // self._panels.values.size)
-            affordable = candidates * self._n_cells // n_rows
-            n_probes = max(1, min(wanted, affordable))
-            self._plans[k] = n_probes, float(np.mean(ranks < n_probes))
+            candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // (n_rows * width))
+            held = self._sizes[by_distance].mean(axis=0).cumsum()
+            n_probes = min(
+                int(np.quantile(ranks, target)) + 1,
+                candidates * len(self._sizes) // n_rows,
+                np.count_nonzero(held <= _MOST_CROWDING * candidates),
+            )
+            n_probes = max(1, int(n_probes))
+            recall = float(np.mean(ranks < n_probes))
+            self._plans[k] = Plan(n_probes, recall, held[n_probes - 1] / n_rows)
         return self._plans[k]
 
-    def search(self, queries: Array, k: int, progress: Progress) -> tuple[Array, Array]:
-        """Each query's k nearest rows, or nearly, and their distances as `scan` gives them."""
-        n_probes, _ = self.plan(k)
+    def search(self, queries: Array, k: int, progress: Progress) -> tuple[Array, Array, float]:
+        """Each query's k nearest rows, or nearly; their distances as `scan` has them; recall."""
+        plan = self.plan(k)
         rows = np.empty((len(queries), k), np.int32)
         distances = np.empty((len(queries), k), np.float32)
         for block in row_blocks(len(queries), _QUERIES_PER_REPORT):
-            probes, _ = scan(self._centres, queries[block], n_probes)
-            rows[block], distances[block] = scan(self._panels, queries[block], k, probes)
+            probes, _ = self._centres.scan(queries[block], plan.n_probes)
+            rows[block], distances[block] = self._rows.scan(queries[block], k, probes)
             progress("neighbours", block.stop / len(queries))
-        short = np.flatnonzero(rows[:, -1] == NO_ROW)
-        rows[short], distances[short] = scan(self._panels, queries[short], k)
+        if len(short := np.flatnonzero(rows[:, -1] == NO_ROW)):
+            rows[short], distances[short] = self._rows.scan(queries[short], k)
+        return rows, distances, plan.recall
+
+    @property
+    def order(self) -> Array:
+        """The rows cell by cell, which keeps near ones together."""
+        return np.argsort(self._cells, kind="stable")
+
+    def among_themselves(self, k: int, progress: Progress) -> tuple[Array, Array, float]:
+        """`search` for the rows themselves, in their `order`."""
+        order, points, coded = self.order, self._rows.points, self._rows.coded
+        # Comparing all pairs costs as much as probing half of the rows, and misses fewer.
+        if not (coded and spares_work(k, len(points)) and self.plan(k).share > 0.5):
+            return self.search(points[order], k, progress)
+        rows, distances, unsure = coded.among_themselves(order, k, progress)
+        checked = np.linspace(0, len(order) - 1, _CHECKED_ROWS, dtype=int)
+        again = np.union1d(np.flatnonzero(unsure), checked)
+        before = rows[checked]
+        rows[again], distances[again] = scan(self._rows.panels, points[order[again]], k)
+        found = (before[:, :, None] == rows[checked, None]).any(axis=1) | unsure[checked, None]
+        return rows, distances, float(found.mean())
+
+
+class _Scanner:
+    """Scans by codes where that spares work, and by floats wherever codes are too coarse."""
+
+    def __init__(self, points: Array, manhattan: bool, cells: Array | None = None) -> None:
+        self.points, self._manhattan = points, manhattan
+        self._layout = lay_out(len(points), cells)
+        is_coded = can_code(points.shape[1], manhattan=manhattan)
+        self.coded = CodedRows(points, self._layout) if is_coded else None
+
+    @cached_property
+    def panels(self) -> Panels:
+        return pack(self.points, manhattan=self._manhattan, layout=self._layout)
+
+    def scan(self, queries: Array, k: int, probes: Array | None = None) -> tuple[Array, Array]:
+        probes = every_cell(self._layout, len(queries)) if probes is None else probes
+        n_candidates = len(self.points) * probes.shape[1] / self._layout.n_cells
+        if not (self.coded and spares_work(k, n_candidates)):
+            return scan(self.panels, queries, k, probes)
+        rows, distances, unsure = self.coded.scan(queries, k, probes)
+        if unsure.any():
+            rows[unsure], distances[unsure] = scan(self.panels, queries[unsure], k, probes[unsure])
         return rows, distances
 
 
 def _assign(points: Array, centres: Array, manhattan: bool) -> Array:
-    return scan(pack(centres, manhattan=manhattan), points, 1)[0][:, 0]
+    return _Scanner(centres, manhattan).scan(points, 1)[0][:, 0]
 
 
 def _kmeans(points: Array, n_cells: int, manhattan: bool, random: np.random.Generator) -> Array:

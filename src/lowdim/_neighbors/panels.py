@@ -16,38 +16,60 @@ from lowdim._neighbors.shortlist import Shortlists, empty_shortlists, nearest_fi
 
 _CACHE_BYTES = 160_000
 _TERMS_PER_BLOCK = 2_000_000_000
-_QUERIES_AT_ONCE = 4
+TILE = 4
+
+
+class Layout(NamedTuple):
+    """Rows grouped into cells, and a cell's rows into panels of sixteen, padded with −1."""
+
+    rows: Array
+    cell_starts: Array
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.cell_starts) - 1
 
 
 class Panels(NamedTuple):
-    """Rows grouped into cells. A panel holds sixteen rows of one cell, column by column."""
+    """The values of each panel, column by column."""
 
     values: Array
-    rows: Array
-    cell_starts: Array
+    layout: Layout
     manhattan: bool
 
 
-def pack(points: Array, *, manhattan: bool, cells: Array | None = None) -> Panels:
-    """Lay out float32 `points` by their `cells`, or else in runs that fit the processor's cache."""
-    n_rows, width = points.shape
-    if cells is None:
-        cells = np.arange(n_rows) // (LANES * max(1, _CACHE_BYTES // (4 * LANES * width)))
+class Visits(NamedTuple):
+    """Which queries probe which cells, turn by turn."""
+
+    cells: Array
+    starts: Array
+    queries: Array
+
+
+def lay_out(n_rows: int, cells: Array | None = None) -> Layout:
+    """By the rows' `cells`, or else as one cell."""
+    cells = np.zeros(n_rows, np.intp) if cells is None else cells
     sizes = np.bincount(cells)
     cell_starts = np.concatenate([[0], np.cumsum(-(-sizes // LANES))])
     padding_before = LANES * cell_starts[:-1] - (np.cumsum(sizes) - sizes)
     rows = np.full(LANES * cell_starts[-1], -1, np.int32)
     rows[np.arange(n_rows) + np.repeat(padding_before, sizes)] = np.argsort(cells, kind="stable")
-    values = np.empty((cell_starts[-1], width, LANES), np.float32)
+    return Layout(rows, cell_starts)
+
+
+def pack(points: Array, *, manhattan: bool, layout: Layout | None = None) -> Panels:
+    """Float32 `points`, ready for `scan`."""
+    layout, width = layout or lay_out(len(points)), points.shape[1]
+    values = np.empty((layout.cell_starts[-1], width, LANES), np.float32)
 
     def fill(block: slice) -> None:
-        members = rows.reshape(-1, LANES)[block]
+        members = layout.rows.reshape(-1, LANES)[block]
         gathered = points[members]
         gathered[members < 0] = np.inf
         values[block] = gathered.transpose(0, 2, 1)
 
     map_blocks(fill, row_blocks(len(values), max(1, 20_000 // width)))
-    return Panels(values, rows, cell_starts, manhattan)
+    return Panels(values, layout, manhattan)
 
 
 def scan(
@@ -57,61 +79,80 @@ def scan(
 
     Returns the rows and their squared Euclidean or plain Manhattan distances.
     """
-    n_cells = len(panels.cell_starts) - 1
-    if probes is None:
-        probes = np.broadcast_to(np.arange(n_cells, dtype=np.int32), (len(queries), n_cells))
+    layout, width = panels.layout, queries.shape[1]
+    probes = every_cell(layout, len(queries)) if probes is None else probes
     rows = np.empty((len(queries), k), np.int32)
     distances = np.empty((len(queries), k), np.float32)
+    run = max(1, _CACHE_BYTES // (4 * LANES * width))
 
     def scan_block(block: slice) -> None:
-        visits = np.array(probes[block], np.int32, order="C")
-        lists = empty_shortlists(len(visits), k)
-        visitors = np.empty(visits.size, np.int64)
-        ends = np.zeros(2 * n_cells + 1, np.int64)
-        _scan_cells(panels, queries[block], visits, visitors, ends, lists)
+        lists = empty_shortlists(block.stop - block.start, k)
+        _scan_cells(panels, queries[block], sort_visits(layout, probes[block]), run, lists)
         rows[block], distances[block] = nearest_first(lists)
 
-    terms_per_query = panels.values.size * probes.shape[1] // n_cells
-    block_rows = int(np.clip(_TERMS_PER_BLOCK // terms_per_query, 32, 256))
-    map_blocks(scan_block, row_blocks(len(queries), block_rows))
+    map_blocks(scan_block, row_blocks(len(queries), queries_per_block(layout, probes, width)))
     return rows, distances
+
+
+def every_cell(layout: Layout, n_queries: int) -> Array:
+    """The probes of an exact search."""
+    return np.broadcast_to(np.arange(layout.n_cells, dtype=np.int32), (n_queries, layout.n_cells))
+
+
+def queries_per_block(layout: Layout, probes: Array, width: int) -> int:
+    """Enough to share the reading of a cell, and few enough for Ctrl-C to be heard."""
+    terms_per_query = len(layout.rows) * width * probes.shape[1] // layout.n_cells
+    return int(np.clip(_TERMS_PER_BLOCK // terms_per_query, 32, 256))
+
+
+def sort_visits(layout: Layout, probes: Array) -> Visits:
+    """Each query's nearest cell comes in a round before the others: it tightens the bound most."""
+    n_cells = layout.n_cells
+    starts, queries = np.zeros(2 * n_cells + 2, np.int64), np.empty(probes.size, np.int64)
+    _count_out(np.array(probes, np.int32, order="C"), starts, queries)
+    turns = np.flatnonzero(np.diff(starts[:-1]))
+    return Visits(turns % n_cells, np.append(starts[turns], probes.size), queries)
+
+
+@kernel
+def _count_out(probes: Array, starts: Array, queries: Array) -> None:
+    n_cells = len(starts) // 2 - 1
+    for query in range(len(probes)):
+        for rank in range(probes.shape[1]):
+            starts[probes[query, rank] + n_cells * (rank > 0) + 2] += 1
+    for turn in range(len(starts) - 1):
+        starts[turn + 1] += starts[turn]
+    for query in range(len(probes)):
+        for rank in range(probes.shape[1]):
+            turn = probes[query, rank] + n_cells * (rank > 0) + 1
+            queries[starts[turn]] = query
+            starts[turn] += 1
+
+
+@subroutine
+def tile_of(visits: Visits, first: int, stop: int) -> tuple[int, tuple[int, ...]]:
+    """Up to four of a turn's queries: how many, and those, repeated to fill four places."""
+    count, queries = stop - first if stop - first < TILE else TILE, visits.queries
+    second, third = first + (count > 1), first + 2 * (count > 2)
+    return count, (queries[first], queries[second], queries[third], queries[first + count - 1])
 
 
 @kernel
 def _scan_cells(
-    panels: Panels, queries: Array, probes: Array, visitors: Array, ends: Array, lists: Shortlists
+    panels: Panels, queries: Array, visits: Visits, run: int, lists: Shortlists
 ) -> None:
-    """Visit cell by cell, so that a cell is read once for all the queries that probe it."""
-    n_cells = len(panels.cell_starts) - 1
-    # A counting sort of the visits. Each query's nearest cell comes in a round of its own, before
-    # the others, since it tightens the bound the most.
-    for query in range(len(queries)):
-        for rank in range(probes.shape[1]):
-            ends[probes[query, rank] + n_cells * (rank > 0) + 1] += 1
-    for turn in range(2 * n_cells):
-        ends[turn + 1] += ends[turn]
-    for query in range(len(queries)):
-        for rank in range(probes.shape[1]):
-            turn = probes[query, rank] + n_cells * (rank > 0)
-            visitors[ends[turn]] = query
-            ends[turn] += 1
-
-    start = 0
-    for turn in range(2 * n_cells):
-        cell, stop = turn % n_cells, ends[turn]
-        for first in range(start, stop, _QUERIES_AT_ONCE):
-            count = stop - first if stop - first < _QUERIES_AT_ONCE else _QUERIES_AT_ONCE
-            tile = (
-                visitors[first],
-                visitors[first + 1 % count],
-                visitors[first + 2 % count],
-                visitors[first + 3 % count],
-            )
-            for panel in range(panels.cell_starts[cell], panels.cell_starts[cell + 1]):
-                distances = _tile_distances(panels, panel, queries, tile)
-                for slot in range(count):
-                    offer(lists, tile[slot], distances[slot], panels.rows, panel * LANES)
-        start = stop
+    """A `run` of panels stays in the processor's cache for all the queries that probe its cell."""
+    rows, cell_starts = panels.layout
+    for turn in range(len(visits.cells)):
+        cell, stop = visits.cells[turn], visits.starts[turn + 1]
+        end = cell_starts[cell + 1]
+        for start in range(cell_starts[cell], end, run):
+            for first in range(visits.starts[turn], stop, TILE):
+                count, tile = tile_of(visits, first, stop)
+                for panel in range(start, start + run if start + run < end else end):
+                    distances = _tile_distances(panels, panel, queries, tile)
+                    for slot in range(count):
+                        offer(lists, tile[slot], distances[slot], rows, panel * LANES)
     for query in range(len(queries)):
         trim(lists, query)
 

@@ -70,8 +70,7 @@ class PointIndex:
         if self._postings:
             indices, measured = self._postings.search(points, k)
         elif self._cells:
-            indices, measured = self._cells.search(points, k, progress)
-            _, recall = self._cells.plan(k)
+            indices, measured, recall = self._cells.search(points, k, progress)
         else:
             indices, measured = scan(self._panels, points, k)
         return Neighbors(indices, self._space.distances(measured), recall)
@@ -79,8 +78,12 @@ class PointIndex:
     def among_themselves(self, k: int, progress: Progress = silent) -> Neighbors:
         """Each indexed point's k nearest others, in an order that keeps near points together."""
         n_rows = self._points.shape[0]
-        order = np.argsort(self._cells.cells, kind="stable") if self._cells else np.arange(n_rows)
-        found = self.query(self._points[order] if self._cells else self._points, k + 1, progress)
+        if self._cells:
+            order = self._cells.order
+            indices, measured, recall = self._cells.among_themselves(k + 1, progress)
+            found = Neighbors(indices, self._space.distances(measured), recall)
+        else:
+            order, found = np.arange(n_rows), self.query(self._points, k + 1, progress)
         inverse = np.argsort(order).astype(np.int32)
 
         def drop_self(block: slice) -> None:

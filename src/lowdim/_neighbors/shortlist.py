@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lowdim._core.compile import subroutine
-from lowdim._core.lanes import LANES, at_most, lowest_bit, splat, store
+from lowdim._core.lanes import LANES, at_most, load, lowest_bit, splat, store
 from lowdim._core.types import Array
 
 NO_ROW = -1
@@ -42,7 +42,16 @@ def empty_shortlists(n_queries: int, k: int) -> Shortlists:
 
 def nearest_first(lists: Shortlists) -> tuple[Array, Array]:
     """The rows and distances of trimmed lists. A list that ran short ends in `NO_ROW`."""
-    keys = np.sort(lists.keys[:, : lists.k], axis=1)
+    return _split(np.sort(lists.keys[:, : lists.k], axis=1))
+
+
+def by_distance(rows: Array, distances: Array, k: int) -> tuple[Array, Array]:
+    """The k nearest of each line of `rows`, nearest first, and their distances."""
+    keys = distances.view(np.int32).astype(np.int64) << 32 | rows.view(np.uint32)
+    return _split(np.sort(keys, axis=1)[:, :k])
+
+
+def _split(keys: Array) -> tuple[Array, Array]:
     return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)
 
 
@@ -98,6 +107,23 @@ def offer(lists: Shortlists, query: int, distances: Any, rows: Array, first: int
     lists.counts[query] = count
     if count >= 2 * lists.k:
         _cut(lists, query)
+
+
+@subroutine
+def offer_to_each(lists: Shortlists, first: int, distances: Any, row: int) -> None:
+    """Consider one candidate for the sixteen queries from `first` on."""
+    within = at_most(distances, load(lists.bounds, first))
+    if within == 0:
+        return
+    store(lists.scratch, 0, distances)
+    while within:
+        lane = lowest_bit(within)
+        within &= within - 1
+        query = first + lane
+        lists.keys[query, lists.counts[query]] = np.int64(lists.scratch[lane]) << 32 | row
+        lists.counts[query] += 1
+        if lists.counts[query] >= 2 * lists.k:
+            _cut(lists, query)
 
 
 @subroutine
