@@ -22,7 +22,7 @@ from lowdim._neighbors.inverted_file import InvertedFile
 from lowdim._tsne.forces.cpu import CpuForces
 from lowdim._tsne.settings import neighbor_count
 
-DESCENT = ["attract", "repel", "move", "divergence"]
+DESCENT = ["sum_forces", "move", "divergence"]
 STAGES = ["neighbours", "affinities", *DESCENT, "the rest"]
 
 
@@ -75,8 +75,7 @@ def floors(X, model, candidates, bandwidth, arithmetic, edge_share=1.0):
         "neighbours": 2 * n_rows * candidates * width / arithmetic,
         # An edge is eight bytes.
         "affinities": 2 * 8 * edges / bandwidth,
-        "attract": steps * edge_share * 8 * edges / bandwidth,
-        "repel": steps * 2 * point * n_rows / bandwidth,
+        "sum_forces": steps * (edge_share * 8 * edges + 2 * point * n_rows) / bandwidth,
         "move": steps * 6 * point * n_rows / bandwidth,
         "divergence": 2 * 8 * edges / bandwidth,
     }
@@ -97,8 +96,7 @@ def main():
     model = TSNE(random_state=0).fit(X)
     seconds, rates = stage_seconds(model, X, CpuForces), cpu_rates()
     index = InvertedFile(X, manhattan=False, seed=0)
-    n_probes, _ = index.plan(neighbor_count(model.perplexity_, len(X)))
-    candidates = n_probes * len(X) / (index.cells.max() + 1)
+    candidates = len(X) * index.plan(neighbor_count(model.perplexity_, len(X))).share
     # A quarter of the edges are summed at every step, and the others at every fourth.
     least = floors(X, model, candidates, *rates, edge_share=0.25 + 0.75 / 4)
     print(f"{rates[0] / 1e9:.0f} GB/s, {2 * rates[1] / 1e9:.0f} GFLOP/s\n")

@@ -120,8 +120,7 @@ def test_leaves_are_compact(cp, dimensions):
 def test_divergence_and_gradient(cp, dimensions):
     P, Y = reference.affinities(rows(101), 10, 31)[0], clustered_map(101, dimensions, 0.1)
     forces, _ = both_forces(cp, P, Y)
-    forces.attract(light_edges_too=True)
-    forces.repel()
+    forces.sum_forces(light_edges_too=True)
     assert forces.divergence() == pytest.approx(reference.divergence(P, Y), rel=1e-5)
     expected = np.linalg.norm(reference.gradient(P, Y, 2.0))
     assert forces.gradient_norm(2.0) == pytest.approx(expected, rel=1e-4)
@@ -134,7 +133,6 @@ def test_moves_are_those_of_the_cpu(cp, dimensions, scale):
     on_gpu, on_cpu = both_forces(cp, P, Y)
     for forces in on_gpu, on_cpu:
         for step in Step(12.0, 0.97, 1.3), Step(2.0, 0.9, 0.5), Step(1.0, 0.6, 1.0):
-            forces.attract(light_edges_too=True)
-            forces.repel()
+            forces.sum_forces(light_edges_too=True)
             forces.move(step)
     assert relative_error(on_gpu.positions() - Y, on_cpu.positions() - Y) < 1e-3

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_swiss_roll
 
+import lowdim
 from lowdim._neighbors.graph import NeighborIndex, Points
 
 RANDOM = np.random.default_rng(0)
@@ -86,3 +87,9 @@ def test_sparse_and_dense_queries_agree():
     assert np.array_equal(found.indices, index.query(SPARSE[:50], 5).indices)
     assert np.array_equal(found.indices[:, 0], np.arange(50))
     assert not found.distances[:, 0].any()
+
+
+def test_a_sparse_search_of_hours_is_refused_with_the_cure():
+    X = sparse.random_array((1_200_000, 1000), density=0.002, format="csr", rng=0)
+    with pytest.raises(lowdim.InputError, match=r"about 1\d minutes.*TruncatedSVD"):
+        nearest_neighbors(X, 5)

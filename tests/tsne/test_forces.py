@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import tsne_reference as reference
-from scipy import sparse
+from scipy import fft, sparse
 from tsne_reference import clustered_map, relative_error
 
+from lowdim._blocks.threads import threads
 from lowdim._tsne import optimiser
 from lowdim._tsne.affinities import Affinities
+from lowdim._tsne.forces.convolution import Convolution
 from lowdim._tsne.forces.cpu import CpuForces
 from lowdim._tsne.forces.grid import Grid
 from lowdim._tsne.forces.kd_tree import padded
@@ -58,7 +60,7 @@ def test_exact_repulsion(n_rows, dimensions):
 @pytest.mark.parametrize(("opening", "tolerance"), [(0.2, 0.015), (0.5, 0.08)])
 def test_tree_repulsion(scale, dimensions, opening, tolerance):
     Y = clustered_map(1500, dimensions, scale)
-    assert max(errors(Repulsion(len(Y), dimensions, opening), Y)) < tolerance
+    assert max(errors(Repulsion(len(Y), dimensions, opening).method_for(Y), Y)) < tolerance
 
 
 def test_a_tree_stays_right_when_points_move_between_builds():
@@ -75,21 +77,36 @@ def test_a_tree_stays_right_when_points_move_between_builds():
 def test_mesh_repulsion(scale, step, tolerance):
     Y = clustered_map(2000, 2, scale) * np.float32([1, 0.6]) + 7
     mesh = MeshRepulsion(Grid.covering(np.ptp(Y, axis=0), step))
-    force_error, normaliser_error = errors(lambda at, push: mesh(at, Y.min(axis=0), push), Y)
+    mesh.low = Y.min(axis=0)
+    force_error, normaliser_error = errors(mesh, Y)
     assert force_error < tolerance
     assert normaliser_error < tolerance / 10
+
+
+@pytest.mark.parametrize("shape", [(16, 32), (48, 80), (144, 64), (400, 240)])
+def test_convolution_is_scipys_at_any_thread_count(shape):
+    grid, charges = Grid(0.65, shape), np.random.default_rng(0).random(shape, np.float32)
+    size = 2 * shape[1], 2 * shape[0]
+    waves = fft.rfftn(charges.astype(float), size, axes=(1, 0)) * grid.spectrum()
+    expected = fft.irfftn(waves, size, axes=(1, 0))[: shape[0], : shape[1]]
+    results = [charges.copy(), charges.copy()]
+    for count, nodes in zip((1, 3), results, strict=True):
+        with threads(count):
+            Convolution(grid)(nodes)
+    np.testing.assert_allclose(results[0], expected, rtol=1e-5)
+    assert np.array_equal(*results)
 
 
 def test_a_far_outlier_does_not_size_the_mesh():
     Y = clustered_map(30_000, 2)
     push = np.empty_like(Y)
     compact = Repulsion(len(Y), 2, 0.5)
-    expected = compact(Y, push)
+    expected = compact.method_for(Y)(Y, push)
     assert compact._mesh is not None
 
     Y[0] = 1e5
     stretched = Repulsion(len(Y), 2, 0.5)
-    assert stretched(Y, push) == pytest.approx(expected, rel=0.03)
+    assert stretched.method_for(Y)(Y, push) == pytest.approx(expected, rel=0.03)
     assert stretched._mesh is None
 
 
@@ -102,8 +119,7 @@ def test_one_step_and_its_measures(dimensions):
     assert forces.divergence() == pytest.approx(reference.divergence(P, Y), rel=1e-5)
 
     step = Step(exaggeration=2.0, momentum=0.9, rate=0.5)
-    forces.attract(light_edges_too=True)
-    forces.repel()
+    forces.sum_forces(light_edges_too=True)
     gradient = reference.gradient(P, Y, step.exaggeration)
     assert forces.gradient_norm(step.exaggeration) == pytest.approx(
         np.linalg.norm(gradient), rel=1e-4

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from lowdim._core.errors import InputError
@@ -118,3 +118,18 @@ def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> list[
             if not helper.cancel():
                 helper.result()
     return outcomes
+
+
+def map_blocks_beside(
+    other: Callable[[], None], work: Callable[[Item], None], blocks: Sequence[Item]
+) -> None:
+    """Do `work` on the blocks while `other` runs, which may use half of the threads."""
+    half = max(1, thread_count() // 2)
+
+    def run_other() -> None:
+        with threads(half):
+            other()
+
+    jobs: list[Callable[[], None]] = [run_other, *(partial(work, block) for block in blocks)]
+    with threads(thread_count() - half + 1):
+        map_blocks(lambda job: job(), jobs)

@@ -28,8 +28,8 @@ def add_products(_: Any, sums: Any, panel: Any, offset: Any, codes: Any, start: 
     """Add to each row's `sums` its four unsigned bytes in `panel` times four signed `codes`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = builder.load(pointer(context, builder, panel, *values[1:3], _BYTES), align=1)
-        word = builder.load(pointer(context, builder, codes, *values[3:5], _INT32), align=1)
+        rows = builder.load(pointer(context, builder, panel, values[1], values[2], _BYTES), align=1)
+        word = builder.load(pointer(context, builder, codes, values[3], values[4], _INT32), align=1)
         one = builder.insert_element(ir.VectorType(_INT32, LANES)(None), word, _INT32(0))
         query = builder.bitcast(shuffle(builder, one, one, [0] * LANES), _BYTES)
         # LLVM knows this saturating sum of two products as one instruction, PMADDUBSW.

@@ -25,6 +25,7 @@ _MOST_CROWDING = 5
 # Smaller cells would be largely the padding of their last panel.
 _FEWEST_ROWS_PER_CELL = 100
 _TRIAL_ROWS, _CHECKED_ROWS = 400, 100
+_ROUNDING = 1 + 1e-5
 _KMEANS_ROUNDS = 4
 _KMEANS_ROWS_PER_CELL = 24
 _QUERIES_PER_REPORT = 32_768
@@ -101,9 +102,10 @@ class InvertedFile:
         rows, distances, unsure = coded.among_themselves(order, k, progress)
         checked = np.linspace(0, len(order) - 1, _CHECKED_ROWS, dtype=int)
         again = np.union1d(np.flatnonzero(unsure), checked)
-        before = rows[checked]
+        before = distances[checked]
         rows[again], distances[again] = scan(self._rows.panels, points[order[again]], k)
-        found = (before[:, :, None] == rows[checked, None]).any(axis=1) | unsure[checked, None]
+        # By distance, since any row that ties for the last place is as good as another.
+        found = (before <= _ROUNDING * distances[checked, -1:]) | unsure[checked, None]
         return rows, distances, float(found.mean())
 
 

@@ -109,24 +109,24 @@ def sort_visits(layout: Layout, probes: Array) -> Visits:
     """Each query's nearest cell comes in a round before the others: it tightens the bound most."""
     n_cells = layout.n_cells
     starts, queries = np.zeros(2 * n_cells + 2, np.int64), np.empty(probes.size, np.int64)
-    _count_out(np.array(probes, np.int32, order="C"), starts, queries)
+    _count_out(
+        np.add(probes, n_cells * (np.arange(probes.shape[1]) > 0), order="C"), starts, queries
+    )
     turns = np.flatnonzero(np.diff(starts[:-1]))
     return Visits(turns % n_cells, np.append(starts[turns], probes.size), queries)
 
 
 @kernel
-def _count_out(probes: Array, starts: Array, queries: Array) -> None:
-    n_cells = len(starts) // 2 - 1
-    for query in range(len(probes)):
-        for rank in range(probes.shape[1]):
-            starts[probes[query, rank] + n_cells * (rank > 0) + 2] += 1
+def _count_out(turns: Array, starts: Array, queries: Array) -> None:
+    for query in range(len(turns)):
+        for turn in turns[query]:
+            starts[turn + 2] += 1
     for turn in range(len(starts) - 1):
         starts[turn + 1] += starts[turn]
-    for query in range(len(probes)):
-        for rank in range(probes.shape[1]):
-            turn = probes[query, rank] + n_cells * (rank > 0) + 1
-            queries[starts[turn]] = query
-            starts[turn] += 1
+    for query in range(len(turns)):
+        for turn in turns[query]:
+            queries[starts[turn + 1]] = query
+            starts[turn + 1] += 1
 
 
 @subroutine

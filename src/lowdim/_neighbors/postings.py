@@ -29,6 +29,11 @@ class Postings:
         padding = np.full(-points.shape[0] % LANES, np.inf)
         self._sizes = np.concatenate([self._row_sizes(points), padding])
 
+    @property
+    def terms_among_themselves(self) -> float:
+        """The work of searching for every row: each pair, and each column that a pair shares."""
+        return len(self._sizes) ** 2 + float(np.square(np.diff(self._columns.starts) * 1.0).sum())
+
     def search(self, queries: Matrix, k: int) -> tuple[Array, Array]:
         """Each query's k nearest rows, and their squared Euclidean or Manhattan distances."""
         rows = np.arange(len(self._sizes), dtype=np.int32)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix, Progress, silent
 from lowdim._neighbors.inverted_file import InvertedFile
 from lowdim._neighbors.panels import pack, scan
@@ -15,6 +16,8 @@ from lowdim._neighbors.space import Space
 # Exact search takes rows² × columns terms. Below either limit, building cells would not pay.
 _EXACT_ROWS = 5_000
 _EXACT_TERMS = 8_000_000_000
+# The sparse search has no approximate form. This much work takes two cores about ten minutes.
+_MOST_SPARSE_TERMS, _SPARSE_MINUTES = 1e12, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,7 @@ class PointIndex:
     ) -> None:
         self._space, self._points = space, points
         manhattan = space.metric == "manhattan"
+        self._insists = bool(exact)
         if exact is None:
             n_rows, width = points.shape
             exact = n_rows <= _EXACT_ROWS or n_rows**2 * max(width, 32) <= _EXACT_TERMS
@@ -78,6 +82,8 @@ class PointIndex:
     def among_themselves(self, k: int, progress: Progress = silent) -> Neighbors:
         """Each indexed point's k nearest others, in an order that keeps near points together."""
         n_rows = self._points.shape[0]
+        if self._postings and not self._insists:
+            _refuse_long_search(n_rows, self._postings.terms_among_themselves)
         if self._cells:
             order = self._cells.order
             indices, measured, recall = self._cells.among_themselves(k + 1, progress)
@@ -95,3 +101,12 @@ class PointIndex:
 
         map_blocks(drop_self, row_blocks(n_rows, 2048))
         return Neighbors(found.indices[:, 1:], found.distances[:, 1:], found.recall, order)
+
+
+def _refuse_long_search(n_rows: int, terms: float) -> None:
+    if terms > _MOST_SPARSE_TERMS:
+        raise InputError(
+            f"Comparing every pair of these {n_rows:,} sparse rows would take two cores about "
+            f"{_SPARSE_MINUTES * terms / _MOST_SPARSE_TERMS:,.0f} minutes. Reduce them first, for "
+            'example with lowdim.TruncatedSVD(50). To wait instead, give TSNE search="exact".'
+        )

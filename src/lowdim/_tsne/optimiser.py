@@ -29,8 +29,7 @@ LONGEST_MOVE = 3.0
 class Forces(Protocol):
     """A map in the making, on one device. Only the last three methods read from that device."""
 
-    def attract(self, *, light_edges_too: bool) -> None: ...
-    def repel(self) -> None: ...
+    def sum_forces(self, *, light_edges_too: bool) -> None: ...
     def move(self, step: Step) -> None: ...
     def gradient_norm(self, exaggeration: float) -> float: ...
     def divergence(self) -> float: ...
@@ -64,8 +63,7 @@ def descend(forces: Forces, schedule: Schedule, stopping: Stopping, progress: Pr
     for done, step in enumerate(schedule.steps):
         if done == schedule.exaggerated:
             exaggerated_divergence = forces.divergence()
-        forces.attract(light_edges_too=done % _STEPS_PER_LIGHT_SUM == 0)
-        forces.repel()
+        forces.sum_forces(light_edges_too=done % _STEPS_PER_LIGHT_SUM == 0)
         forces.move(step)
         progress("t-SNE", (done + 1) / len(schedule.steps))
         # A map that exaggeration has shrunk has a tiny gradient too, until it has had time to grow.

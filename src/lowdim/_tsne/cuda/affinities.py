@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lowdim._blocks.cuda import DeviceArray, Kernels, cupy
 from lowdim._blocks.threads import row_blocks
-from lowdim._tsne.calibration import calibrate
+from lowdim._tsne.cuda.calibration import calibrate
 
 _CALIBRATION_CELLS = 1 << 23
 

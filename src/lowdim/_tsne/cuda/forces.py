@@ -30,11 +30,9 @@ class CudaForces:
         self._pulls = cp.zeros((self._n_rows, _SHARES, 4), cp.float32)
         self._tree = CudaTree(self._n_rows, min(_OPENING_PER_ANGLE * angle, _WIDEST_OPENING))
 
-    def attract(self, *, light_edges_too: bool) -> None:
+    def sum_forces(self, *, light_edges_too: bool) -> None:
         """Every edge is summed at every step, as here the tree costs more than all of them."""
         KERNELS("attract", self._n_rows * _SHARES, *self._edges, self._positions, self._pulls)
-
-    def repel(self) -> None:
         self._normaliser = self._tree(self._positions, self._push)
 
     def move(self, step: Step) -> None:

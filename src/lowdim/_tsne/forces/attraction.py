@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lowdim._core.compile import kernel, subroutine
-from lowdim._core.lanes import LANES, gather_pairs, load, splat, store
+from lowdim._core.lanes import LANES, gather_pairs, load, prefetch, splat, store
 from lowdim._core.types import Array, Matrix
 
 # Rows are sorted by their number of edges only within a window, to stay near their neighbours.
 _WINDOW = 512
+# Among the gathers, the processor does not fetch the edges ahead by itself.
+_AHEAD = 512
 
 
 class Edges(NamedTuple):
@@ -82,20 +84,11 @@ def attract(edges: Edges, positions: Array, scratch: Array, pull: Array, stiffne
     """Write the pull on the rows of `edges`, and their Σ p·q. `scratch` is four sets of lanes."""
     for bundle in range(len(edges.starts) - 1):
         own = _own_positions(edges, bundle, positions, scratch)
-        pull_x = pull_y = pull_z = strengths = splat(0.0)
-        for first in range(edges.starts[bundle], edges.starts[bundle + 1], LANES):
-            dx, dy, dz, softened = _separations(own, edges, first, positions)
-            strength = load(edges.weights, first) / softened
-            pull_x, pull_y, pull_z = (
-                pull_x + strength * dx,
-                pull_y + strength * dy,
-                pull_z + strength * dz,
-            )
-            strengths = strengths + strength
-        store(scratch, 0, pull_x)
-        store(scratch, LANES, pull_y)
-        store(scratch, 2 * LANES, pull_z)
-        store(scratch, 3 * LANES, strengths)
+        # Two copies of the loop, as one that allowed for depth would run out of registers.
+        if positions.shape[1] == 2:
+            _sum_bundle(edges, bundle, positions, own, False, scratch)
+        else:
+            _sum_bundle(edges, bundle, positions, own, True, scratch)
         for lane in range(LANES):
             row = edges.rows[bundle * LANES + lane]
             if row >= 0:
@@ -115,11 +108,28 @@ def _weights_over_similarities(
     for bundle in range(len(edges.starts) - 1):
         own = _own_positions(edges, bundle, positions, scratch)
         for first in range(edges.starts[bundle], edges.starts[bundle + 1], LANES):
-            store(
-                ratios,
-                first,
-                load(edges.weights, first) * _separations(own, edges, first, positions)[3],
-            )
+            softened = _separations(own, edges, first, positions, positions.shape[1] > 2)[3]
+            store(ratios, first, load(edges.weights, first) * softened)
+
+
+@subroutine
+def _sum_bundle(
+    edges: Edges, bundle: int, positions: Array, own: Any, has_depth: bool, sums: Array
+) -> None:
+    pull_x = pull_y = pull_z = strengths = splat(0.0)
+    for first in range(edges.starts[bundle], edges.starts[bundle + 1], LANES):
+        prefetch(edges.offsets, first + _AHEAD)
+        prefetch(edges.weights, first + _AHEAD)
+        dx, dy, dz, softened = _separations(own, edges, first, positions, has_depth)
+        strength = load(edges.weights, first) / softened
+        pull_x, pull_y = pull_x + strength * dx, pull_y + strength * dy
+        if has_depth:
+            pull_z = pull_z + strength * dz
+        strengths = strengths + strength
+    store(sums, 0, pull_x)
+    store(sums, LANES, pull_y)
+    store(sums, 2 * LANES, pull_z)
+    store(sums, 3 * LANES, strengths)
 
 
 @subroutine
@@ -133,12 +143,12 @@ def _own_positions(edges: Edges, bundle: int, positions: Array, scratch: Array) 
 
 
 @subroutine
-def _separations(own: Any, edges: Edges, first: int, positions: Array) -> Any:
+def _separations(own: Any, edges: Edges, first: int, positions: Array, has_depth: bool) -> Any:
     """dx, dy, dz and 1 + d² along sixteen edges."""
     x, y = gather_pairs(positions, 0, edges.offsets, first)
     dx, dy = own[0] - x, own[1] - y
     softened = splat(1.0) + dx * dx + dy * dy
-    if positions.shape[1] == 2:
+    if not has_depth:
         return dx, dy, splat(0.0), softened
     dz = own[2] - gather_pairs(positions, 2, edges.offsets, first)[0]
     return dx, dy, dz, softened + dz * dz

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.compile import kernel
+from lowdim._blocks.threads import map_blocks, map_blocks_beside, row_blocks
+from lowdim._core.compile import kernel, subroutine
 from lowdim._core.lanes import LANES
 from lowdim._core.types import Array
 from lowdim._tsne.affinities import Affinities
 from lowdim._tsne.forces.attraction import Edges, attract, edge_divergence, split_edges
 from lowdim._tsne.forces.kd_tree import padded
+from lowdim._tsne.forces.mesh import MeshRepulsion
 from lowdim._tsne.forces.repulsion import Repulsion
 from lowdim._tsne.forces.tree import TreeRepulsion
 from lowdim._tsne.optimiser import BRAKE, LEAST_STIFFNESS, LIGHT_EDGE, LONGEST_MOVE, LOOK_AHEAD
 from lowdim._tsne.schedule import Step
 
-_ROWS_PER_MOVE = 16_384
+_ROWS_PER_MOVE = 100_000
 _DIVERGENCE_OPENING = 0.25
 
 
@@ -42,7 +43,7 @@ class CpuForces:
 
         self._edges = map_blocks(lay_out, range(len(strips)))
 
-    def attract(self, *, light_edges_too: bool) -> None:
+    def sum_forces(self, *, light_edges_too: bool) -> None:
         def attract_strip(edges: tuple[Edges, Edges]) -> None:
             scratch = np.zeros((4, LANES), np.float32)
             for kind in range(1 + light_edges_too):
@@ -50,10 +51,16 @@ class CpuForces:
                     edges[kind], self._positions, scratch, self._pulls[kind], self._stiffness[kind]
                 )
 
-        map_blocks(attract_strip, self._edges)
+        def repel() -> None:
+            self._normaliser = method(self._positions, self._push)
 
-    def repel(self) -> None:
-        self._normaliser = self._repulsion(self._positions, self._push)
+        method = self._repulsion.method_for(self._positions)
+        # A mesh has serial parts and short parallel ones, which the attraction can hide.
+        if isinstance(method, MeshRepulsion):
+            map_blocks_beside(repel, attract_strip, self._edges)
+        else:
+            map_blocks(attract_strip, self._edges)
+            repel()
 
     def move(self, step: Step) -> None:
         push_scale = len(self._positions) / (self._normaliser * step.exaggeration)
@@ -61,9 +68,8 @@ class CpuForces:
         def move_block(rows: slice) -> None:
             forces = self._pulls[0, rows], self._pulls[1, rows], self._push[rows]
             stiffness = self._stiffness[0, rows], self._stiffness[1, rows]
-            _move(
-                self._positions[rows], self._velocities[rows], forces, stiffness, push_scale, step
-            )
+            state = self._positions[rows], self._velocities[rows]
+            _move(*state, forces, stiffness, push_scale, step)
 
         map_blocks(move_block, row_blocks(len(self._positions), _ROWS_PER_MOVE))
 
@@ -94,20 +100,40 @@ def _move(
     push_scale: float,
     step: Step,
 ) -> None:
-    heavy, light, push = forces
+    # With the width a constant, the compiler can vectorise across rows.
+    if positions.shape[1] == 2:
+        _move_rows(positions, velocities, forces, stiffness, push_scale, step, 2)
+    else:
+        _move_rows(positions, velocities, forces, stiffness, push_scale, step, 4)
+
+
+@subroutine
+def _move_rows(
+    positions: Array,
+    velocities: Array,
+    forces: tuple[Array, Array, Array],
+    stiffness: tuple[Array, Array],
+    push_scale: float,
+    step: Step,
+    width: int,
+) -> None:
+    heavy, light, push = forces[0].flat, forces[1].flat, forces[2].flat
+    places, speeds = positions.flat, velocities.flat
     one, longest, scale = np.float32(1), np.float32(LONGEST_MOVE), np.float32(push_scale)
     for row in range(len(positions)):
         softness = one / (stiffness[0][row] + stiffness[1][row] + np.float32(LEAST_STIFFNESS))
         strain = np.float32(0)
-        for axis in range(positions.shape[1]):
-            gradient = heavy[row, axis] + light[row, axis] - scale * push[row, axis]
+        for axis in range(width):
+            at = row * width + axis
+            gradient = heavy[at] + light[at] - scale * push[at]
             strain += gradient * gradient * softness
         # A row under strain is rattling, not drifting with its neighbours, so it keeps less speed.
         momentum = np.float32(step.momentum) / (one + np.float32(BRAKE) * strain)
-        for axis in range(positions.shape[1]):
-            gradient = heavy[row, axis] + light[row, axis] - scale * push[row, axis]
-            before = velocities[row, axis]
+        for axis in range(width):
+            at = row * width + axis
+            gradient = heavy[at] + light[at] - scale * push[at]
+            before = speeds[at]
             after = momentum * before - np.float32(step.rate) * softness * gradient
             after = longest if after > longest else -longest if after < -longest else after
-            velocities[row, axis] = after
-            positions[row, axis] += after + np.float32(LOOK_AHEAD) * (after - before)
+            speeds[at] = after
+            places[at] += after + np.float32(LOOK_AHEAD) * (after - before)

@@ -35,11 +35,14 @@ class Grid:
         return np.asarray(low - _MARGIN_BEFORE * self.step, np.float32)
 
     def spectrum(self) -> Array:
-        """The transform of 1 / (1 + d²), less the blur of the splines on the way in and out."""
+        """The transform of 1 / (1 + d²), less the blur of the splines on the way in and out.
+
+        Down the columns it has only the frequencies from zero up.
+        """
         x, y = (np.square(np.arange(side + 1, dtype=np.float32) * self.step) for side in self.shape)
         x_blur, y_blur = (
             np.sinc(np.arange(side + 1, dtype=np.float32) / (2 * side)) ** 8 for side in self.shape
         )
         # The kernel is even, so its transform is a cosine transform of one quadrant.
         quadrant = fft.dctn(1 / (1 + x[:, None] + y), type=1) / (x_blur[:, None] * y_blur)
-        return np.concatenate([quadrant, quadrant[-2:0:-1]])
+        return np.concatenate([quadrant, quadrant[:, -2:0:-1]], axis=1)

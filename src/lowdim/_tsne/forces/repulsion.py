@@ -14,9 +14,10 @@ _MESH_STEP_PER_ANGLE = 1.3
 _LARGEST_MESH_STEP = 0.8
 # On a smaller map the potential is too flat for float32, and the tree has few cells to open.
 _SMALLEST_MESH_EXTENT = 1.0
+_SIDE_BY_SIDE = 256
 
 # Costs in nanoseconds. They are constants and not timings, so that one seed gives one map.
-_MESH_FIXED, _MESH_PER_NODE, _MESH_PER_POINT = 600_000, 30, 15
+_MESH_FIXED, _MESH_PER_NODE, _MESH_PER_POINT = 600_000, 22, 15
 _TREE_PER_POINT_AND_LEVEL = 14
 
 
@@ -32,15 +33,16 @@ class Repulsion:
         spare = tree_cost - _MESH_FIXED - _MESH_PER_POINT * n_rows
         self._most_nodes = spare / _MESH_PER_NODE if dimensions == 2 and opening > 0 else 0
 
-    def __call__(self, positions: Array, push: Array) -> float:
-        """Write the push on each point, and return the normaliser Z = Σ q over all pairs."""
+    def method_for(self, positions: Array) -> MeshRepulsion | TreeRepulsion:
+        """Call it to write the push on each point, and to get the normaliser Z = Σ q."""
         if self._most_nodes > 0:
             low, extent = _bounds(positions)
             if grid := self._affordable_grid(extent):
                 if self._mesh is None or self._mesh.grid != grid:
                     self._mesh = MeshRepulsion(grid)
-                return self._mesh(positions, low, push)
-        return self._tree(positions, push)
+                self._mesh.low = low
+                return self._mesh
+        return self._tree
 
     def _affordable_grid(self, extent: Array) -> Grid | None:
         if not _SMALLEST_MESH_EXTENT < extent.max() < self._most_nodes * self._mesh_step:
@@ -50,6 +52,11 @@ class Repulsion:
 
 
 def _bounds(positions: Array) -> tuple[Array, Array]:
-    axes = np.ascontiguousarray(positions.T)
+    # NumPy is quick only along long lines, so many points are laid side by side.
+    lines = positions[: len(positions) // _SIDE_BY_SIDE * _SIDE_BY_SIDE].reshape(
+        -1, 2 * _SIDE_BY_SIDE
+    )
+    ends = [lines.min(axis=0), lines.max(axis=0), positions[-_SIDE_BY_SIDE:].ravel()]
+    axes = np.concatenate(ends).reshape(-1, 2).T.copy()
     low = axes.min(axis=1)
     return low, axes.max(axis=1) - low
