@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import lowdim
-from lowdim._findings.anonymous import anonymous_columns, is_anonymous
+from lowdim._findings.anonymous import anonymous_columns
 from lowdim._findings.drivers import find_drivers
 
 NAMES = ["age", "pay", "rent", "debt", "hours", "kids"]
@@ -113,5 +113,8 @@ def test_an_embedding_is_known_by_its_values_whatever_its_name():
     rng = np.random.default_rng(0)
     X, names = rng.normal(size=(100, 300)), [f"ada_{n}" for n in range(300)]
     amounts = np.exp(X + rng.normal(size=300))
-    found = [is_anonymous(lowdim.read(frame(each, names))) for each in (X, X.clip(0), amounts)]
+    found = [
+        anonymous_columns(lowdim.read(frame(each, names))) == set(names)
+        for each in (X, X.clip(0), amounts)
+    ]
     assert found == [True, True, False]

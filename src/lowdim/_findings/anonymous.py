@@ -16,7 +16,6 @@ _BLAND = re.compile(
 )
 _FEWEST_BLAND, _FEWEST_EMBEDDED, _FEWEST_UNSIGNED = 16, 32, 256
 _EXAMINED_ROWS = 200
-_NEARLY_ALL = 0.9
 
 
 def anonymous_columns(table: Table) -> set[str]:
@@ -34,12 +33,6 @@ def anonymous_columns(table: Table) -> set[str]:
         ):
             anonymous.update(table.features[position] for position in positions)
     return anonymous
-
-
-def is_anonymous(table: Table) -> bool:
-    """Whether the rows are pictures, or nearly all features are anonymous."""
-    enough = max(_NEARLY_ALL * len(table.features), 1)
-    return bool(table.image_shape) or len(anonymous_columns(table)) >= enough
 
 
 def _is_embedding(table: Table, columns: list[int]) -> bool:

@@ -9,10 +9,11 @@ from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
 from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall
-from lowdim.quality._distances import Distances, distances_of
-from lowdim.quality._every_row import distances_to, every_rows_recall, is_affordable, recall_of
+from lowdim.quality._distances import Distances, distances_of, distances_to
+from lowdim.quality._every_row import every_rows_recall, is_affordable, recall_of
 from lowdim.quality._measure import rank_score, recall_by_row, rows_within_budget, triplet_score
 from lowdim.quality._ranks import rank
+from lowdim.quality._tabulated import tabulated
 
 _NEIGHBORS = 10
 # Above this share of neighbours kept, nearness in the result is a good guide in any table.
@@ -113,7 +114,8 @@ def measure(
         no_rows = np.zeros(0, np.intp)
         return Faithfulness({}, metric, 0, no_rows, np.full(X.shape[0], np.nan), no_rows[:, None])
     reduced_metric = metric if nested and metric == "cosine" else "euclidean"
-    original, reduced = distances_of(X, metric), distances_of(Y, reduced_metric)
+    original = tabulated(distances_of(X, metric))
+    reduced = tabulated(distances_of(Y, reduced_metric))
     n_rows = original.n_rows
     k = int(np.clip((n_rows - 1) // 2, 1, _NEIGHBORS))
     size = rows_within_budget(original, reduced)
@@ -151,7 +153,10 @@ def measure(
         # In thousands of noisy columns the nearest rows are mostly luck, which a lead-in sheds.
         if (recall := recall_by_row(in_seen.ranks).mean()) > _CLEAR_GAIN * scores["knn_recall"]:
             judged, true, led_in = seen, in_seen.nearest, float(recall)
-    dimension = local_dimension(judged.lengths(distances_to(judged, rows[some], true)))
+    yardstick = None
+    if is_map:
+        lengths = judged.lengths(distances_to(judged, rows[some], true))
+        yardstick = noise_recall(n_rows, local_dimension(lengths))
 
     curve = None
     if nested:
@@ -167,9 +172,9 @@ def measure(
         measured_rows=rows,
         row_recall=row_recall,
         true_neighbors=in_original.nearest,
-        noise_recall=noise_recall(n_rows, dimension) if is_map else None,
+        noise_recall=yardstick,
         led_in_recall=led_in,
-        is_round=is_map and metric != "precomputed" and is_round(judged.points(rows[some])),
+        is_round=is_map and metric != "precomputed" and is_round(judged.coordinates(rows[some])),
         equidistant=max(equidistant, _nearly_equidistant(original, rows, in_original.nearest)),
         recall_by_dimensions=curve,
     )

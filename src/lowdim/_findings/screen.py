@@ -67,7 +67,7 @@ class Screen:
         self.columns = np.arange(X.shape[1])
         if X.shape[1] > _MOST_COLUMNS and not sparse.issparse(X):
             self.columns = _telling_columns(X)
-            X = X[:, self.columns]
+            X = np.take(X, self.columns, axis=1)
         width = X.shape[1]
         stored = X.nnz / n_rows + 1 if sparse.issparse(X) else width
         rows = sample_rows(n_rows, int(np.clip(_SAMPLE_CELLS / stored, *_SAMPLE_ROWS)))

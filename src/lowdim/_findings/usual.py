@@ -20,6 +20,7 @@ _BLOCK_CELLS = 2**17
 _FEWEST_OTHERS = 5
 _TIED_ROOM = 300
 _FEWEST_POOLED_CELLS = 400
+_LONG_COLUMN, _DISTINCT = 4_000, 1e-6
 _POWER_STEPS = 2
 # A strong axis has this many times the variance of a middling one.
 _STRONG_AXIS = 5
@@ -170,7 +171,7 @@ class Pattern:
             axes = np.random.default_rng(0).normal(size=(size, count))
             for step in range(_POWER_STEPS):
                 scores = np.linalg.qr(rows @ axes - shift @ axes)[0] if step else axes
-                axes = np.linalg.qr(rows.T @ scores - np.outer(shift, scores.sum(axis=0)))[0]
+                axes = _orthonormal(rows.T @ scores - np.outer(shift, scores.sum(axis=0)))
         scores = rows @ axes - shift @ axes
         variances, turn = np.linalg.eigh(scores.T @ scores / size + (axes.T * floor) @ axes)
         total = row_dots(rows, rows).mean() - shift @ shift + floor.sum()
@@ -225,6 +226,15 @@ class Pattern:
         offsets -= scores[:, :kept] @ leading
         pull = (scores * (1 / self.variances - 1 / self.rest))[:, kept:] @ others
         return along, offsets * (pull + offsets / self.rest)
+
+
+def _orthonormal(columns: Array) -> Array:
+    """A basis of their span. Products are far quicker than QR for very long, distinct columns."""
+    if len(columns) > _LONG_COLUMN:
+        squares, turn = np.linalg.eigh(columns.T @ columns)
+        if squares[0] > _DISTINCT * squares[-1]:
+            return np.asarray(columns @ (turn / np.sqrt(squares)))
+    return np.asarray(np.linalg.qr(columns)[0])
 
 
 def _weighted(rows: Matrix, mean: Array, weights: Array) -> tuple[Matrix, Array]:

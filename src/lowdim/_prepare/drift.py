@@ -10,6 +10,7 @@ from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
+from lowdim._linalg.medians import column_medians
 from lowdim._prepare.statistics import ColumnStats, exceeds
 
 # Fewer rows than this may all be extreme by chance, so they must leave the training range too.
@@ -44,7 +45,7 @@ class Profile:
         if sparse.issparse(sample):
             magnitude = np.zeros(len(spread))
         else:
-            magnitude = np.median(np.abs(sample, dtype=np.float64), axis=0)
+            magnitude = column_medians(sample, absolute=True)
         return cls(stats.mean, spread, stats.minimum, stats.maximum, slack, magnitude)
 
     def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:

@@ -15,6 +15,7 @@ from lowdim._core.state import Saved, SavedAs, State
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural
+from lowdim._linalg.medians import column_medians
 from lowdim._prepare.options import Impute
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.step import Affine, Step
@@ -64,8 +65,8 @@ class Filler(Step):
             raise InputError("--impute knn needs a dense table. Use --impute median or zero.")
         rows = X[survey.some_rows()]
         # A column with no missing cell is filled in new rows alone, so a sample will do for it.
-        values = np.zeros(X.shape[1]) if sparse.issparse(X) else np.median(rows, axis=0)
-        values = np.where(stats.count > 0, values.astype(float), 0)
+        values = np.zeros(X.shape[1]) if sparse.issparse(X) else column_medians(rows)
+        values = np.where(stats.count > 0, values, 0)
         if len(columns := np.flatnonzero((stats.missing > 0) & (stats.count > 0))):
             values[columns] = medians(columns) if medians else _medians(X, columns)
         if impute == "knn" or (impute == "auto" and _worth_searching(survey)):

@@ -6,12 +6,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Matrix
+from lowdim._linalg.medians import column_medians
 
 # Distances this close, relative to the numbers that they came from, differ only by rounding.
-_ROUNDING = 64 * np.finfo(np.float64).eps
+ROUNDING = 64 * np.finfo(np.float64).eps
 _CENTRE_ROWS = 256
+_BLOCK_CELLS = 2**17
 
 # From points to their distances. It may write them into the array that it is given, as fresh
 # memory can cost more than the arithmetic.
@@ -20,6 +23,9 @@ Ruler = Callable[[Matrix, Array], Array]
 
 class Distances(ABC):
     """Rows, and any quantity that grows with the distance between them."""
+
+    centre: Array | None = None
+    """What dense Euclidean `points` are measured from."""
 
     def __init__(self, X: Matrix) -> None:
         self.X = X
@@ -40,6 +46,10 @@ class Distances(ABC):
         """These rows, in the form that a ruler and `slack` take."""
         return self.X[rows].astype(np.float64)
 
+    def coordinates(self, rows: Array) -> Matrix:
+        """These rows, as a matrix."""
+        return self.points(rows)
+
     @abstractmethod
     def ruler(self, others: slice) -> Ruler:
         """Measures from any points (down) to each of these rows (across)."""
@@ -54,7 +64,7 @@ class Distances(ABC):
 
     def slack(self, points: Matrix, distances: Array) -> Array:
         """How far rounding may have moved each point's line of `distances`."""
-        return np.asarray(_ROUNDING * distances)
+        return np.asarray(ROUNDING * distances)
 
 
 class _Euclidean(Distances):
@@ -64,7 +74,7 @@ class _Euclidean(Distances):
         super().__init__(X)
         some_rows = X[:: max(1, self.n_rows // _CENTRE_ROWS)]
         # The median, because one far outlier would drag the mean away from all other rows.
-        self.centre = None if sparse.issparse(X) else np.median(some_rows.astype(float), axis=0)
+        self.centre = None if sparse.issparse(X) else column_medians(some_rows)
 
     def points(self, rows: Array | slice) -> Matrix:
         if self.centre is None:
@@ -73,10 +83,10 @@ class _Euclidean(Distances):
 
     def ruler(self, others: slice) -> Ruler:
         block = self.points(others)
-        squares, multiply = row_dots(block, block), _multiplier(block)
+        squares, multiply = row_dots(block, block), _multiplier(-2 * block)
 
         def measure(points: Matrix, out: Array) -> Array:
-            distances = multiply(-2 * points, out)
+            distances = multiply(points, out)
             distances += squares
             distances += row_dots(points, points)[:, None]
             return distances
@@ -84,7 +94,8 @@ class _Euclidean(Distances):
         return measure
 
     def paired(self, rows: Array, others: Array) -> Array:
-        gaps = self.points(rows) - self.points(others)
+        gaps = super().points(rows)
+        gaps -= self.X[others]
         return row_dots(gaps, gaps)
 
     def lengths(self, distances: Array) -> Array:
@@ -116,7 +127,7 @@ class _Cosine(Distances):
         return np.sqrt(np.maximum(distances, 0))
 
     def slack(self, points: Matrix, distances: Array) -> Array:
-        return np.full_like(distances, _ROUNDING)
+        return np.full_like(distances, ROUNDING)
 
 
 class _Manhattan(Distances):
@@ -170,6 +181,18 @@ def distances_of(X: Matrix, metric: str = "euclidean") -> Distances:
             "Use euclidean, cosine, manhattan or precomputed."
         )
     return _SPACES[metric](sparse.csr_array(X) if sparse.issparse(X) else X)
+
+
+def distances_to(space: Distances, rows: Array, others: Array) -> Array:
+    """From each row to its line of `others`."""
+    distances = np.empty(others.shape)
+
+    def fill(block: slice) -> None:
+        for column, line in enumerate(others[block].T):
+            distances[block, column] = space.paired(rows[block], line)
+
+    map_blocks(fill, row_blocks(len(rows), max(1, _BLOCK_CELLS // space.width)))
+    return distances
 
 
 def row_dots(left: Matrix, right: Matrix) -> Array:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
 from lowdim._core.types import Array
-from lowdim.quality._distances import Distances, row_dots
+from lowdim.quality._distances import Distances, distances_to, row_dots
 from lowdim.quality._ranks import rank, smallest
 
 # In the nominal nanoseconds of `Distances.pair_cost`.
@@ -14,7 +14,6 @@ _SELECTION_COST = 2.5
 _SINGLE_PRECISION_GAIN = 2.5
 _INDEXED_CELLS = 60_000_000
 _TREE_WIDTH = 4
-_BLOCK_CELLS = 2**17
 _QUERY_ROWS = 256
 
 
@@ -50,18 +49,6 @@ def recall_of(space: Distances, rows: Array, others: Array, last: Array) -> Arra
     distances = distances_to(space, rows, np.column_stack([last, others]))
     reach = distances[:, :1]
     return np.asarray((distances[:, 1:] <= reach + 1e-12 * np.abs(reach)).mean(axis=1))
-
-
-def distances_to(space: Distances, rows: Array, others: Array) -> Array:
-    """From each row to its line of `others`."""
-    distances = np.empty(others.shape)
-
-    def fill(block: slice) -> None:
-        for column, line in enumerate(others[block].T):
-            distances[block, column] = space.paired(rows[block], line)
-
-    map_blocks(fill, row_blocks(len(rows), max(16, _BLOCK_CELLS // space.width)))
-    return distances
 
 
 def _uses_index(original: Distances, is_map: bool) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array
-from lowdim.quality._distances import Distances
+from lowdim.quality._distances import Distances, distances_to
 
 _QUERY_ROWS = 1024
 _QUERY_CELLS = 2**23
 _TILE_ROWS = (16, 8192)
-_TILE_CELLS = 2**20
+_TILE_CELLS = 2**21
 _DISTANCES_AT_ONCE = 2**18
 _GROUP_SIZE = 16
 
@@ -52,9 +52,7 @@ def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = No
 
 def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
     points = space.points(rows)
-    reach = np.empty(ranked.shape)
-    for column, others in enumerate(ranked.T):
-        reach[:, column] = space.paired(rows, others)
+    reach = distances_to(space, rows, ranked)
     slack = space.slack(points, reach)
     bounds = np.hstack([reach - slack, np.nextafter(reach + slack, np.inf)])
 
