@@ -14,8 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels take subroutines and constants from any of these.
 _KERNEL_SOURCES = (
-    "_core/*lanes.py",
+    "_core/*lane*.py",
     "_neighbors/*.py",
+    "_maps/*.py",
+    "_umap/*.py",
     "_tsne/*.py",
     "_tsne/forces/*.py",
     "_trees/*.py",

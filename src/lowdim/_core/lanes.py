@@ -48,7 +48,7 @@ def _define_operator(function: Any, arity: int, emit: Callable[..., Any]) -> Non
     )
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
+def call(builder: Any, name: str, *values: Any) -> Any:
     signature = ir.FunctionType(values[0].type, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
@@ -57,7 +57,7 @@ _define_operator(operator.add, 2, ir.IRBuilder.fadd)
 _define_operator(operator.sub, 2, ir.IRBuilder.fsub)
 _define_operator(operator.mul, 2, ir.IRBuilder.fmul)
 _define_operator(operator.truediv, 2, ir.IRBuilder.fdiv)
-_define_operator(abs, 1, lambda builder, value: _call(builder, "llvm.fabs.v16f32", value))
+_define_operator(abs, 1, lambda builder, value: call(builder, "llvm.fabs.v16f32", value))
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -179,7 +179,7 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """`left * right + addend`, rounded the same way wherever it is used."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.fmuladd.v16f32", *values)
+        return call(builder, "llvm.fmuladd.v16f32", *values)
 
     return LANES_TYPE(LANES_TYPE, LANES_TYPE, LANES_TYPE), emit
 

@@ -16,16 +16,16 @@ from lowdim._core.notes import Note
 from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
+from lowdim._maps.copies import copy_notes, first_copies, thin_copies
+from lowdim._maps.start import given_start, pca_start, random_start
 from lowdim._neighbors.graph import NeighborIndex, Points, has_kernels, search_notes
 from lowdim._neighbors.space import METRICS, Space
-from lowdim._tsne.copies import copy_notes, first_copies, thin_copies
 from lowdim._tsne.cuda.fit import fit_map_on_gpu
 from lowdim._tsne.fit import FittedMap, fit_map
 from lowdim._tsne.optimiser import Stopping
 from lowdim._tsne.placement import ANCHORS, Placer
 from lowdim._tsne.schedule import default_steps, plan
 from lowdim._tsne.settings import Settings, neighbor_count, usable_perplexity, usable_rate
-from lowdim._tsne.start import given_start, pca_start, random_start
 
 _ROWS_PLACED_AT_ONCE = 65_536
 

@@ -6,8 +6,9 @@ from lowdim._blocks.threads import map_blocks, map_blocks_beside, row_blocks
 from lowdim._core.compile import kernel, subroutine
 from lowdim._core.lanes import LANES
 from lowdim._core.types import Array
+from lowdim._maps.edges import Edges, split_edges
 from lowdim._tsne.affinities import Affinities
-from lowdim._tsne.forces.attraction import Edges, attract, edge_divergence, split_edges
+from lowdim._tsne.forces.attraction import attract, edge_divergence
 from lowdim._tsne.forces.kd_tree import padded
 from lowdim._tsne.forces.mesh import MeshRepulsion
 from lowdim._tsne.forces.repulsion import Repulsion

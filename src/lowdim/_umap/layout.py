@@ -1,0 +1,136 @@
+"""One epoch of the layout, for sixteen rows at a time.
+
+Every row moves at once, from the places of the epoch before, so threads cannot race. A row is
+pulled along all its edges by their weights, and pushed by a sample of other rows.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lowdim._core.compile import kernel, subroutine
+from lowdim._core.lane_math import larger, power, square_root
+from lowdim._core.lanes import LANES, gather_pairs, load, splat, store
+from lowdim._core.types import Array
+from lowdim._maps.edges import Edges
+from lowdim._umap.curve import Curve
+
+# No one sample pushes harder than this, as in the paper's implementation.
+_HARDEST_PUSH = 4.0
+_LEAST_SQUARE = 1e-6
+_OWN, _GAP, _PULL, _PUSH = range(4)
+
+
+class Step(NamedTuple):
+    repulsion: float
+    """The negative samples that each unit of a row's edge weight stands for."""
+    momentum: float
+    rate: float
+    n_samples: int
+    least: float
+    longest: float
+    look: float
+
+
+class Strip(NamedTuple):
+    """Some rows' edges, and their velocities by bundle, axis and lane."""
+
+    edges: Edges
+    velocities: Array
+    scratch: Array
+
+    @classmethod
+    def at_rest(cls, edges: Edges, width: int) -> "Strip":
+        velocities = np.zeros((len(edges.starts) - 1, width, LANES), np.float32)
+        return cls(edges, velocities, np.zeros((width, 4, LANES), np.float32))
+
+
+@kernel
+def run_epoch(
+    strip: Strip, before: Array, after: Array, pool: Array, curve: Curve, step: Step, seed: int
+) -> None:
+    """`pool` holds random rows' places, an axis to a line. Lanes take consecutive ones."""
+    edges, scratch, width = strip.edges, strip.scratch, before.shape[1]
+    state = np.uint64(seed)
+    for bundle in range(len(edges.starts) - 1):
+        rows = edges.rows[bundle * LANES :]
+        for axis in range(width):
+            for lane in range(LANES):
+                scratch[axis, _OWN, lane] = before[rows[lane], axis]
+            _put(scratch, axis, _PULL, splat(0.0))
+            _put(scratch, axis, _PUSH, splat(0.0))
+        degree, stiffness = _attract(edges, bundle, before, curve, scratch)
+        for _ in range(step.n_samples):
+            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            first = (state >> np.uint64(32)) * np.uint64(pool.shape[1] - LANES) >> np.uint64(32)
+            _repel(pool, np.int64(first), curve, scratch)
+
+        weight = degree * splat(step.repulsion / step.n_samples)
+        rate = splat(step.rate) / (stiffness + degree * splat(step.least) + splat(_LEAST_SQUARE))
+        for axis in range(width):
+            force = weight * _get(scratch, axis, _PUSH) - _get(scratch, axis, _PULL)
+            at = (bundle * width + axis) * LANES
+            old = load(strip.velocities, at)
+            new = _clipped(old * splat(step.momentum) + rate * force, step.longest)
+            store(strip.velocities, at, new)
+            _put(scratch, axis, _GAP, new + splat(step.look) * (new - old))
+            for lane in range(LANES):
+                if rows[lane] >= 0:
+                    after[rows[lane], axis] = scratch[axis, _OWN, lane] + scratch[axis, _GAP, lane]
+
+
+@subroutine
+def _attract(edges: Edges, bundle: int, positions: Array, curve: Curve, scratch: Array) -> Any:
+    """Sum the pull. Return the rows' sums of weights, and of their springs' strengths."""
+    degree = stiffness = splat(0.0)
+    for first in range(edges.starts[bundle], edges.starts[bundle + 1], LANES):
+        square = splat(_LEAST_SQUARE)
+        for pair in range(len(scratch) // 2):
+            x, y = gather_pairs(positions, 2 * pair, edges.offsets, first)
+            square = square + _gap_squared(scratch, 2 * pair, x)
+            square = square + _gap_squared(scratch, 2 * pair + 1, y)
+        odds = splat(curve.a) * power(square, curve.b)
+        weight = load(edges.weights, first)
+        strength = weight * splat(2 * curve.b) * odds / (square + square * odds)
+        _add_along_gaps(scratch, _PULL, strength)
+        degree, stiffness = degree + weight, stiffness + strength
+    return degree, stiffness
+
+
+@subroutine
+def _repel(pool: Array, first: int, curve: Curve, scratch: Array) -> None:
+    square = splat(_LEAST_SQUARE)
+    for axis in range(len(scratch)):
+        square = square + _gap_squared(scratch, axis, load(pool, axis * pool.shape[1] + first))
+    softness = square * (splat(1.0) + splat(curve.a) * power(square, curve.b))
+    least = square_root(square) * splat(2 * curve.b / _HARDEST_PUSH)
+    _add_along_gaps(scratch, _PUSH, splat(2 * curve.b) / larger(softness, least))
+
+
+@subroutine
+def _gap_squared(scratch: Array, axis: int, others: Any) -> Any:
+    gap = _get(scratch, axis, _OWN) - others
+    _put(scratch, axis, _GAP, gap)
+    return gap * gap
+
+
+@subroutine
+def _add_along_gaps(scratch: Array, part: int, strength: Any) -> None:
+    for axis in range(len(scratch)):
+        _put(scratch, axis, part, _get(scratch, axis, part) + strength * _get(scratch, axis, _GAP))
+
+
+@subroutine
+def _clipped(value: Any, limit: float) -> Any:
+    floor = splat(-limit)
+    return splat(0.0) - larger(splat(0.0) - larger(value, floor), floor)
+
+
+@subroutine
+def _get(scratch: Array, axis: int, part: int) -> Any:
+    return load(scratch, (4 * axis + part) * LANES)
+
+
+@subroutine
+def _put(scratch: Array, axis: int, part: int, value: Any) -> None:
+    store(scratch, (4 * axis + part) * LANES, value)
