@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lowdim._estimators.svd import TruncatedSVD
     from lowdim._estimators.trees import TreeSelector
     from lowdim._estimators.tsne import TSNE
+    from lowdim._estimators.umap import UMAP
 
 __version__ = "0.1.0"
 
@@ -24,6 +25,7 @@ __all__ = [
     "LDA",
     "PCA",
     "TSNE",
+    "UMAP",
     "Chi2Selector",
     "Clusters",
     "CorrelationSelector",
@@ -55,6 +57,7 @@ _HOMES = {
     "LowdimWarning": "_core.errors",
     "PCA": "_estimators.pca",
     "TSNE": "_estimators.tsne",
+    "UMAP": "_estimators.umap",
     "TreeSelector": "_estimators.trees",
     "TruncatedSVD": "_estimators.svd",
     **dict.fromkeys(("compare", "load", "read", "reduce", "save"), "_api"),

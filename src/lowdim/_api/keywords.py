@@ -50,6 +50,7 @@ class ReduceKeywords(FitKeywords, total=False):
     metric: str | None
     search: str | None
     neighbors: int | None
+    min_dist: float | None
     threshold: float | tuple[float, float] | None
     corr_method: str | None
     max_collinearity: float | None

@@ -1,25 +1,21 @@
 """t-SNE, with scikit-learn's arguments."""
 
 import warnings
-from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
-import numpy as np
-from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.cuda import require_gpu, unsupported
-from lowdim._blocks.threads import row_blocks, threads
+from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.notes import Note
 from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
-from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
-from lowdim._maps.copies import copy_notes, first_copies, thin_copies
+from lowdim._estimators._base import check_parameters, seed_of
+from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
 from lowdim._maps.start import given_start, pca_start, random_start
 from lowdim._neighbors.graph import NeighborIndex, Points, has_kernels, search_notes
-from lowdim._neighbors.space import METRICS, Space
 from lowdim._tsne.cuda.fit import fit_map_on_gpu
 from lowdim._tsne.fit import FittedMap, fit_map
 from lowdim._tsne.optimiser import Stopping
@@ -27,10 +23,8 @@ from lowdim._tsne.placement import ANCHORS, Placer
 from lowdim._tsne.schedule import default_steps, plan
 from lowdim._tsne.settings import Settings, neighbor_count, usable_perplexity, usable_rate
 
-_ROWS_PLACED_AT_ONCE = 65_536
 
-
-class TSNE(Embedder):
+class TSNE(NeighborMap):
     """A map in one, two or three dimensions that keeps each row beside its neighbours.
 
     It takes the arguments of `sklearn.manifold.TSNE`; docs/tsne.md lists what differs.
@@ -63,6 +57,7 @@ class TSNE(Embedder):
     notes_ : The choices made on the user's behalf.
     """
 
+    _title = "t-SNE"
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_components": [Interval(Integral, 1, None, closed="left")],
         "perplexity": [Interval(Real, 0, None, closed="neither")],
@@ -85,11 +80,8 @@ class TSNE(Embedder):
         "device": [StrOptions({"cpu", "cuda"})],
     }
     _state: ClassVar[State] = {
-        "embedding_": Saved("rows dims"),
+        **MAP_STATE,
         "sigmas_": Saved("rows", finite=False),
-        "_points": Saved("rows width", "biuf", may_be_sparse=True),
-        "_origin": Saved("columns", optional=True),
-        "_unit": Saved(least=POSITIVE),
         "perplexity_": Saved(least=POSITIVE),
         **dict.fromkeys(("learning_rate_", "n_iter_"), Saved(kinds="iuf")),
         **dict.fromkeys(("kl_divergence_", "kl_divergence_exaggerated_"), Saved(finite=False)),
@@ -142,10 +134,11 @@ class TSNE(Embedder):
         """Map the rows of X. `y` is ignored."""
         X = self._checked(X)
         seed = seed_of(self.random_state)
-        self.notes_: list[Note] = []
+        self.notes_ = []
         with threads(self.n_jobs):
             points = self._remember(X)
-            kept, stand_ins = self._without_surplus_copies(points.values)
+            most_copies = max(2, int(self.perplexity / 2))
+            kept, stand_ins = self._without_surplus_copies(points.values, most_copies)
             if len(kept) < X.shape[0]:
                 points = points.take(kept)
             settings = self._settings(len(kept))
@@ -157,43 +150,13 @@ class TSNE(Embedder):
         self._record(fitted, stand_ins)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """Map the rows of X, and return the map."""
-        return self.fit(X).embedding_.copy()
-
-    def transform(self, X: Any) -> Array:
-        """Place new rows on the map, which stays as it is.
-
-        A row's place does not depend on its batch, and a training row lands on its own place. With
-        precomputed distances, X holds each new row's distance to every training row.
-        """
-        X = new_rows(self, X)
+    def _placing(self) -> Placing:
         k = min(ANCHORS, neighbor_count(self.perplexity_, len(self.embedding_)))
-        with threads(self.n_jobs):
-            index, placer = self._placing()
-            blocks = row_blocks(X.shape[0], _ROWS_PLACED_AT_ONCE)
-            return np.concatenate([placer.place(index.query(X[block], k)) for block in blocks])
+        return k, Placer(self.embedding_, self.exaggeration).place
 
-    def _placing(self) -> tuple[NeighborIndex, Placer]:
-        """Built on first use, inside a list, since `transform` may not rebind an attribute."""
-        if not (cache := self.__dict__.setdefault("_cache_placing", [])):
-            own = has_kernels(self.metric, self.metric_params)
-            space = Space(METRICS[self.metric], self._origin, self._unit) if own else None
-            points = Points(self._points, space, self.metric, self.metric_params)
-            cache.append((self._index(points, seed=0), Placer(self.embedding_, self.exaggeration)))
-        return cast(tuple[NeighborIndex, Placer], cache[0])
-
-    def _fit_rows(
-        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
-    ) -> Array:
-        self.callback = progress
-        try:
-            return self.fit_transform(X)
-        finally:
-            self.callback = None
-
-    def _nearest_rows(self) -> Array | None:
-        return getattr(self, "_cache_nearest", None)
+    @property
+    def _metric_options(self) -> dict[str, Any] | None:
+        return self.metric_params
 
     def _own_scores(self) -> dict[str, float]:
         return {"kl_divergence": float(self.kl_divergence_)}
@@ -203,13 +166,7 @@ class TSNE(Embedder):
 
     def _check_state(self) -> None:
         super()._check_state()
-        (n_rows, dims), width = self.embedding_.shape, self.n_features_in_
-        if has_kernels(self.metric, self.metric_params):
-            width += METRICS[self.metric] == "cosine"
-            stays_sparse = self._origin is None
-            if self._points.dtype != np.float32 or sparse.issparse(self._points) != stays_sparse:
-                raise ValueError("its points are of the wrong type")
-        if n_rows < 2 or dims != min(self.n_components, 3) or self._points.shape[1] != width:
+        if self.n_components > 3:
             raise ValueError("the shapes of its map and its points disagree")
 
     def _checked(self, X: Any) -> Matrix:
@@ -223,35 +180,12 @@ class TSNE(Embedder):
             if not has_kernels(self.metric, self.metric_params):
                 raise unsupported("metrics other than plain euclidean, cosine and manhattan")
             require_gpu()
-        X = training_rows(self, X, ensure_min_samples=2)
-        if self.metric == "precomputed" and X.shape[0] != X.shape[1]:
-            raise InputError(f"Precomputed distances must be a square matrix, not {X.shape}.")
-        return X
-
-    def _remember(self, X: Matrix) -> Points:
-        """Keep what `transform` will need of the training rows, and return them as searched."""
-        self._cache_placing: list[Any] = []
-        points = Points.of(X, self.metric, self.metric_params)
-        self._origin, self._unit = points.space.origin if points.space else None, points.unit
-        if self.metric == "precomputed":
-            # New rows bring their own distances, so only the shape matters.
-            self._points = sparse.eye_array(X.shape[0], format="csr")
-        else:
-            self._points = points.values if points.space else X.copy()
-        return points
+        return self._training_rows(X)
 
     def _index(self, points: Points, seed: int) -> NeighborIndex:
-        exact = self.method == "exact" or {"exact": True, "approximate": False}.get(self.search)
-        return NeighborIndex(points, exact=exact, seed=seed)
-
-    def _without_surplus_copies(self, points: Matrix) -> tuple[Array, Array]:
-        """The rows to map, and for every row the one among them whose place it takes."""
-        is_graph = self.metric == "precomputed" and sparse.issparse(points)
-        firsts = np.arange(points.shape[0]) if is_graph else first_copies(points)
-        most = max(2, int(self.perplexity / 2))
-        self.notes_ += copy_notes(firsts, most)
-        kept = thin_copies(firsts, most)
-        return kept, np.searchsorted(kept, firsts)
+        if self.method == "exact":
+            return NeighborIndex(points, exact=True)
+        return super()._index(points, seed)
 
     def _settings(self, n_rows: int) -> Settings:
         self.perplexity_, shrunk = usable_perplexity(self.perplexity, n_rows)
@@ -281,14 +215,8 @@ class TSNE(Embedder):
             self.notes_.append(Note("random-start", message))
         return random_start(len(kept), self.n_components, seed)
 
-    def _report(self, stage: str, share: float | None) -> None:
-        if self.callback is not None:
-            self.callback(stage, share)
-        if self.verbose and share in (None, 1.0):
-            print(f"[t-SNE] {stage}{' done' if share else ''}")
-
     def _record(self, fitted: FittedMap, stand_ins: Array) -> None:
-        self.embedding_: Array = fitted.descent.positions[stand_ins]
+        self.embedding_ = fitted.descent.positions[stand_ins]
         self.sigmas_ = fitted.sigmas[stand_ins] * self._unit
         self._cache_nearest = fitted.nearest if len(fitted.sigmas) == len(stand_ins) else None
         self.kl_divergence_ = fitted.descent.divergence
@@ -298,12 +226,3 @@ class TSNE(Embedder):
         self.notes_ += search_notes(recall, "approximate-neighbours", "--search exact")
         if self.verbose:
             print(f"[t-SNE] KL divergence after {self.n_iter_} steps: {self.kl_divergence_:.6f}")
-
-    @property
-    def _n_features_out(self) -> int:
-        return int(self.embedding_.shape[1])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float32"]
-        return tags

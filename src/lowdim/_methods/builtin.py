@@ -25,6 +25,13 @@ TSNE = Method(
     options=(o.PERPLEXITY, o.MAX_ITER, o.EXAGGERATION, o.PCA_DIMS, o.METRIC, o.SEARCH),
     runs_on_gpu=True, lead_in=50,
 )  # fmt: skip
+UMAP = Method(
+    name="umap", title="UMAP", estimator="umap:UMAP", kind=d.NEIGHBOR_MAP, target=TargetUse.UNUSED,
+    large_input=LargeInput.FIT_ON_SAMPLE, sizes_nest=False, compare_sizes=(2, 3),
+    shortcuts=Shortcuts((2,), sizes_nest=False, folds_in_turn=True),
+    compared_when=TSNE.compared_when, most_dims=lambda classes: 100,
+    options=(o.NEIGHBORS, o.MIN_DIST, o.PCA_DIMS, o.METRIC, o.SEARCH), lead_in=50,
+)  # fmt: skip
 CORRELATION = Method(
     name="corr", title="Correlation selection", estimator="correlation:CorrelationSelector",
     kind=d.SELECTION, target=TargetUse.OPTIONAL, large_input=LargeInput.FIT_ON_MOMENTS,
@@ -74,7 +81,7 @@ SVD = Method(
 # Of candidates that tie in `compare`, the earlier is recommended, so the plainest come first.
 METHODS = {
     method.name: method
-    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE)
+    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE, UMAP)
 }
 
 # What a model from `compare` holds in a method's place: all columns, or a user's transformer.

@@ -30,6 +30,7 @@ SEARCH = Option(
     "HOW",
 )
 NEIGHBORS = Option("neighbors", "neighbours joined to each row.", int, parameter="n_neighbors")
+MIN_DIST = Option("min_dist", "how closely rows may pack, from 0 to 1 (0.1).", float, "X")
 LANDMARKS = Option("landmarks", "rows that stand for a large table.", int, parameter="n_landmarks")
 THRESHOLD = Option(
     "threshold", "least correlation to keep: 0.5, or -0.4,0.6.", _one_or_two_numbers, "R"

@@ -57,6 +57,10 @@ class NeighborIndex:
             else _AnyMetricIndex(points)
         )
 
+    @property
+    def is_exact(self) -> bool:
+        return not isinstance(self._search, PointIndex) or self._search.is_exact
+
     def graph(self, k: int, progress: Progress = silent) -> Neighbors:
         """Each point's k nearest others."""
         return replace(self._search.among_themselves(k, progress), unit=self._points.unit)

@@ -68,6 +68,10 @@ class PointIndex:
         else:
             self._cells = InvertedFile(points, manhattan=manhattan, seed=seed)
 
+    @property
+    def is_exact(self) -> bool:
+        return self._cells is None
+
     def query(self, points: Matrix, k: int, progress: Progress = silent) -> Neighbors:
         """The k nearest indexed points to each of `points`, whatever their batch."""
         recall = None

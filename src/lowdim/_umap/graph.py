@@ -7,24 +7,23 @@ from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.compile import kernel
 from lowdim._core.types import Array, Matrix
 
-UNLABELLED = -1
-
 _TOLERANCE, _MOST_ROUNDS = 1e-7, 100
 # The narrowest fall of a row's memberships, as a share of its neighbours' mean distance.
 _LEAST_SIGMA = 1e-3
 _BLOCK_CELLS = 100_000
 
 
-def memberships(distances: Array, local_connectivity: float) -> Array:
+def memberships(distances: Array, local_connectivity: float, *, apart: bool = False) -> Array:
     """exp(−(d − ρ) / σ) of each row's sorted neighbours.
 
     ρ is the distance that `local_connectivity` of them lie within, copies aside. σ makes the sum
-    log₂ of the neighbourhood's size, in which the row itself counts.
+    log₂ of the neighbourhood's size, in which the row itself counts. Rows that are taken `apart`
+    do not depend on one another.
     """
     n_rows, k = distances.shape
     weights = np.empty((n_rows, k), np.float32)
     # A row with no ρ has only the table's scale to go by.
-    usual = distances.mean(dtype=float) if local_connectivity else 0.0
+    usual = 0.0 if apart else distances.mean(dtype=float)
 
     def fill(block: slice) -> None:
         own = distances[block].astype(float)
@@ -74,15 +73,3 @@ def joined(directed: Matrix, union_share: float = 1.0) -> Matrix:
     backward = directed.T.tocsr()
     share, overlap = np.float32(union_share), np.float32(1 - 2 * union_share)
     return share * (directed + backward) + overlap * directed.multiply(backward)
-
-
-def with_classes(graph: Matrix, classes: Array, target_weight: float) -> Matrix:
-    """Weaken the edges between classes, then give each row a full edge again."""
-    starts, ends = np.repeat(classes, np.diff(graph.indptr)), classes[graph.indices]
-    apart = np.exp(-2.5 / (1 - target_weight)) if target_weight < 1 else 0.0
-    is_unknown = (starts == UNLABELLED) | (ends == UNLABELLED)
-    weakened = graph.copy()
-    weakened.data *= np.where(is_unknown, np.exp(-1), np.where(starts == ends, 1, apart))
-    weakened.eliminate_zeros()
-    weakened.data /= np.repeat(weakened.max(axis=1).toarray(), np.diff(weakened.indptr))
-    return joined(weakened)

@@ -18,6 +18,12 @@ from lowdim._umap.curve import Curve
 # No one sample pushes harder than this, as in the paper's implementation.
 _HARDEST_PUSH = 4.0
 _LEAST_SQUARE = 1e-6
+_SAMPLES = 32
+# A step is the force over the stiffness of the row's springs. Far springs are slack, so each unit
+# of weight counts as at least this stiff, and no step is longer than this along an axis.
+_LEAST_STIFFNESS, _LONGEST_STEP = 0.1, 0.5
+# Rows look this far ahead along their change of velocity, which damps neighbours' swinging.
+_LOOK_AHEAD = 0.25
 _OWN, _GAP, _PULL, _PUSH = range(4)
 
 
@@ -26,10 +32,6 @@ class Step(NamedTuple):
     """The negative samples that each unit of a row's edge weight stands for."""
     momentum: float
     rate: float
-    n_samples: int
-    least: float
-    longest: float
-    look: float
 
 
 class Strip(NamedTuple):
@@ -60,20 +62,21 @@ def run_epoch(
             _put(scratch, axis, _PULL, splat(0.0))
             _put(scratch, axis, _PUSH, splat(0.0))
         degree, stiffness = _attract(edges, bundle, before, curve, scratch)
-        for _ in range(step.n_samples):
+        for _ in range(_SAMPLES):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             first = (state >> np.uint64(32)) * np.uint64(pool.shape[1] - LANES) >> np.uint64(32)
             _repel(pool, np.int64(first), curve, scratch)
 
-        weight = degree * splat(step.repulsion / step.n_samples)
-        rate = splat(step.rate) / (stiffness + degree * splat(step.least) + splat(_LEAST_SQUARE))
+        weight = degree * splat(step.repulsion / _SAMPLES)
+        stiffness = stiffness + degree * splat(_LEAST_STIFFNESS) + splat(_LEAST_SQUARE)
+        rate = splat(step.rate) / stiffness
         for axis in range(width):
             force = weight * _get(scratch, axis, _PUSH) - _get(scratch, axis, _PULL)
             at = (bundle * width + axis) * LANES
             old = load(strip.velocities, at)
-            new = _clipped(old * splat(step.momentum) + rate * force, step.longest)
+            new = _clipped(old * splat(step.momentum) + rate * force, _LONGEST_STEP)
             store(strip.velocities, at, new)
-            _put(scratch, axis, _GAP, new + splat(step.look) * (new - old))
+            _put(scratch, axis, _GAP, new + splat(_LOOK_AHEAD) * (new - old))
             for lane in range(LANES):
                 if rows[lane] >= 0:
                     after[rows[lane], axis] = scratch[axis, _OWN, lane] + scratch[axis, _GAP, lane]
