@@ -205,22 +205,25 @@ class UMAP(NeighborMap):
         curve = Curve.fitted(self.min_dist / self.spread)
         self.a_, self.b_ = curve.a / float(self.spread) ** (2 * curve.b), curve.b
         repulsion = self.repulsion_strength * self.negative_sample_rate
-        steps = plan(self.n_epochs_, repulsion, min(self.learning_rate, 1))
+        rate, guided = min(self.learning_rate, 1), self._start_kind == "pca"
+        steps = plan(self.n_epochs_, self.n_components, repulsion, rate, guided=guided)
         return Settings(
             self.n_neighbors_ - 1, self.local_connectivity, self.set_op_mix_ratio,
-            self.target_weight, curve, steps, self._starts_spectrally, seed,
+            self.target_weight, curve, steps, self._start_kind == "spectral", seed,
         )  # fmt: skip
 
     @property
-    def _starts_spectrally(self) -> bool:
-        """Distances alone have no principal components."""
-        unable = ("auto", "pca") if self.metric == "precomputed" else ()
-        return isinstance(self.init, str) and self.init in ("spectral", *unable)
+    def _start_kind(self) -> str:
+        if not isinstance(self.init, str):
+            return "given"
+        # Distances alone have no principal components.
+        usual = "spectral" if self.metric == "precomputed" else "pca"
+        return usual if self.init in ("auto", "pca") else self.init
 
     def _start(self, points: Matrix, kept: Array, n_rows: int, seed: int) -> Array:
-        if not isinstance(self.init, str):
+        if self._start_kind == "given":
             return given_start(self.init, (n_rows, self.n_components))[kept]
-        if self.init == "random" or self.metric == "precomputed":
+        if self._start_kind == "random" or self.metric == "precomputed":
             return random_start(len(kept), self.n_components, seed)
         return pca_start(points, self.n_components, seed)
 

@@ -16,7 +16,7 @@ from lowdim._neighbors.graph import NeighborIndex
 from lowdim._umap.classes import with_classes
 from lowdim._umap.curve import Curve
 from lowdim._umap.graph import directed_graph, joined, memberships
-from lowdim._umap.layout import Step, Strip, run_epoch
+from lowdim._umap.layout import Epoch, Step, Strip, run_epoch
 from lowdim._umap.start import spectral_start, standardised
 
 _PEAK_BYTES_PER_NEIGHBOR = 64
@@ -95,8 +95,8 @@ def _with_lone_rows_linked(graph: Matrix, nearest: Array) -> Matrix:
 
 def _lay_out(graph: Matrix, start: Array, settings: Settings, progress: Progress) -> Array:
     n_rows, dimensions = start.shape
-    before = np.ascontiguousarray(np.pad(start, ((0, 0), (0, dimensions % 2))), np.float32)
-    after, width = np.empty_like(before), before.shape[1]
+    guide = np.ascontiguousarray(np.pad(start, ((0, 0), (0, dimensions % 2))), np.float32)
+    before, after, width = guide.copy(), np.empty_like(guide), guide.shape[1]
 
     def strip_of(rows: slice) -> Strip:
         return Strip.at_rest(split_edges(graph[rows], rows.start, width, 0)[0], width)
@@ -108,13 +108,17 @@ def _lay_out(graph: Matrix, start: Array, settings: Settings, progress: Progress
     # The pool's end repeats its start, so that every row of it is drawn equally often.
     window = np.arange(size + LANES) % size
 
-    def run_strip(step: Step, at: int) -> None:
-        run_epoch(strips[at], before, after, pool, settings.curve, step, seeds[at])
+    guide_size = np.sqrt(guide.var(axis=0, dtype=float).sum())
+
+    def run_strip(epoch: Epoch, step: Step, at: int) -> None:
+        run_epoch(strips[at], epoch, settings.curve, step, seeds[at])
 
     for done, step in enumerate(settings.steps):
         pool = before[shuffled[(done * size + window) % n_rows]].T.copy()
+        growth = float(np.sqrt(pool.var(axis=1, dtype=float).sum()) / guide_size)
         seeds = random.integers(2**62, size=len(strips)).tolist()
-        map_blocks(partial(run_strip, step), range(len(strips)))
+        epoch = Epoch(before, after, pool, guide, growth)
+        map_blocks(partial(run_strip, epoch, step), range(len(strips)))
         before, after = after, before
         progress("UMAP", (done + 1) / len(settings.steps))
     positions = before[:, :dimensions]

@@ -32,6 +32,18 @@ class Step(NamedTuple):
     """The negative samples that each unit of a row's edge weight stands for."""
     momentum: float
     rate: float
+    guidance: float
+    """The share of the way that a row is drawn to its place in the guide."""
+
+
+class Epoch(NamedTuple):
+    before: Array
+    after: Array
+    pool: Array
+    """Random rows' places, an axis to a line. Lanes take consecutive ones."""
+    guide: Array
+    growth: float
+    """How much larger the map is than its guide."""
 
 
 class Strip(NamedTuple):
@@ -48,10 +60,8 @@ class Strip(NamedTuple):
 
 
 @kernel
-def run_epoch(
-    strip: Strip, before: Array, after: Array, pool: Array, curve: Curve, step: Step, seed: int
-) -> None:
-    """`pool` holds random rows' places, an axis to a line. Lanes take consecutive ones."""
+def run_epoch(strip: Strip, epoch: Epoch, curve: Curve, step: Step, seed: int) -> None:
+    before, after, pool, guide, growth = epoch
     edges, scratch, width = strip.edges, strip.scratch, before.shape[1]
     state = np.uint64(seed)
     for bundle in range(len(edges.starts) - 1):
@@ -78,8 +88,10 @@ def run_epoch(
             store(strip.velocities, at, new)
             _put(scratch, axis, _GAP, new + splat(_LOOK_AHEAD) * (new - old))
             for lane in range(LANES):
-                if rows[lane] >= 0:
-                    after[rows[lane], axis] = scratch[axis, _OWN, lane] + scratch[axis, _GAP, lane]
+                row, own = rows[lane], scratch[axis, _OWN, lane]
+                if row >= 0:
+                    drawn = step.guidance * (growth * guide[row, axis] - own)
+                    after[row, axis] = own + scratch[axis, _GAP, lane] + drawn
 
 
 @subroutine

@@ -5,10 +5,14 @@ import numpy as np
 from lowdim._umap.layout import Step
 
 # The push starts this much weaker, and holds so for a share of the epochs. Groups form unbroken.
-_EXAGGERATION, _GATHER_SHARE = 4.0, 0.15
+_EXAGGERATION, _GATHER_SHARE = 20.0, 0.2
 _SETTLE_SHARE = 0.5
-_MOMENTUM, _FINAL_MOMENTUM = 0.9, 0.5
-_PUSH_PER_SAMPLE = 0.7
+_MOMENTUM, _FINAL_MOMENTUM = 0.95, 0.5
+# With more dimensions a random row is seldom near, so the push is raised, by this much at most.
+_MOST_PUSH_GAIN = 2.0
+# Distant groups share no edge, so only the principal components can say where they belong. The more
+# of them the map holds, the less they conflict with the neighbours, and the harder they may draw.
+_GUIDANCE_IN_A_PLANE, _MOST_GUIDANCE = 0.004, 0.03
 
 
 def default_epochs(n_rows: int) -> int:
@@ -16,11 +20,15 @@ def default_epochs(n_rows: int) -> int:
     return int(np.clip(2_500_000 / n_rows, 200, 500))
 
 
-def plan(n_epochs: int, repulsion: float, rate: float) -> list[Step]:
-    """Rate and momentum fall at the end, which averages out the noise of the samples."""
+def plan(
+    n_epochs: int, dimensions: int, repulsion: float, rate: float, *, guided: bool
+) -> list[Step]:
+    """All but the push fades at the end, which leaves UMAP's own loss and averages out noise."""
     done = np.arange(n_epochs) / max(n_epochs, 1)
+    push = repulsion * np.clip(np.sqrt(dimensions / 2), 1, _MOST_PUSH_GAIN)
     exaggerations = _EXAGGERATION ** np.clip(2 - done / _GATHER_SHARE, 0, 1)
     heat = np.minimum(1, (1 - done) / _SETTLE_SHARE)
     momenta = 1 - (1 - _FINAL_MOMENTUM) * ((1 - _MOMENTUM) / (1 - _FINAL_MOMENTUM)) ** heat
-    columns = [_PUSH_PER_SAMPLE * repulsion / exaggerations, momenta, rate * heat]
+    guidance = guided * min(_GUIDANCE_IN_A_PLANE * (dimensions / 2) ** 2, _MOST_GUIDANCE)
+    columns = [push / exaggerations, momenta, rate * heat, guidance * rate * heat]
     return [Step(*line) for line in np.column_stack(columns).tolist()]
