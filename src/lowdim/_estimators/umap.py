@@ -22,7 +22,7 @@ from lowdim._umap.classes import class_numbers
 from lowdim._umap.curve import Curve
 from lowdim._umap.fit import Settings, fit_map
 from lowdim._umap.placement import place
-from lowdim._umap.schedule import default_epochs, plan
+from lowdim._umap.schedule import default_epochs, plan, start_size
 
 _MOST_DIMENSIONS = 100
 _SHARE = Interval(Real, 0, 1, closed="both")
@@ -207,9 +207,10 @@ class UMAP(NeighborMap):
         repulsion = self.repulsion_strength * self.negative_sample_rate
         rate, guided = min(self.learning_rate, 1), self._start_kind == "pca"
         steps = plan(self.n_epochs_, self.n_components, repulsion, rate, guided=guided)
+        size = start_size(self.n_components, is_random=self._start_kind == "random")
         return Settings(
             self.n_neighbors_ - 1, self.local_connectivity, self.set_op_mix_ratio,
-            self.target_weight, curve, steps, self._start_kind == "spectral", seed,
+            self.target_weight, curve, steps, self._start_kind == "spectral", size, seed,
         )  # fmt: skip
 
     @property

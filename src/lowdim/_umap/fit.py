@@ -36,6 +36,7 @@ class Settings:
     curve: Curve
     steps: list[Step]
     starts_spectrally: bool
+    start_size: float
     seed: int
 
 
@@ -75,7 +76,7 @@ def fit_map(
     start = standardised(start[order], settings.seed)
     if settings.starts_spectrally:
         start = spectral_start(linked, start)
-    positions = _lay_out(linked, start, settings, progress)
+    positions = _lay_out(linked, start * settings.start_size, settings, progress)
 
     inverse, rows = np.argsort(order), order.astype(np.int32)
     graph = graph[inverse]

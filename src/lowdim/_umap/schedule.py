@@ -20,6 +20,11 @@ def default_epochs(n_rows: int) -> int:
     return int(np.clip(2_500_000 / n_rows, 200, 500))
 
 
+def start_size(dimensions: int, *, is_random: bool) -> float:
+    """Near the finished map's deviation, since a shape that must grow far crumples on the way."""
+    return 1.0 if is_random else 10 / max(dimensions, 2)
+
+
 def plan(
     n_epochs: int, dimensions: int, repulsion: float, rate: float, *, guided: bool
 ) -> list[Step]:
