@@ -41,11 +41,20 @@ def read_images(family, folder):
         from sklearn.datasets import fetch_openml
 
         return fetch_openml(OPENML_NAMES[family], version=1, as_frame=False).data.astype(np.uint8)
-    files = (Path(folder, f"{part}-images-idx3-ubyte.gz") for part in ("train", "t10k"))
-    parts = [
-        np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=16) for file in files
-    ]
-    return np.concatenate(parts).reshape(-1, SIDE * SIDE)
+    return np.concatenate(read_parts(folder, "images-idx3", header=16)).reshape(-1, SIDE * SIDE)
+
+
+def mnist_digits(folder):
+    if folder is None:
+        from sklearn.datasets import fetch_openml
+
+        return fetch_openml(OPENML_NAMES["mnist"], version=1, as_frame=False).target
+    return np.concatenate(read_parts(folder, "labels-idx1", header=8))
+
+
+def read_parts(folder, kind, header):
+    files = (Path(folder, f"{part}-{kind}-ubyte.gz") for part in ("train", "t10k"))
+    return [np.frombuffer(gzip.decompress(f.read_bytes()), np.uint8, offset=header) for f in files]
 
 
 def principal_axes(pixels):

@@ -14,15 +14,16 @@ MOST_ROWS, SAMPLE_ROWS = 150_000, 2000
 class Judge:
     """KL against the exact 90 neighbours' affinities, and the recall of the 10 nearest."""
 
-    def __init__(self, X, metric="euclidean"):
+    def __init__(self, X, metric="euclidean", with_kl=True):
         X = X.toarray() if sparse.issparse(X) else X
         self.triplets = np.random.default_rng(0).integers(len(X), size=(3, TRIPLETS))
         self.first_is_nearer = first_is_nearer(X, self.triplets, metric)
         self.rows, self.P = np.arange(len(X)), None
         if len(X) > MOST_ROWS:
             self.rows = np.random.default_rng(0).choice(len(X), SAMPLE_ROWS, replace=False)
-        distances, self.neighbors = nearest_others(X, self.rows, NEIGHBORS, metric)
-        if len(self.rows) == len(X):
+        k = NEIGHBORS if with_kl else RECALLED
+        distances, self.neighbors = nearest_others(X, self.rows, k, metric)
+        if with_kl and len(self.rows) == len(X):
             self.P = joint_probabilities(self.neighbors, distances.astype(float))
 
     def triplet_accuracy(self, Y):

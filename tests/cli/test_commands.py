@@ -138,7 +138,7 @@ def test_force_replaces_an_earlier_result_and_nothing_else(cli):
         ("reduce wine.csv -m tsne -k 0.5", "-m pca"),
         ("reduce wine.csv -k 2.5", "whole number"),
         ("reduce wine.csv -k 99", "13"),
-        ("reduce wine.csv -m umap", "'tsne'"),
+        ("reduce wine.csv -m pacmap", "'umap'"),
         ("reduce wine.csv -m lda", "--target"),
         ("reduce wine.csv -m lda --target hue", "--task classify"),
         ("reduce wine.csv -m corr --threshold high", "--threshold"),

@@ -42,8 +42,9 @@ def test_parts_that_disagree_are_refused_on_loading(name, change, tmp_path):
         lowdim.load(tmp_path / "c.lowdim")
 
 
-def test_tsne_hands_on_its_neighbours_in_the_rows_own_order():
+@pytest.mark.parametrize("model", [lowdim.TSNE(max_iter=1), lowdim.UMAP(n_epochs=1)])
+def test_a_map_hands_on_its_neighbours_in_the_rows_own_order(model):
     X = np.random.default_rng(0).normal(size=(600, 3))
-    nearest = lowdim.TSNE(search="approximate", max_iter=1).fit(X)._nearest_rows()
+    nearest = model.set_params(search="approximate").fit(X)._nearest_rows()
     true = np.argsort(np.linalg.norm(X[:, None] - X, axis=2))[:, 1:16]
     assert (nearest == true).mean() > 0.9

@@ -158,7 +158,7 @@ def test_wide_sparse_counts_are_marked_by_their_raised_columns():
     assert (table["column"].str.slice(3).cast(int) // 100 + 1 == table["cluster"]).all()
 
 
-@pytest.mark.parametrize("method", ["tsne", "isomap", "kpca"])
+@pytest.mark.parametrize("method", ["tsne", "umap", "isomap", "kpca"])
 def test_a_map_is_judged_by_its_clusters_and_writes_what_it_did(shops, method, tmp_path):
     reduce(shops, method=method, clusters=None).write(tmp_path)
     assert json.loads((tmp_path / "summary.json").read_text())["noise_test"] == {

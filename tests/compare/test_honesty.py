@@ -33,7 +33,7 @@ def test_every_method_stays_at_chance_on_wide_noise_where_selecting_first_does_n
 
     result = lowdim.compare(X, labels=y, k=[1, 20])
     methods = {candidate.method for candidate in result.candidates}
-    assert methods == {"corr", "chi2", "trees", "pca", "lda", "kpca", "isomap", "tsne"}
+    assert methods == {"corr", "chi2", "trees", "pca", "lda", "kpca", "isomap", "tsne", "umap"}
     assert np.mean([one.score for one in result.candidates]) == pytest.approx(0.5, abs=0.08)
     assert result.chance.score == 0.5
     assert result.recommended is None

@@ -216,7 +216,7 @@ def test_a_method_that_fails_is_left_out_unless_it_was_asked_for(signal, monkeyp
         (["a", "b"] * 30, {"group": "y"}, "both the target and the group"),
         (["a", "b"] * 30, {"group": "half"}, "fewer than 3 groups"),
         (["a"] * 30 + ["b"] * 30, {"group": "half"}, "only one group"),
-        (["a", "b"] * 30, {"methods": ["umap"]}, "cannot be 'umap'"),
+        (["a", "b"] * 30, {"methods": ["pacmap"]}, "cannot be 'pacmap'"),
         (["a", "b"] * 30, {"methods": []}, "empty"),
         (["a", "b"] * 30, {"methods": [TSNE()]}, "cannot place held-out rows"),
         (["a", "b"] * 30, {"models": ["ols"]}, "models cannot be 'ols'"),

@@ -37,7 +37,7 @@ def test_a_projection_of_independent_columns_seldom_follows_any(kind, shape):
     assert found <= 1
 
 
-@pytest.mark.parametrize("method", ["tsne", "isomap", "kpca"])
+@pytest.mark.parametrize("method", ["tsne", "umap", "isomap", "kpca"])
 def test_a_map_of_noise_follows_nothing(method):
     assert followed(frame(np.random.default_rng(0).normal(size=(300, 5))), method) is None
 

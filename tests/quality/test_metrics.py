@@ -46,7 +46,9 @@ DISTANCES = cdist(PLACES, PLACES).round(4)
 
 
 @pytest.mark.filterwarnings("ignore:Lowered the perplexity")
-@pytest.mark.parametrize(("method", "options"), [("isomap", {"neighbors": 39}), ("tsne", {})])
+@pytest.mark.parametrize(
+    ("method", "options"), [("isomap", {"neighbors": 39}), ("tsne", {}), ("umap", {})]
+)
 def test_a_file_of_distances_is_mapped_as_it_is(method, options, tmp_path):
     names = [f"site{n}" for n in range(40)]
     frame = pl.DataFrame(DISTANCES, schema=names).insert_column(0, pl.Series("site", names))
@@ -95,7 +97,7 @@ def test_distances_that_are_taken_for_features_get_a_note(X, noted):
         (DISTANCES, {"scale": "standard"}, "leave out --scale"),
         (DISTANCES, {"method": "tsne", "pca_dims": 5}, "--pca-dims"),
         (DISTANCES, {"clusters": "auto"}, "--clusters needs"),
-        (DISTANCES, {"method": "pca"}, "applies to isomap and tsne"),
+        (DISTANCES, {"method": "pca"}, "applies to isomap, tsne and umap"),
     ],
 )
 def test_what_cannot_be_distances_is_refused_with_the_cause(X, options, message):

@@ -135,16 +135,17 @@ def test_apply_streams_any_model(
         assert_same_rows(getattr(pl, f"read_{format}")(output), expected)
 
 
-def test_tsne_beyond_memory_fits_a_sample_and_places_the_rest(
-    frame, save_parts, reduce, monkeypatch
+@pytest.mark.parametrize(("method", "more"), [("tsne", ["--max-iter", "300"]), ("umap", [])])
+def test_a_map_beyond_memory_fits_a_sample_and_places_the_rest(
+    frame, save_parts, reduce, monkeypatch, method, more
 ):
     monkeypatch.setattr(plan, "memory_limit", lambda: 0)
     monkeypatch.setattr(plan, "_FEWEST_SAMPLE_ROWS", 300)
-    options = ["-m", "tsne", "--target", "kind", "--max-iter", "300"]
+    options = ["-m", method, "--target", "kind", *more]
     rows, summary = reduce("map", save_parts(frame[::3]), *options)
     assert "fitted-on-sample" in summary["codes"]
     assert rows["id"].equals(frame["id"][::3])
-    points, kinds = rows["tsne1", "tsne2"].to_numpy(), rows["kind"].to_numpy()
+    points, kinds = rows[f"{method}1", f"{method}2"].to_numpy(), rows["kind"].to_numpy()
     sampled = np.array(summary["rows"]["positions"])
     placed = np.setdiff1d(np.arange(len(rows)), sampled)
     nearest = np.linalg.norm(points[placed, None] - points[sampled], axis=2).argmin(axis=1)

@@ -32,7 +32,7 @@ def signature(function):
 
 def test_names():
     assert " ".join(lowdim.__all__) == (
-        "LDA PCA TSNE Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
+        "LDA PCA TSNE UMAP Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
         "LowdimWarning TreeSelector TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)

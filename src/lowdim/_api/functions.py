@@ -54,7 +54,7 @@ def reduce(
     method than `method` is an error.
 
     Args:
-        method: `pca`, `tsne`, `corr`, `chi2`, `trees`, `lda`, `isomap`, `kpca` or `svd`.
+        method: `pca`, `tsne`, `umap`, `corr`, `chi2`, `trees`, `lda`, `isomap`, `kpca` or `svd`.
         k: The dimensions to keep; for `pca`, a number below 1 is a share of the variance.
         scale: `auto`, `standard`, `minmax`, `log`, `counts` or `none`.
         impute: How to fill missing cells: `auto`, `knn`, `median`, `mean` or `zero`.
@@ -63,6 +63,7 @@ def reduce(
         whiten: For `pca`.
         metric: For `pca` and `svd`, what neighbours are measured by; it does not change the fit.
         perplexity, max_iter, exaggeration, pca_dims, metric, search: For `tsne`.
+        neighbors, min_dist, pca_dims, metric, search: For `umap`.
         neighbors, metric, landmarks: For `isomap`.
         threshold, corr_method, max_collinearity: For `corr`.
         bins: For `chi2`.

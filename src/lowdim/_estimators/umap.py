@@ -150,8 +150,8 @@ class UMAP(NeighborMap):
                 kept = np.arange(2)
             if len(kept) < X.shape[0]:
                 points = points.take(kept)
-            settings = self._settings(len(kept), seed)
-            start = self._start(points.values, kept, X.shape[0], seed)
+            start, kind = self._start(points.values, kept, X.shape[0], seed)
+            settings = self._settings(len(kept), kind, seed)
             index = self._index(points, seed=0)
             classes = None if classes is None else classes[kept]
             fitted = fit_map(index, start, classes, settings, self._report)
@@ -188,7 +188,7 @@ class UMAP(NeighborMap):
             )
         return self._training_rows(X)
 
-    def _settings(self, n_rows: int, seed: int) -> Settings:
+    def _settings(self, n_rows: int, start_kind: str, seed: int) -> Settings:
         self.n_neighbors_ = int(min(self.n_neighbors, max(2, n_rows - 1)))
         if self.n_neighbors_ < self.n_neighbors:
             message = (
@@ -205,28 +205,25 @@ class UMAP(NeighborMap):
         curve = Curve.fitted(self.min_dist / self.spread)
         self.a_, self.b_ = curve.a / float(self.spread) ** (2 * curve.b), curve.b
         repulsion = self.repulsion_strength * self.negative_sample_rate
-        rate, guided = min(self.learning_rate, 1), self._start_kind == "pca"
+        rate, guided = min(self.learning_rate, 1), start_kind == "pca"
         steps = plan(self.n_epochs_, self.n_components, repulsion, rate, guided=guided)
-        size = start_size(self.n_components, is_random=self._start_kind == "random")
+        size = start_size(self.n_components, is_random=start_kind == "random")
         return Settings(
             self.n_neighbors_ - 1, self.local_connectivity, self.set_op_mix_ratio,
-            self.target_weight, curve, steps, self._start_kind == "spectral", size, seed,
+            self.target_weight, curve, steps, start_kind == "spectral", size, seed,
         )  # fmt: skip
 
-    @property
-    def _start_kind(self) -> str:
+    def _start(self, points: Matrix, kept: Array, n_rows: int, seed: int) -> tuple[Array, str]:
+        """The starting places, and their kind. A spectral start is refined from these."""
         if not isinstance(self.init, str):
-            return "given"
-        # Distances alone have no principal components.
-        usual = "spectral" if self.metric == "precomputed" else "pca"
-        return usual if self.init in ("auto", "pca") else self.init
-
-    def _start(self, points: Matrix, kept: Array, n_rows: int, seed: int) -> Array:
-        if self._start_kind == "given":
-            return given_start(self.init, (n_rows, self.n_components))[kept]
-        if self._start_kind == "random" or self.metric == "precomputed":
-            return random_start(len(kept), self.n_components, seed)
-        return pca_start(points, self.n_components, seed)
+            return given_start(self.init, (n_rows, self.n_components))[kept], "given"
+        if self.init == "random":
+            return random_start(len(kept), self.n_components, seed), "random"
+        if self.metric == "precomputed" and sparse.issparse(points):
+            return random_start(len(kept), self.n_components, seed), "spectral"
+        # Rows of distances serve as features too: near rows are alike in all their distances.
+        kind = "spectral" if self.init == "spectral" else "pca"
+        return pca_start(points, self.n_components, seed), kind
 
 
 def _with_surplus_copies(graph: Matrix, kept: Array, stand_ins: Array) -> Matrix:

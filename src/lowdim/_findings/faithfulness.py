@@ -90,8 +90,8 @@ class Faithfulness:
         least = self.noise_recall * (_CLEAR_GAIN if self.is_round else _CLEAR_LOSS)
         lost = recall < min(_GOOD_RECALL, least)
         return (
-            f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A map of as many rows "
-            f"of noise keeps about {percent(self.noise_recall)}."
+            f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A t-SNE map of as many "
+            f"rows of noise keeps about {percent(self.noise_recall)}."
         )
 
 

@@ -48,7 +48,7 @@ def distance_notes(table: Table) -> list[Note]:
     message = (
         f"The table looks like distances between its rows: it is square and {shape}, with 0 on "
         "the diagonal. Its columns were taken for features, which distorts those distances. To "
-        f"map them as they are, {first}use -m isomap or -m tsne with --metric precomputed."
+        f"map them as they are, {first}use -m isomap, tsne or umap with --metric precomputed."
     )
     return [Note("distance-matrix", message, "--metric precomputed")]
 

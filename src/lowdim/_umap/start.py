@@ -5,7 +5,9 @@ import numpy as np
 from lowdim._core.types import Array, Matrix
 
 _JITTER = 1e-3
-_ROUNDS, _DEGREE = 4, 30
+_DEGREE = 30
+# Small graphs can afford more rounds.
+_FEWEST_ROUNDS, _MOST_ROUNDS, _EDGES_IN_ALL_ROUNDS = 4, 60, 4_000_000
 # Each round shrinks whatever has a smaller eigenvalue than this.
 _DAMPED_UP_TO = 0.99
 # An eigenvector is constant on each piece of a broken graph, whose rows would start in one place.
@@ -31,7 +33,7 @@ def spectral_start(graph: Matrix, start: Array) -> Array:
         return np.asarray((graph @ values / degrees + values) * (1 / _DAMPED_UP_TO) - values)
 
     vectors = start
-    for _ in range(_ROUNDS):
+    for _ in range(np.clip(_EDGES_IN_ALL_ROUNDS // graph.nnz, _FEWEST_ROUNDS, _MOST_ROUNDS)):
         before, now = vectors, walked(vectors)
         for _ in range(_DEGREE - 1):
             before, now = now, 2 * walked(now) - before

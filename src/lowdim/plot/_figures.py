@@ -30,8 +30,8 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
     """The map: one point for each row, or for a sample of 100,000.
 
     `color` names any column of the table, or `cluster`. It defaults to the target, or else to the
-    clusters that were asked for. `dimensions` is 2 or 3; it defaults to 3 for a t-SNE, Isomap or
-    kernel PCA made in three, and otherwise to 2.
+    clusters that were asked for. `dimensions` is 2 or 3; it defaults to 3 for a t-SNE, UMAP,
+    Isomap or kernel PCA made in three, and otherwise to 2.
     """
     is_lazy = color == "cluster" and hasattr(result, "_tested_record")
     record = take.any_record(result._tested_record if is_lazy else result)
@@ -50,7 +50,7 @@ def drivers(result: Any) -> Figure:
     record = take.reduction(result)
     if record.drivers:
         return _finish(_components.drivers(record.drivers.shares))
-    what = "a t-SNE, Isomap, kernel PCA or LDA map of 12 or more rows, and not of pictures"
+    what = "a t-SNE, UMAP, Isomap, kernel PCA or LDA map of 12 or more rows, and not of pictures"
     take.needed(
         not (record.components or record.selection or record.table.image_shape) or None, what
     )

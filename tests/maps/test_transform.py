@@ -6,27 +6,29 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier
 
-from lowdim import TSNE
+from lowdim import TSNE, UMAP
 
 X, LABELS = load_digits(return_X_y=True)
 TRAIN, NEW = slice(0, None, 2), slice(1, None, 2)
 WIDE = sparse.csr_array(np.pad(X, ((0, 0), (0, 2000))))
+CASES = {
+    "2d": (X, {}),
+    "1d": (X, {"n_components": 1}),
+    "3d": (X, {"n_components": 3}),
+    "approximate": (X, {"search": "approximate", "metric": "manhattan"}),
+    "sparse": (WIDE, {"metric": "cosine"}),
+}
 
 
 @pytest.fixture(
     scope="module",
-    params=[
-        (X, {}),
-        (X, {"n_components": 1}),
-        (X, {"n_components": 3}),
-        (X, {"search": "approximate", "metric": "manhattan"}),
-        (WIDE, {"metric": "cosine"}),
-    ],
-    ids=["2d", "1d", "3d", "approximate", "sparse"],
+    params=[(method, case) for method in (TSNE, UMAP) for case in CASES],
+    ids=lambda pair: f"{pair[0].__name__}-{pair[1]}",
 )
 def fitted(request):
-    rows, arguments = request.param
-    return TSNE(random_state=0, **arguments).fit(rows[TRAIN]), rows
+    method, case = request.param
+    rows, arguments = CASES[case]
+    return method(random_state=0, **arguments).fit(rows[TRAIN]), rows
 
 
 def test_new_rows_land_among_their_kind(fitted):
@@ -61,7 +63,8 @@ def test_a_pickled_model_places_alike(fitted):
     assert np.array_equal(pickle.loads(pickle.dumps(model)).transform(rows[NEW]), places)
 
 
-def test_a_wild_row_still_lands_on_the_map():
-    model = TSNE(random_state=0).fit(X[:300])
+@pytest.mark.parametrize("method", [TSNE, UMAP])
+def test_a_wild_row_still_lands_on_the_map(method):
+    model = method(random_state=0).fit(X[:300])
     place = model.transform(np.full((1, 64), 1e200))
     assert np.linalg.norm(model.embedding_ - place, axis=1).min() < 3
