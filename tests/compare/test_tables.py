@@ -115,7 +115,7 @@ def test_rows_without_a_target_and_rare_classes_are_left_out_with_notes(frame, s
 def test_a_tiny_table_is_compared_by_every_method(signal):
     X, y = signal(rows=18, columns=4, gap=30)
     result = lowdim.compare(X, labels=y, k=[1, 2])
-    assert len({method for method, _ in tried(result)}) == 8
+    assert len({method for method, _ in tried(result)}) == 9
     assert (result.recommended.k, result.recommended.score) == (1, 1)
 
 

@@ -6,7 +6,9 @@ from neighbor_search import nearest_neighbors
 from sklearn.metrics import euclidean_distances
 
 from lowdim._blocks.threads import threads
+from lowdim._neighbors.codes import can_code
 from lowdim._neighbors.graph import NeighborIndex, Points
+from lowdim._neighbors.inverted_file import _Scanner
 
 ROWS, WIDTH, K = 2_500, 131, 15
 
@@ -75,3 +77,10 @@ def test_threads_and_batches_change_nothing(make):
     assert np.array_equal(together.indices[:, 0], np.arange(700))
     assert np.array_equal(together.indices[597:602], apart.indices)
     assert np.array_equal(together.distances[597:602], apart.distances)
+
+
+@pytest.mark.skipif(not can_code(WIDTH, manhattan=False), reason="this processor has no codes")
+@pytest.mark.parametrize(("kind", "is_coded"), [("noise", True), ("one large column", False)])
+def test_codes_are_given_up_where_they_are_too_coarse(kind, is_coded):
+    scanner = _Scanner(TABLES[kind](np.random.default_rng(0)).astype(np.float32), manhattan=False)
+    assert (scanner.codes_for(K, ROWS) is not None) == is_coded

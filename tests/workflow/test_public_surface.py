@@ -16,7 +16,8 @@ PREPARING = "scale='auto' impute='auto' encode=False task=None jobs=None"
 OWN = (
     "whiten=None perplexity=None max_iter=None exaggeration=None pca_dims=None metric=None "
     "search=None "
-    "neighbors=None threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
+    "neighbors=None min_dist=None "
+    "threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
     "gamma=None degree=None landmarks=None"
 )
 RUNNING = "device='cpu' scheduler=None clusters=None"

@@ -25,6 +25,8 @@ _MOST_CROWDING = 5
 # Smaller cells would be largely the padding of their last panel.
 _FEWEST_ROWS_PER_CELL = 100
 _TRIAL_ROWS, _CHECKED_ROWS = 400, 100
+# Where more rows than this must be scanned again in floats, codes only add work.
+_MOST_UNSURE, _CODED_TRIAL_ROWS = 0.5, 32
 _ROUNDING = 1 + 1e-5
 _KMEANS_ROUNDS = 4
 _KMEANS_ROWS_PER_CELL = 24
@@ -95,9 +97,10 @@ class InvertedFile:
 
     def among_themselves(self, k: int, progress: Progress) -> tuple[Array, Array, float]:
         """`search` for the rows themselves, in their `order`."""
-        order, points, coded = self.order, self._rows.points, self._rows.coded
+        order, points = self.order, self._rows.points
+        coded = self._rows.codes_for(k, len(points))
         # Comparing all pairs costs as much as probing half of the rows, and misses fewer.
-        if not (coded and spares_work(k, len(points)) and self.plan(k).share > 0.5):
+        if not (coded and self.plan(k).share > 0.5):
             return self.search(points[order], k, progress)
         rows, distances, unsure = coded.among_themselves(order, k, progress)
         checked = np.linspace(0, len(order) - 1, _CHECKED_ROWS, dtype=int)
@@ -116,18 +119,29 @@ class _Scanner:
         self.points, self._manhattan = points, manhattan
         self._layout = lay_out(len(points), cells)
         is_coded = can_code(points.shape[1], manhattan=manhattan)
-        self.coded = CodedRows(points, self._layout) if is_coded else None
+        self._coded = CodedRows(points, self._layout) if is_coded else None
+        self._unsure_shares: dict[int, float] = {}
 
     @cached_property
     def panels(self) -> Panels:
         return pack(self.points, manhattan=self._manhattan, layout=self._layout)
 
+    def codes_for(self, k: int, n_candidates: float) -> CodedRows | None:
+        """The codes if they spare work, by a trial on its own rows: no batch has a say."""
+        if not (self._coded and spares_work(k, n_candidates)):
+            return None
+        if k not in self._unsure_shares:
+            trial = self.points[:: max(1, len(self.points) // _CODED_TRIAL_ROWS)]
+            unsure = self._coded.scan(trial, k + 1, every_cell(self._layout, len(trial)))[2]
+            self._unsure_shares[k] = float(unsure.mean())
+        return self._coded if self._unsure_shares[k] <= _MOST_UNSURE else None
+
     def scan(self, queries: Array, k: int, probes: Array | None = None) -> tuple[Array, Array]:
         probes = every_cell(self._layout, len(queries)) if probes is None else probes
         n_candidates = len(self.points) * probes.shape[1] / self._layout.n_cells
-        if not (self.coded and spares_work(k, n_candidates)):
+        if not (coded := self.codes_for(k, n_candidates)):
             return scan(self.panels, queries, k, probes)
-        rows, distances, unsure = self.coded.scan(queries, k, probes)
+        rows, distances, unsure = coded.scan(queries, k, probes)
         if unsure.any():
             rows[unsure], distances[unsure] = scan(self.panels, queries[unsure], k, probes[unsure])
         return rows, distances

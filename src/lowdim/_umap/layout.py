@@ -113,7 +113,7 @@ def _attract(edges: Edges, bundle: int, positions: Array, curve: Curve, scratch:
 
 
 @subroutine
-def _repel(pool: Array, first: int, curve: Curve, scratch: Array) -> None:
+def _repel(pool: Array, first: Any, curve: Curve, scratch: Array) -> None:
     square = splat(_LEAST_SQUARE)
     for axis in range(len(scratch)):
         square = square + _gap_squared(scratch, axis, load(pool, axis * pool.shape[1] + first))
