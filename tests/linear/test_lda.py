@@ -129,8 +129,66 @@ def test_large_sparse_rows_are_shrunk_where_a_difference_would_be_lost(shape, mo
     lean = LDA().fit(X, y)
     assert [note.code for note in lean.notes_] == ["lda-shrinkage"]
     np.testing.assert_allclose(lean.transform(X), formed.transform(X), atol=0.1, rtol=0.05)
+    monkeypatch.setattr("lowdim._estimators.lda.pairs_fit_in_memory", lambda _: False)
     with pytest.raises(InputError, match="larger shrinkage"):
         LDA(shrinkage=0).fit(X, y)
+
+
+@pytest.mark.parametrize("formed_up_to", [0, 4000], ids=["iterated", "formed"])
+@pytest.mark.parametrize("shape, shrinkage", [((900, 80), None), ((90, 300), "auto")])
+@pytest.mark.parametrize("noise", [1e-5, 1e-7, 1e-9])
+def test_a_sparse_column_that_nearly_gives_a_class_away_spares_the_later_axes(
+    noise, shape, shrinkage, formed_up_to, monkeypatch
+):
+    X, y = sparse_classes(shape)
+    leak = (y == 0) + noise * np.random.default_rng(2).normal(size=len(y))
+    X = sparse.hstack([X, leak[:, None]], format="csr")
+    expected = LDA(shrinkage=shrinkage).fit_transform(X.toarray(), y)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", formed_up_to)
+    scores = LDA(shrinkage=shrinkage).fit_transform(X, y)
+    # Iteration estimates the oracle's shrinkage.
+    atol = 0.05 if shrinkage and not formed_up_to else 1e-4
+    np.testing.assert_allclose(scores[:, 1:], expected[:, 1:], atol=atol)
+
+
+@pytest.mark.parametrize(
+    "shape, options",
+    [
+        ((90, 300), {"shrinkage": 0.0, "solver": "eigen"}),
+        ((900, 80), {"tol": 0.9}),
+        ((90, 300), {"tol": 1.5, "shrinkage": 0.1}),
+    ],
+)
+def test_large_sparse_rows_can_have_directions_left_out(shape, options, monkeypatch):
+    X, y = sparse_classes(shape)
+    formed = LDA(**options).fit(X.toarray(), y)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", 0)
+    lean = LDA(**options).fit(X, y)
+    assert lean.notes_ == formed.notes_
+    np.testing.assert_allclose(lean.transform(X), formed.transform(X), atol=1e-7)
+
+
+def test_iteration_that_does_not_converge_is_not_called_singular(monkeypatch):
+    X, y = sparse_classes((210, 200))
+    expected = LDA().fit_transform(X, y)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", 0)
+    monkeypatch.setattr("lowdim._linalg.sparse_discriminant._MOST_STEPS", 50)
+    lda = LDA().fit(X, y)
+    assert not lda.notes_
+    np.testing.assert_allclose(lda.transform(X), expected, atol=1e-7)
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_AT_NEED", 0)
+    (note,) = LDA().fit(X, y).notes_
+    assert note.code == "lda-shrinkage"
+    assert "iteration" in note.message
+
+
+@pytest.mark.parametrize("priors", [[0.5, 0.5, 0, 0], [1, 0, 0, 0]])
+def test_large_sparse_rows_have_zero_axes_where_no_classes_differ(priors, monkeypatch):
+    X, y = sparse_classes((900, 80))
+    monkeypatch.setattr("lowdim._estimators.lda._FORMED_SPARSE", 0)
+    axes = LDA(priors=priors).fit(X, y).scalings_
+    assert axes.shape == (80, 3)
+    assert axes.any(axis=0).sum() == np.count_nonzero(priors) - 1
 
 
 @pytest.mark.parametrize("shape", [(6000, 6000), (6000, 6001)])

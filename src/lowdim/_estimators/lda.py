@@ -16,7 +16,7 @@ from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
-from lowdim._core.types import Array
+from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -26,8 +26,9 @@ from lowdim._estimators._base import (
 )
 from lowdim._estimators._from_moments import dask_summary
 from lowdim._estimators._linear import Projection, shares_of
-from lowdim._linalg.classes import ClassMoments
+from lowdim._linalg.classes import ClassMoments, pairs_fit_in_memory
 from lowdim._linalg.discriminant import (
+    Discriminants,
     WithinClasses,
     discriminants,
     within_from_moments,
@@ -38,6 +39,10 @@ from lowdim._linalg.sparse_discriminant import SparseWithin
 
 # With more sparse rows and columns than this, their products take minutes and gigabytes.
 _FORMED_SPARSE = 4000
+# Up to this many they are formed all the same if iteration does not converge.
+_FORMED_AT_NEED = 8000
+# Iteration cannot leave directions out, which matters with a larger `tol` than this.
+_ITERATED_TOL = 1e-4
 
 
 class LDA(ClassifierMixin, Projection):
@@ -114,17 +119,16 @@ class LDA(ClassifierMixin, Projection):
             return self._fit_moments(moments, precision)
         X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
         _check_classes(y)
-        is_iterated = sparse.issparse(X) and min(X.shape) > _FORMED_SPARSE
-        if self.store_covariance or (X.shape[1] <= X.shape[0] and not is_iterated):
+        is_large = sparse.issparse(X) and min(X.shape) > _FORMED_SPARSE
+        may_iterate = is_large and not self.store_covariance and self.tol <= _ITERATED_TOL
+        if may_iterate and self._fit_by_iteration(X, y):
+            return self
+        if self.store_covariance or X.shape[1] <= X.shape[0]:
             return self._fit_moments(ClassMoments.of(X, y), precision_of(X))
-        classes, codes = np.unique(y, return_inverse=True)
-        self._check_sizes(np.bincount(codes), X.shape[1])
+        classes, codes = self._encode(X, y)
         with threads():
-            if is_iterated:
-                lean = SparseWithin(X, codes, standardise=self._standardises)
-                return self._adopt(classes, lean, precision_of(X))
             within = within_from_rows(X, codes, self.tol, standardise=self._standardises)
-            return self._adopt(classes, within, precision_of(X))
+            return self._fit_within(classes, within, precision_of(X))
 
     def decision_function(self, X: Any) -> Array:
         """Each class's score; for two classes, the log odds of the second."""
@@ -157,7 +161,47 @@ class LDA(ClassifierMixin, Projection):
             self.covariance_ = moments.within / moments.counts.sum()
         with threads():
             within = within_from_moments(moments, self.tol, standardise=self._standardises)
-            return self._adopt(moments.classes, within, precision)
+            return self._fit_within(moments.classes, within, precision)
+
+    def _fit_within(self, classes: Array, within: WithinClasses, precision: Any) -> Self:
+        shrinkage: Any = self.shrinkage
+        found = discriminants(within, self._priors(within.counts), shrinkage)
+        self.notes_ = [] if shrinkage else _singularity_notes(within, found.shrinkage)
+        return self._adopt(classes, within, found, precision)
+
+    def _fit_by_iteration(self, X: Matrix, y: Array) -> bool:
+        """False if the products of the shorter side must be formed after all."""
+        classes, codes = self._encode(X, y)
+        shrinkage: Any = self.shrinkage
+        cause, can_form = "do not vary in every direction", pairs_fit_in_memory(min(X.shape))
+        with threads():
+            within = SparseWithin(X, codes, self.tol, standardise=self._standardises)
+            priors = self._priors(within.counts)
+            found = within.discriminants(priors, shrinkage)
+            if (
+                not found
+                and shrinkage is None
+                and not (can_form and min(X.shape) <= _FORMED_AT_NEED)
+            ):
+                cause = "vary so unevenly that iteration solved only some directions"
+                found = within.discriminants(priors, "auto")
+            if found:
+                is_chosen = shrinkage is None and found.shrinkage > 0
+                self.notes_ = (
+                    [_shrinkage_note(X.shape[1], cause, found.shrinkage)] if is_chosen else []
+                )
+                self._adopt(classes, within, found, precision_of(X))
+        if not (found or can_form):
+            raise InputError(
+                "LDA cannot invert the covariance of these sparse columns. Give a larger "
+                "shrinkage, or reduce them by a truncated SVD first."
+            )
+        return found is not None
+
+    def _encode(self, X: Matrix, y: Array) -> tuple[Array, Array]:
+        classes, codes = np.unique(y, return_inverse=True)
+        self._check_sizes(np.bincount(codes), X.shape[1])
+        return classes, codes
 
     def _check_sizes(self, counts: Array, n_columns: int) -> None:
         if len(counts) < 2:
@@ -174,20 +218,19 @@ class LDA(ClassifierMixin, Projection):
                 f"columns, not {self.n_components:,}. Set n_components (-k) to {most:,} or fewer."
             )
 
-    def _adopt(self, classes: Array, within: WithinClasses | SparseWithin, precision: Any) -> Self:
+    def _adopt(
+        self,
+        classes: Array,
+        within: WithinClasses | SparseWithin,
+        found: Discriminants,
+        precision: Any,
+    ) -> Self:
         self.classes_, self.means_ = classes, within.means
         self.priors_ = self._priors(within.counts)
-        shrinkage: Any = self.shrinkage
-        found = (
-            within.discriminants(self.priors_, shrinkage)
-            if isinstance(within, SparseWithin)
-            else discriminants(within, self.priors_, shrinkage)
-        )
         self.xbar_, self.scalings_ = found.centre, found.axes.T.astype(precision)
         shares = shares_of(found.separations, found.separations.sum())
         self.explained_variance_ratio_ = shares[: self.n_components]
         self._adopt_classifier(found.axes)
-        self.notes_ = [] if self.shrinkage else _singularity_notes(within, found.shrinkage)
         return self
 
     def _adopt_classifier(self, axes: Array) -> None:
@@ -237,17 +280,20 @@ def _check_classes(y: Array) -> None:
         )
 
 
-def _singularity_notes(within: WithinClasses | SparseWithin, shrinkage: float) -> list[Note]:
-    width = len(within.scale)
-    if isinstance(within, SparseWithin):
-        is_singular, vary = shrinkage > 0, "do not vary in every direction"
-    else:
-        rank = len(within.variances)
-        is_singular, vary = rank < width, f"vary in only {rank:,} directions"
-    if not is_singular:
+def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:
+    width, rank = len(within.scale), len(within.variances)
+    if rank == width:
         return []
-    cause = f"Within the classes, the {width:,} columns {vary}"
-    if not shrinkage:
-        return [Note("lda-singular", f"{cause}, so LDA left the other directions out.")]
-    cure = f"LDA shrank their covariance by {shrinkage:.2g} toward uncorrelated columns"
-    return [Note("lda-shrinkage", f"{cause}. To use the others too, {cure}.")]
+    cause = f"vary in only {rank:,} directions"
+    if shrinkage:
+        return [_shrinkage_note(width, cause, shrinkage)]
+    cure = "LDA left the other directions out"
+    return [Note("lda-singular", f"Within the classes, the {width:,} columns {cause}, so {cure}.")]
+
+
+def _shrinkage_note(width: int, cause: str, shrinkage: float) -> Note:
+    message = (
+        f"Within the classes, the {width:,} columns {cause}. To use the others too, "
+        f"LDA shrank their covariance by {shrinkage:.2g} toward uncorrelated columns."
+    )
+    return Note("lda-shrinkage", message)

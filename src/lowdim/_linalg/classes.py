@@ -69,9 +69,15 @@ def class_rows(codes: Array) -> list[Array]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))[:-1]
 
 
+def pairs_fit_in_memory(count: int) -> bool:
+    """Whether the products of so many rows or columns can be formed and decomposed."""
+    return (needed := _BYTES_PER_PAIR * count**2) <= 1e9 or needed <= memory_limit()
+
+
 def refuse_beyond_memory(count: int, what: str) -> None:
     """Before the products of so many rows or columns are formed."""
-    if (needed := _BYTES_PER_PAIR * count**2) > 1e9 and needed > (memory := memory_limit()):
+    if not pairs_fit_in_memory(count):
+        needed, memory = _BYTES_PER_PAIR * count**2, memory_limit()
         raise InputError(
             f"The products of all pairs of {count:,} {what} need about {needed / 1e9:,.0f} GB, and "
             f"there are {memory / 1e9:,.0f} GB. Reduce the columns first, with -m pca or -m chi2."

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import aslinearoperator
 
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.classes import ClassMoments, class_rows, refuse_beyond_memory
-from lowdim._linalg.moments import column_scatter, shift_full_columns
+from lowdim._linalg.moments import column_scatter
 from lowdim._linalg.signs import fix_signs
 
 _LEAST_SHRINKAGE = 1e-6
@@ -56,13 +56,24 @@ def class_spread(X: Matrix, codes: Array, standardise: bool) -> tuple[Array, Arr
     return means, variances, _scale(variances, means, standardise)
 
 
+def scaled_sparse_rows(
+    X: Matrix, codes: Array, means: Array, variances: Array, scale: Array
+) -> Matrix:
+    """`X / scale`, less those class means that would cost digits if they were taken off later.
+
+    A column has next to no zeros in a class whose mean dwarfs its spread, so the rows stay sparse.
+    """
+    large = sparse.csr_array(np.where(np.abs(means) > 100 * np.sqrt(variances), means, 0))
+    return (sparse.csr_array(X) - large[codes]) @ sparse.diags_array(1 / scale)
+
+
 def within_from_rows(X: Matrix, codes: Array, tol: float, *, standardise: bool) -> WithinClasses:
     """The same for more columns than rows, from the rows' products with each other."""
     refuse_beyond_memory(len(codes), "rows")
     groups, counts = class_rows(codes), np.bincount(codes)
-    means, _, scale = class_spread(X, codes, standardise)
+    means, spread, scale = class_spread(X, codes, standardise)
     if sparse.issparse(X):
-        scaled = shift_full_columns(X)[0] @ sparse.diags_array(1 / scale)
+        scaled = scaled_sparse_rows(X, codes, means, spread, scale)
         products = (scaled @ scaled.T).toarray()
         for rows in groups:
             products[rows] -= products[rows].mean(axis=0)
