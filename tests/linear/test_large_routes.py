@@ -153,3 +153,18 @@ def test_only_the_default_share_is_capped_on_a_large_table(route, shape, monkeyp
     few = reduce(with_spectrum(shape, [2, 1, 0.1]), scale="none")
     assert few.reduced.shape[1] == 2
     assert "fewer-components" not in {note.code for note in few.notes}
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_long_sums_of_equal_sparse_cells_keep_their_digits(is_wide):
+    weights = np.arange(1, 1601) ** -1.5
+    levels = np.random.default_rng(0).choice(1600, 300_000, p=weights / weights.sum())
+    X = sparse.csr_array((np.ones(len(levels)), levels, np.arange(len(levels) + 1)))
+    svd = TruncatedSVD(5, random_state=0).fit(X.T.tocsr() if is_wide else X)
+    np.testing.assert_allclose(svd.singular_values_**2, np.bincount(levels)[:5], rtol=1e-5)
+
+
+def test_the_product_with_a_long_sparse_row_keeps_its_digits():
+    X = sparse.csr_array(np.full((1, 300_000), 0.1, "f4"))
+    rows = single.SingleRows(X, np.zeros(X.shape[1]), 3000.0, is_centred=False)
+    np.testing.assert_allclose(rows.scatter_times(np.ones((1, 1))), 1, rtol=1e-5)

@@ -15,6 +15,8 @@ from lowdim._core.types import Array
 # Six rows of sums fill the registers of AVX2, and a strip of them stays in the first cache.
 _ROWS, _STRIP = 6, 512
 SPARE_ROWS = _ROWS
+# Equal terms all round the same way, so a float32 sum moves to float64 after so many.
+RUN = 512
 
 
 def scratch() -> Array:
@@ -106,26 +108,53 @@ def dense_combine(
 
 
 @kernel
-def sparse_times(starts: Array, columns: Array, values: Array, vectors: Array, out: Array) -> None:
+def sparse_times(
+    starts: Array, columns: Array, values: Array, vectors: Array, total: Array, out: Array
+) -> None:
     """`out = X @ vectors`, for the rows of a CSR matrix that `starts` bounds."""
     for row in range(len(starts) - 1):
-        sums = splat(0)
-        for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            lanes = load(vectors, np.int64(columns[cell]) * LANES)
-            sums = multiply_add(splat(values[cell]), lanes, sums)
-        store(out, row * LANES, sums)
+        cell, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        is_long = stop - cell > RUN
+        if is_long:
+            total[:] = 0
+        while True:
+            sums, end = splat(0), min(cell + np.uint64(RUN), stop)
+            for at in range(cell, end):
+                lanes = load(vectors, np.int64(columns[at]) * LANES)
+                sums = multiply_add(splat(values[at]), lanes, sums)
+            store(out, row * LANES, sums)
+            if is_long:
+                add_scaled(total, 0, 1.0, out, row * LANES)
+            if (cell := end) == stop:
+                break
+        if is_long:
+            for lane in range(LANES):
+                out[row, lane] = total[lane]
 
 
 @kernel
 def sparse_combine(
-    starts: Array, columns: Array, values: Array, weights: Array, out: Array
+    starts: Array,
+    columns: Array,
+    values: Array,
+    weights: Array,
+    busy: Array,
+    totals: Array,
+    out: Array,
 ) -> None:
-    """Add `X.T @ weights` to `out`, for the same rows."""
+    """Add `X.T @ weights` to `out`, for the same rows.
+
+    The sums of the `busy` columns move to their rows of `totals` after each whole run of rows.
+    """
     for row in range(len(starts) - 1):
         lanes = load(weights, row * LANES)
         for cell in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             at = np.int64(columns[cell]) * LANES
             store(out, at, multiply_add(splat(values[cell]), lanes, load(out, at)))
+        if (row + 1) % RUN == 0:
+            for place in range(len(busy)):
+                add_scaled(totals, place * LANES, 1.0, out, busy[place] * LANES)
+                store(out, busy[place] * LANES, splat(0))
 
 
 @kernel

@@ -90,12 +90,18 @@ class _Sparse:
         bounds = np.unique([0, *np.searchsorted(X.indptr, marks), X.shape[0]])
         self._rows = [slice(start, stop) for start, stop in pairwise(bounds)]
 
+        def busy_columns(rows: slice) -> Array:
+            columns = X.indices[X.indptr[rows.start] : X.indptr[rows.stop]]
+            return np.flatnonzero(np.bincount(columns) > kernels.RUN)
+
+        self._busy = dict(zip(bounds[:-1], map_blocks(busy_columns, self._rows), strict=True))
+
     def times(self, vectors: Array) -> Array:
         out = _lanes(len(self._starts) - 1)
 
         def of_rows(rows: slice) -> None:
             starts = self._starts[rows.start : rows.stop + 1]
-            kernels.sparse_times(starts, *self._cells, vectors, out[rows])
+            kernels.sparse_times(starts, *self._cells, vectors, np.zeros(LANES), out[rows])
 
         map_blocks(of_rows, self._rows)
         return out
@@ -103,7 +109,10 @@ class _Sparse:
     def combine(self, weights: Array) -> Array:
         def of_rows(_: slice, rows: slice) -> Array:
             starts, out = self._starts[rows.start : rows.stop + 1], _lanes(len(self.shift))
-            kernels.sparse_combine(starts, *self._cells, weights[rows], out)
+            busy = self._busy[rows.start]
+            totals = np.zeros((len(busy), LANES))
+            kernels.sparse_combine(starts, *self._cells, weights[rows], busy, totals, out)
+            out[busy] += totals
             return out
 
         return _sum_tiles(of_rows, [slice(0, len(self.shift))], self._rows)
