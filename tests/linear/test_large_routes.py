@@ -168,3 +168,20 @@ def test_the_product_with_a_long_sparse_row_keeps_its_digits():
     X = sparse.csr_array(np.full((1, 300_000), 0.1, "f4"))
     rows = single.SingleRows(X, np.zeros(X.shape[1]), 3000.0, is_centred=False)
     np.testing.assert_allclose(rows.scatter_times(np.ones((1, 1))), 1, rtol=1e-5)
+
+
+@pytest.mark.parametrize("dtype, tiny", [("f4", 1e-24), ("f8", 1e-162)])
+@pytest.mark.parametrize("rows", [slice(None), slice(1, None, 2)], ids=["all", "unsampled"])
+def test_columns_whose_squares_underflow_spare_the_others(route, rows, dtype, tiny):
+    X = np.random.default_rng(0).normal(size=(1024, 20))
+    X[:, :10], X[rows, :10] = 0, tiny * X[rows, :10]
+    X = X.astype(dtype)
+    values = TruncatedSVD(12).fit(X).singular_values_
+    np.testing.assert_allclose(values[:10], exact(X, 10, centre=False)[0], rtol=1e-5)
+
+
+@SHAPES
+def test_a_constant_column_does_not_hide_that_the_others_are_tiny(route, shape):
+    X = (decaying(shape) * 1e-21).astype("f4")
+    X[:, 0] = 1
+    np.testing.assert_allclose(PCA(5).fit(X).singular_values_, exact(X, 5)[0], rtol=5e-6)

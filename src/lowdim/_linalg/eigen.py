@@ -73,7 +73,9 @@ def _has_mixed_scales(scatter: Array) -> bool:
 def _mixed_scale_eigenpairs(scatter: Array) -> Eigenpairs:
     """Take a root through the correlations, then its SVD: as exact as an SVD of the rows."""
     scale = np.sqrt(np.maximum(scatter.diagonal(), 0))
-    divisor = np.where(scale > 0, scale, 1)
+    # Squares that underflow no longer match their column's products, so that column is left out.
+    scale[scale < 1e-150] = 0
+    divisor = np.where(scale > 0, scale, np.inf)
     values, vectors = _falling(*np.linalg.eigh(scatter / np.outer(divisor, divisor)))
     _, singular_values, axes = np.linalg.svd(np.sqrt(values)[:, None] * vectors * scale)
     return singular_values**2, axes

@@ -51,6 +51,8 @@ class Moments:
             precision = np.float32 if allow_single and suits_single(X) else float
             shift = _rough_centre(X).astype(precision)
             products, sums = _shifted_products(X, shift)
+            if precision is np.float32 and _has_underflowed(products, sums, count):
+                return cls.of(X)
         if not np.isfinite(products.trace()):
             return cls.of(X) if allow_single else refuse_non_finite(X)
         for rows in row_blocks(width, 128):  # The whole outer product would double the memory.
@@ -224,7 +226,14 @@ def suits_single(X: Matrix) -> bool:
     if X.dtype != np.float32:
         return bool(X.dtype.itemsize == 1)
     # The squares of smaller values would vanish in float32.
-    return bool(np.ptp(X[_spread_rows(*X.shape)]) > 1e-12)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.ptp(X[_spread_rows(*X.shape)], axis=0).max() > 1e-12)
+
+
+def _has_underflowed(products: Array, sums: Array, count: int) -> bool:
+    """Whether some column varies, but by so little that its squares vanish in float32."""
+    vanished = products.diagonal() < 1e-32 * count
+    return bool(sums[vanished].any() or products[vanished].any())
 
 
 def _spread_rows(count: int, width: int) -> slice:
