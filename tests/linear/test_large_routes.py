@@ -28,6 +28,7 @@ def route(request, monkeypatch):
         names = "_FORMED_DENSE _FORMED_SPARSE _FORMED_ROWS _COMPILED_DENSE _COMPILED_SPARSE"
         limits += [
             (principal, {**dict.fromkeys(names.split(), 0), "_ROWS_PER_AXIS": 1}),
+            (principal, {"_FORMED_NOISY_ROWS": 0}),
             (single, {"_TILE_ROWS": 100, "_TILE_COLUMNS": 170, "_CELLS_PER_TASK": 1}),
         ]
     for module, values in limits:
@@ -185,3 +186,43 @@ def test_a_constant_column_does_not_hide_that_the_others_are_tiny(route, shape):
     X = (decaying(shape) * 1e-21).astype("f4")
     X[:, 0] = 1
     np.testing.assert_allclose(PCA(5).fit(X).singular_values_, exact(X, 5)[0], rtol=5e-6)
+
+
+@pytest.mark.parametrize("one", [np.True_, np.uint8(255), np.float32(0.1)], ids=str)
+@pytest.mark.parametrize("foretold", [True, False])
+def test_correlated_columns_of_repeated_values_keep_their_digits(one, foretold, monkeypatch):
+    if not foretold:
+        monkeypatch.setattr(principal, "looks_faint", lambda *_, **__: False)
+    rng = np.random.default_rng(0)
+    X = ((rng.random((21_000, 1)) < 0.3) ^ (rng.random((21_000, 100)) < 0.005)) * one
+    variances = np.linalg.eigvalsh(np.cov(X.astype(float).T))[::-1]
+    np.testing.assert_allclose(PCA(50).fit(X).explained_variance_, variances[:50], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "shape, noise, k, work",
+    [
+        ((3000, 300), 1e-2, None, ["float64"]),
+        ((3000, 300), 1e-2, 10, ["float64"]),
+        ((3000, 300), 1e-2, 5, ["float32"]),
+        ((3000, 300), 2, None, ["float32"]),
+        ((1100, 1300), 1e-2, 10, ["float64"]),
+        ((1100, 1300), 1e3, 10, ["float32"]),
+        ((1100, 1300), 1, 5, ["iteration"]),
+    ],
+)
+def test_a_sample_foretells_the_route_so_the_work_is_done_once(shape, noise, k, work, monkeypatch):
+    done = []
+
+    def record(owner, name, describe):
+        call = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a: done.append(describe(*a)) or call(*a))
+
+    record(moments, "_shifted_products", lambda _, shift: shift.dtype.name)
+    record(centred.CentredRows, "row_products", lambda rows: rows._shift.dtype.name)
+    record(principal, "lanczos", lambda *_: "iteration")
+    monkeypatch.setattr(principal, "_COMPILED_DENSE", 0)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(shape[0], 5)) @ rng.normal(size=(5, shape[1]))
+    PCA(k).fit((X + noise * rng.normal(size=shape)).astype("f4"))
+    assert done == work

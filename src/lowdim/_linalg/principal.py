@@ -1,6 +1,7 @@
 """Principal axes of tall, wide and sparse matrices.
 
-Large input is multiplied in float32, and again in float64 if a kept axis proves too faint for that.
+Large input is multiplied in float32, unless a kept axis is too faint for that. A sample foretells
+the clear cases; in the others the work is done again in float64.
 """
 
 from collections.abc import Callable
@@ -23,6 +24,7 @@ from lowdim._linalg.eigen import (
 )
 from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, lanczos
 from lowdim._linalg.moments import Moments, column_scatter, suits_single
+from lowdim._linalg.pilot import FAINTEST_FORMED, faintest_by_column, looks_faint, reaches_noise
 from lowdim._linalg.signs import fix_signs
 
 # The products of this many columns are always formed, since `partial_fit` may add to them.
@@ -30,12 +32,14 @@ _FORMED_DENSE = 4096
 _FORMED_SPARSE = 1500
 # Iteration costs as much as forming the products of so many rows, and more for each axis.
 _FORMED_ROWS, _ROWS_PER_AXIS = 800, 24
+# It takes about three times the steps to tell apart the eigenvalues of noise.
+_FORMED_NOISY_ROWS = 2000
 _ITERATED_RESIDUAL = 1e-5
 _SMALL_SVD_WORK = 2e7
 # Below this many cells the compiled kernels would not repay their loading.
 _COMPILED_DENSE, _COMPILED_SPARSE = 1e7, 3e5
-# float32 leaves five digits of a variance this far below the largest, or its own columns'.
-_FAINTEST_ITERATED, _FAINTEST_FORMED = 1e-4, 1e-2
+# float32 leaves five digits of a variance this far below the largest.
+_FAINTEST_ITERATED = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,16 +127,20 @@ def all_squares(X: Matrix, mean: Array) -> Array:
 
 def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> PrincipalAxes:
     if suits_single(X):
-        moments = Moments.of(X, allow_single=True)
-        found = axes_of_moments(moments, keep, seed=seed, centre=centre, tolerance=SINGLE_RESIDUAL)
-        if _outlast_rounding(found.squares, found.axes, found.column_squares):
-            return found
+        faintest = faintest_by_column(X)
+        if not looks_faint(X, keep, float(np.median(faintest)), centre=True):
+            moments = Moments.of(X, allow_single=True)
+            found = axes_of_moments(
+                moments, keep, seed=seed, centre=centre, tolerance=SINGLE_RESIDUAL
+            )
+            if _outlast_rounding(found.squares, found.axes, faintest * found.column_squares):
+                return found
     return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
 
 
-def _outlast_rounding(values: Array, vectors: Array, diagonal: Array) -> bool:
-    """Whether eigenvalues of products formed in float32 stand far enough above their errors."""
-    return bool((values >= _FAINTEST_FORMED * (vectors**2 @ diagonal) - 1e-14 * values[0]).all())
+def _outlast_rounding(values: Array, vectors: Array, floors: Array) -> bool:
+    """Whether eigenvalues of products formed in float32 reach the floors of their own columns."""
+    return bool((values >= vectors**2 @ floors - 1e-14 * values[0]).all())
 
 
 def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> Eigenpairs | None:
@@ -146,6 +154,9 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         return None
     if total <= 0:
         return np.zeros(least), np.eye(least, width)
+    is_short = not rows.is_sparse and size <= _FORMED_NOISY_ROWS
+    if is_short and reaches_noise(rows.X, keep, centre=rows.is_centred):
+        return None
 
     def solve(operator: Operator, combine: Callable[[Array], Array]) -> Eigenpairs | None:
         if (found := lanczos(operator, keep, most, seed)) is None:
@@ -182,11 +193,12 @@ def _through_row_products(
         kept = count_to_keep(squares, total, keep)
         return squares[:kept], axes[:kept]
     # Centred rows span one dimension fewer than their count, so the last axis would be too faint.
-    if suits_single(X) and keep != count and total < 1e36:
+    may_be_single = suits_single(X) and keep != count and total < 1e36
+    if may_be_single and not looks_faint(X, keep, FAINTEST_FORMED, centre=origin is not None):
         rows = CentredRows(X, origin, np.float32)
         products = rows.row_products()
         values, weights = leading_eigenpairs(products, keep, seed, SINGLE_RESIDUAL)
-        if _outlast_rounding(values, weights, products.diagonal()):
+        if _outlast_rounding(values, weights, FAINTEST_FORMED * products.diagonal()):
             return singular_pairs(rows.combine(weights))
     rows = CentredRows(X, origin)
     _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
