@@ -14,9 +14,10 @@ def verdict(X, method="tsne", **options):
 
 
 @pytest.mark.parametrize("shape", [(300, 10), (800, 40), (500, 300)])
-def test_a_map_of_noise_keeps_what_the_yardstick_says(shape):
+@pytest.mark.parametrize("method", ["tsne", "umap"])
+def test_a_map_of_noise_keeps_what_the_yardstick_says(shape, method):
     found = lowdim.reduce(
-        np.random.default_rng(1).normal(size=shape), method="tsne"
+        np.random.default_rng(1).normal(size=shape), method=method
     )._record.quality
     recall = found.led_in_recall or found.scores["knn_recall"]
     assert recall == pytest.approx(found.noise_recall, rel=0.2)

@@ -40,6 +40,16 @@ def test_digits_keep_their_neighbours_and_their_arrangement():
     assert triplet_accuracy(DIGITS, Y) > 0.66
 
 
+def test_a_short_run_is_not_shaken_apart():
+    # umap-learn 0.6 scores 0.39.
+    assert knn_recall(DIGITS, mapped(DIGITS, n_epochs=11)) > 0.39
+
+
+def test_a_training_row_lands_on_itself_despite_the_metrics_rounding():
+    model = UMAP(metric="correlation", n_epochs=20).fit(sparse.csr_array(DIGITS[:300]))
+    assert np.array_equal(model.transform(sparse.csr_array(DIGITS[:300])), model.embedding_)
+
+
 def test_more_dimensions_keep_more():
     maps = [mapped(DIGITS[:600], n_components=count) for count in (1, 2, 5, 100)]
     assert [Y.shape[1] for Y in maps] == [1, 2, 5, 100]
@@ -123,7 +133,7 @@ def test_the_callback_follows_every_epoch():
     [
         ({"n_components": 101}, "up to 100 dimensions"),
         ({"n_neighbors": 1}, "n_neighbors"),
-        ({"min_dist": 2}, "at most the spread"),
+        ({"min_dist": 2}, "at most the map's spread"),
         ({"metric": "nearness"}, "nearness"),
         ({"metric": "precomputed"}, "square"),
         ({"init": np.zeros((3, 2))}, "a position for each row"),

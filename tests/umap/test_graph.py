@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import brentq
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from lowdim import UMAP, InputError
 
@@ -48,6 +49,12 @@ def test_the_graph_is_of_the_metrics_own_distances(metric):
     assert graph == pytest.approx(papers_graph(distances), abs=5e-5)
 
 
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_a_metric_takes_its_variances_from_the_rows(metric):
+    graph = graph_of(sparse.csr_array(X), metric=metric)
+    assert graph == pytest.approx(papers_graph(squareform(pdist(X, metric))), abs=5e-5)
+
+
 def test_an_approximate_search_gives_the_graph_in_the_rows_own_order():
     rows = RANDOM.normal(size=(2000, 3))
     exact, approximate = graph_of(rows), graph_of(rows, search="approximate")
@@ -69,8 +76,25 @@ def test_classes_may_be_words_and_may_be_missing(names):
     assert np.array_equal(graph_of(X, [names[at] for at in CLASSES]), graph_of(X, CLASSES))
 
 
-def test_amounts_are_not_taken_for_classes():
-    model = UMAP(n_epochs=0).fit(X, X[:, 0])
+def test_copies_that_disagree_on_their_class_count_as_unknown():
+    rows, model = np.vstack([X] * 10), UMAP(n_epochs=0)
+    disputed = model.fit(rows, np.concatenate([CLASSES % 2, *[1 - CLASSES % 2] * 9])).graph_
+    assert "classes-disputed" in [note.code for note in model.notes_]
+    assert np.array_equal(disputed.toarray(), graph_of(rows, np.full(len(rows), -1)))
+
+
+def test_a_class_given_to_a_late_copy_counts_for_all():
+    rows, late = np.vstack([X] * 10), np.concatenate([np.full(9 * len(X), -1), CLASSES])
+    assert np.array_equal(graph_of(rows, late), graph_of(rows, np.tile(CLASSES, 10)))
+
+
+def test_many_whole_numbers_are_classes_with_a_note():
+    assert UMAP(n_epochs=0).fit(X, np.arange(120) % 30).notes_[0].code == "task-classify"
+
+
+@pytest.mark.parametrize("amounts", [X[:, 0], (1000 * X[:, 0]).astype(int)])
+def test_amounts_are_not_taken_for_classes(amounts):
+    model = UMAP(n_epochs=0).fit(X, amounts)
     assert [note.code for note in model.notes_] == ["target-unused"]
     assert np.array_equal(model.graph_.toarray(), graph_of(X))
 

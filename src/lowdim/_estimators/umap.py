@@ -18,7 +18,7 @@ from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
 from lowdim._maps.start import given_start, pca_start, random_start
 from lowdim._neighbors.graph import search_notes
-from lowdim._umap.classes import class_numbers
+from lowdim._umap.classes import class_numbers, shared_by_copies
 from lowdim._umap.curve import Curve
 from lowdim._umap.fit import Settings, fit_map
 from lowdim._umap.placement import place
@@ -48,7 +48,7 @@ class UMAP(NeighborMap):
     set_op_mix_ratio : At 1, rows are joined if either is the other's neighbour; at 0, if both are.
     local_connectivity : How many of a row's neighbours it is fully joined to.
     repulsion_strength, negative_sample_rate : Their product weighs the push between all rows.
-    target_weight : How much the classes in `fit(X, y)` count. At 1, no edge joins two classes.
+    target_weight : How much the classes in `fit(X, y)` count. At 1, only copies join two classes.
     search : "exact" or "approximate" neighbours; "auto" is exact wherever that is quick.
     callback : Called as `callback(stage, share)`, with the share of the stage done, or None.
 
@@ -69,7 +69,7 @@ class UMAP(NeighborMap):
         "metric_kwds": [dict, None],
         "n_epochs": [None, Interval(Integral, 0, None, closed="left")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "init": [StrOptions({"auto", "pca", "spectral", "random"}), "array-like"],
+        "init": [StrOptions({"auto", "pca", "spectral", "tswspectral", "random"}), "array-like"],
         "min_dist": [Interval(Real, 0, None, closed="left")],
         "spread": [Interval(Real, 1e-6, 1e6, closed="both")],
         "low_memory": ["boolean"],
@@ -153,7 +153,9 @@ class UMAP(NeighborMap):
             start, kind = self._start(points.values, kept, X.shape[0], seed)
             settings = self._settings(len(kept), kind, seed)
             index = self._index(points, seed=0)
-            classes = None if classes is None else classes[kept]
+            if classes is not None:
+                classes, notes = shared_by_copies(classes, stand_ins)
+                classes, self.notes_ = classes[kept], self.notes_ + notes
             fitted = fit_map(index, start, classes, settings, self._report)
         self.embedding_ = fitted.positions[stand_ins] * np.float32(self.spread)
         self.graph_ = sparse.csr_matrix(_with_surplus_copies(fitted.graph, kept, stand_ins))
@@ -184,7 +186,8 @@ class UMAP(NeighborMap):
             )
         if self.min_dist > self.spread:
             raise InputError(
-                f"min_dist is {self.min_dist:g}, and can be at most the spread, {self.spread:g}."
+                f"min_dist (--min-dist) is {self.min_dist:g}, and can be at most the map's "
+                f"spread, which is {self.spread:g}."
             )
         return self._training_rows(X)
 
@@ -222,7 +225,7 @@ class UMAP(NeighborMap):
         if self.metric == "precomputed" and sparse.issparse(points):
             return random_start(len(kept), self.n_components, seed), "spectral"
         # Rows of distances serve as features too: near rows are alike in all their distances.
-        kind = "spectral" if self.init == "spectral" else "pca"
+        kind = "spectral" if self.init.endswith("spectral") else "pca"
         return pca_start(points, self.n_components, seed), kind
 
 

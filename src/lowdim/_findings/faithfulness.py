@@ -8,7 +8,7 @@ import numpy as np
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
-from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall
+from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall, yardstick_for
 from lowdim.quality._distances import Distances, distances_of, distances_to
 from lowdim.quality._every_row import every_rows_recall, is_affordable, recall_of
 from lowdim.quality._measure import rank_score, recall_by_row, rows_within_budget, triplet_score
@@ -45,7 +45,8 @@ class Faithfulness:
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
     noise_recall: float | None = None
-    """For a map: t-SNE's recall on as many rows of noise, of the same local dimension."""
+    """For a map: the `yardstick`'s recall on as many rows of noise, of the same local dimension."""
+    yardstick: str = "t-SNE"
     led_in_recall: float | None = None
     """The recall of neighbours in the components that a map was made from, if clearly higher."""
     is_round: bool = False
@@ -90,8 +91,8 @@ class Faithfulness:
         least = self.noise_recall * (_CLEAR_GAIN if self.is_round else _CLEAR_LOSS)
         lost = recall < min(_GOOD_RECALL, least)
         return (
-            f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A t-SNE map of as many "
-            f"rows of noise keeps about {percent(self.noise_recall)}."
+            f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A {self.yardstick} map "
+            f"of as many rows of noise keeps about {percent(self.noise_recall)}."
         )
 
 
@@ -102,13 +103,15 @@ def measure(
     metric: str = "euclidean",
     seed: int = 0,
     is_map: bool = False,
+    title: str = "",
     lead_in: Callable[[Matrix], Matrix] | None = None,
     nested: bool = False,
 ) -> Faithfulness:
     """Score the reduction of `X`, whose distances are by `metric`, to `Y`.
 
-    `lead_in` gives the rows as the method saw them. `nested` columns of `Y` are components that
-    will be searched in place of `X`: by cosine if it is, and a few of them at a time too.
+    `title` names the method, and `lead_in` gives the rows as it saw them. `nested` columns of `Y`
+    are components that will be searched in place of `X`: by cosine if it is, and a few of them
+    at a time too.
     """
     if not Y.shape[1]:
         no_rows = np.zeros(0, np.intp)
@@ -153,10 +156,11 @@ def measure(
         # In thousands of noisy columns the nearest rows are mostly luck, which a lead-in sheds.
         if (recall := recall_by_row(in_seen.ranks).mean()) > _CLEAR_GAIN * scores["knn_recall"]:
             judged, true, led_in = seen, in_seen.nearest, float(recall)
-    yardstick = None
-    if is_map:
+    yardstick, of_noise = yardstick_for(title), None
+    # More dimensions keep more of noise too, so the yardstick would flatter them.
+    if is_map and Y.shape[1] <= 3:
         lengths = judged.lengths(distances_to(judged, rows[some], true))
-        yardstick = noise_recall(n_rows, local_dimension(lengths))
+        of_noise = noise_recall(n_rows, local_dimension(lengths), yardstick)
 
     curve = None
     if nested:
@@ -172,7 +176,8 @@ def measure(
         measured_rows=rows,
         row_recall=row_recall,
         true_neighbors=in_original.nearest,
-        noise_recall=yardstick,
+        noise_recall=of_noise,
+        yardstick=yardstick,
         led_in_recall=led_in,
         is_round=is_map and metric != "precomputed" and is_round(judged.coordinates(rows[some])),
         equidistant=max(equidistant, _nearly_equidistant(original, rows, in_original.nearest)),

@@ -1,7 +1,7 @@
 """What a map can keep of rows that are noise: the yardstick for a result's neighbour recall.
 
-The figures are t-SNE's recall of 10 neighbours on Gaussian noise. benchmarks/verdicts/findings.py
-checks them on other noise.
+The figures are the recall of 10 neighbours on Gaussian noise, in 2-D and with default settings.
+benchmarks/verdicts/findings.py checks t-SNE's on other noise.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from lowdim._core.types import Array, Matrix
 
 _ROWS = (30, 100, 300, 1000, 3000, 10_000)
 _DIMENSIONS = (3, 5, 10, 20, 30, 60, 160)
-_RECALL = (
+_TSNE = (
     (0.769, 0.682, 0.582, 0.573, 0.572, 0.545, 0.531),
     (0.711, 0.575, 0.453, 0.373, 0.342, 0.309, 0.292),
     (0.675, 0.528, 0.382, 0.277, 0.229, 0.174, 0.151),
@@ -19,6 +19,16 @@ _RECALL = (
     (0.669, 0.534, 0.322, 0.208, 0.169, 0.052, 0.018),
     (0.663, 0.510, 0.323, 0.191, 0.154, 0.042, 0.006),
 )
+_UMAP = (
+    (0.740, 0.642, 0.573, 0.526, 0.511, 0.502, 0.500),
+    (0.691, 0.571, 0.425, 0.343, 0.307, 0.268, 0.238),
+    (0.656, 0.533, 0.363, 0.253, 0.216, 0.157, 0.121),
+    (0.650, 0.487, 0.308, 0.178, 0.133, 0.065, 0.034),
+    (0.610, 0.432, 0.237, 0.117, 0.081, 0.027, 0.011),
+    (0.540, 0.339, 0.130, 0.057, 0.035, 0.009, 0.002),
+)
+# By the method's title. Any other map is held to t-SNE's.
+_RECALL = {"t-SNE": _TSNE, "UMAP": _UMAP}
 
 
 def local_dimension(distances: Array) -> float:
@@ -43,7 +53,12 @@ def is_round(rows: Matrix) -> bool:
     return bool(squares[-1] < 1.4 * edge)
 
 
-def noise_recall(n_rows: int, dimension: float) -> float:
+def yardstick_for(title: str) -> str:
+    return title if title in _RECALL else "t-SNE"
+
+
+def noise_recall(n_rows: int, dimension: float, yardstick: str) -> float:
     """The recall of a map of this many rows of noise, of this `local_dimension`."""
-    by_rows = [np.interp(np.log(dimension), np.log(_DIMENSIONS), row) for row in np.log(_RECALL)]
+    table = np.log(_RECALL[yardstick])
+    by_rows = [np.interp(np.log(dimension), np.log(_DIMENSIONS), row) for row in table]
     return float(np.exp(np.interp(np.log(n_rows), np.log(_ROWS), by_rows)))

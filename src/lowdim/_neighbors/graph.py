@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress, silent
 from lowdim._neighbors.search import Neighbors, PointIndex
 from lowdim._neighbors.space import METRICS, Space
+
+_ROUNDING = 1e-10
 
 
 def has_kernels(metric: Any, params: dict[str, Any] | None) -> bool:
@@ -91,18 +94,41 @@ def search_notes(recall: float | None, code: str, option: str | None = None) -> 
 
 class _AnyMetricIndex:
     def __init__(self, points: Points) -> None:
-        from sklearn.neighbors import NearestNeighbors
+        from sklearn.neighbors import VALID_METRICS_SPARSE, NearestNeighbors
 
-        params = dict(points.params or {})
+        params, values = dict(points.params or {}), points.values
+        self._is_distances = points.metric == "precomputed"
+        self._needs_dense = isinstance(points.metric, str) and (
+            points.metric not in VALID_METRICS_SPARSE["brute"]
+        )
+        values = self._searchable(values)
+        if points.metric == "seuclidean" and "V" not in params:
+            variances = values.var(axis=0, ddof=1, dtype=float)
+            params["V"] = np.where(variances > 0, variances, 1)
+        if points.metric == "mahalanobis" and not params:
+            params["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(values.T)), hermitian=True)
         search = NearestNeighbors(metric=points.metric, metric_params=params)
         with input_errors():
-            self._search = search.set_params(p=None if "p" in params else 2).fit(points.values)
+            self._search = search.set_params(p=None if "p" in params else 2).fit(values)
+
+    def _searchable(self, rows: Matrix) -> Matrix:
+        if not (self._needs_dense and sparse.issparse(rows)):
+            return rows
+        if 16 * rows.shape[0] * rows.shape[1] > memory_limit():
+            raise InputError(
+                "This metric needs dense rows, and these would not fit in memory. Euclidean, "
+                "cosine and Manhattan distances take sparse ones."
+            )
+        return rows.toarray()
 
     def query(self, rows: Matrix, k: int) -> Neighbors:
         with input_errors():
-            distances, indices = self._search.kneighbors(rows, k)
+            distances, indices = self._search.kneighbors(self._searchable(rows), k)
         if not np.isfinite(distances).all():
             raise InputError("This metric gives NaN or infinite distances here. Choose another.")
+        if not self._is_distances:
+            # A row must be at no distance from its copy, whatever the metric's rounding.
+            distances[distances < _ROUNDING * distances[:, -1:]] = 0
         return Neighbors(indices.astype(np.int32), distances)
 
     def among_themselves(self, k: int, progress: Progress) -> Neighbors:

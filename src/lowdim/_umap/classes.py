@@ -10,6 +10,8 @@ from lowdim._core.types import Array, Matrix
 from lowdim._umap.graph import joined
 
 _UNKNOWN = -1
+# More whole numbers than this may well be amounts.
+_MOST_PLAIN_CLASSES = 20
 
 
 def class_numbers(y: Any, n_rows: int) -> tuple[Array | None, list[Note]]:
@@ -24,10 +26,31 @@ def class_numbers(y: Any, n_rows: int) -> tuple[Array | None, list[Note]]:
         _UNKNOWN if _is_unknown(label) else numbers.setdefault(label, len(numbers))
         for label in labels.ravel().tolist()
     ]
+    known = np.not_equal(classes, _UNKNOWN)
     is_fractional = any(isinstance(label, float) and label % 1 for label in numbers)
-    if is_fractional and len(numbers) ** 2 > n_rows:
-        return None, [Note("target-unused", "Ignored y, which holds amounts and not classes.")]
-    return np.array(classes), []
+    is_scattered = len(numbers) > max(_MOST_PLAIN_CLASSES, np.count_nonzero(known) / 2)
+    if is_scattered or (is_fractional and len(numbers) ** 2 > n_rows):
+        return None, [Note("target-unused", "Ignored y, which holds amounts or ids, not classes.")]
+    notes = []
+    if len(numbers) > _MOST_PLAIN_CLASSES and not any(isinstance(one, str) for one in numbers):
+        message = f"Took y for {len(numbers):,} classes. If it holds amounts, fit without it."
+        notes.append(Note("task-classify", message))
+    return np.array(classes), notes
+
+
+def shared_by_copies(classes: Array, firsts: Array) -> tuple[Array, list[Note]]:
+    """Identical rows share a place, and so a class: the one they agree on, or else none."""
+    known = classes != _UNKNOWN
+    lowest, highest = np.full(len(classes), classes.max() + 1), np.full(len(classes), _UNKNOWN)
+    np.minimum.at(lowest, firsts[known], classes[known])
+    np.maximum.at(highest, firsts[known], classes[known])
+    disputed = (lowest < highest)[firsts]
+    message = (
+        f"{disputed.sum():,} rows are identical to a row of another class, so their class "
+        "counted as unknown."
+    )
+    notes = [Note("classes-disputed", message)] if disputed.any() else []
+    return np.where(disputed, _UNKNOWN, highest[firsts]), notes
 
 
 def _is_unknown(label: Any) -> bool:

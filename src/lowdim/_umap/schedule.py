@@ -7,6 +7,8 @@ from lowdim._umap.layout import Step
 # The push starts this much weaker, and holds so for a share of the epochs. Groups form unbroken.
 _EXAGGERATION, _GATHER_SHARE = 20.0, 0.2
 _SETTLE_SHARE = 0.5
+# A shorter run has no time to recover from gathering or from momentum, and takes less of both.
+_FULL_RUN = 200
 _MOMENTUM, _FINAL_MOMENTUM = 0.95, 0.5
 # With more dimensions a random row is seldom near, so the push is raised, by this much at most.
 _MOST_PUSH_GAIN = 2.0
@@ -29,11 +31,12 @@ def plan(
     n_epochs: int, dimensions: int, repulsion: float, rate: float, *, guided: bool
 ) -> list[Step]:
     """All but the push fades at the end, which leaves UMAP's own loss and averages out noise."""
-    done = np.arange(n_epochs) / max(n_epochs, 1)
+    done, length = np.arange(n_epochs) / max(n_epochs, 1), min(1, n_epochs / _FULL_RUN)
     push = repulsion * np.clip(np.sqrt(dimensions / 2), 1, _MOST_PUSH_GAIN)
-    exaggerations = _EXAGGERATION ** np.clip(2 - done / _GATHER_SHARE, 0, 1)
+    exaggerations = _EXAGGERATION ** (length * np.clip(2 - done / _GATHER_SHARE, 0, 1))
     heat = np.minimum(1, (1 - done) / _SETTLE_SHARE)
-    momenta = 1 - (1 - _FINAL_MOMENTUM) * ((1 - _MOMENTUM) / (1 - _FINAL_MOMENTUM)) ** heat
+    drag = 1 - _FINAL_MOMENTUM
+    momenta = 1 - drag * ((1 - _MOMENTUM) / drag) ** (length * heat)
     guidance = guided * min(_GUIDANCE_IN_A_PLANE * (dimensions / 2) ** 2, _MOST_GUIDANCE)
     columns = [push / exaggerations, momenta, rate * heat, guidance * rate * heat]
     return [Step(*line) for line in np.column_stack(columns).tolist()]
