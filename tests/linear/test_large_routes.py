@@ -8,13 +8,14 @@ from scipy import sparse
 
 from lowdim import PCA, TruncatedSVD, reduce
 from lowdim._blocks.threads import threads
+from lowdim._core.types import silent
 from lowdim._estimators import pca as pca_module
 from lowdim._linalg import centred, eigen, gram, moments, principal, project, single
 
 SHAPES = pytest.mark.parametrize("shape", [(403, 251), (251, 403)], ids=["tall", "wide"])
 
 
-@pytest.fixture(params=["iterated", "formed"])
+@pytest.fixture(params=["iterated", "iterated on a copy", "formed"])
 def route(request, monkeypatch):
     limits = [
         (eigen, {"_DIRECT_SIZE": 10, "_ITERATED_PART": 4}),
@@ -24,13 +25,15 @@ def route(request, monkeypatch):
         (project, {"_PANEL": 100, "_COMPILED_WEIGHTS": 0}),
         (principal, {"_SMALL_SVD_WORK": 0}),
     ]
-    if request.param == "iterated":
+    if request.param != "formed":
         names = "_FORMED_DENSE _FORMED_SPARSE _FORMED_ROWS _COMPILED_DENSE _COMPILED_SPARSE"
         limits += [
             (principal, {**dict.fromkeys(names.split(), 0), "_ROWS_PER_AXIS": 1}),
             (principal, {"_FORMED_NOISY_ROWS": 0}),
             (single, {"_TILE_ROWS": 100, "_TILE_COLUMNS": 170, "_CELLS_PER_TASK": 1}),
         ]
+    if request.param == "iterated on a copy":
+        limits.append((principal, {"_COMPILED_DENSE": np.inf}))
     for module, values in limits:
         for name, value in values.items():
             monkeypatch.setattr(module, name, value)
@@ -226,3 +229,39 @@ def test_a_sample_foretells_the_route_so_the_work_is_done_once(shape, noise, k, 
     X = rng.normal(size=(shape[0], 5)) @ rng.normal(size=(5, shape[1]))
     PCA(k).fit((X + noise * rng.normal(size=shape)).astype("f4"))
     assert done == work
+
+
+@pytest.fixture
+def narrow_rows_iterate(monkeypatch):
+    monkeypatch.setattr(eigen, "_DIRECT_SIZE", 10)
+    for name in ("_FORMED_ROWS", "_FORMED_NOISY_ROWS"):
+        monkeypatch.setattr(principal, name, 0)
+
+
+@pytest.mark.parametrize("count, is_copied", [(403, True), (600, False)])
+def test_partial_fit_follows_fit_though_the_rows_are_overwritten(
+    narrow_rows_iterate, count, is_copied
+):
+    X = decaying((count + 50, 251))
+    first = X[:count].copy()
+    pca = PCA(3).fit(first)
+    assert (pca._cache_rows is not None) == (pca._cache_moments is None) == is_copied
+    first[:] = 0
+    pca.partial_fit(X[count:-20]).partial_fit(X[-20:])
+    assert pca._cache_rows is None
+    np.testing.assert_allclose(pca.singular_values_, exact(X, 3)[0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("longest, shares", [(251, 251), (250, 3)])
+def test_a_workflow_forms_the_moments_only_for_the_scree(
+    narrow_rows_iterate, monkeypatch, longest, shares
+):
+    monkeypatch.setattr(pca_module, "_SCREE_LENGTH", longest)
+    X, pca = decaying((403, 251)), PCA(3)
+    pca._fit_rows(X, None, (), silent)
+    assert pca._cache_rows is None
+    assert (pca._cache_moments is None) == (shares == 3)
+    assert len(pca._variance_shares(X)) == shares
+    np.testing.assert_allclose(
+        pca._variance_shares(X), PCA(3).fit(X)._variance_shares(X), atol=1e-6
+    )

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from sklearn.decomposition import PCA as ScikitPCA
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
@@ -18,7 +18,7 @@ from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Array, Matrix, Progress
 from lowdim._core.wording import percent
 from lowdim._estimators._base import (
     UNSCANNED,
@@ -33,12 +33,20 @@ from lowdim._linalg.counts import CappedShare
 from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
 from lowdim._linalg.moments import Moments
-from lowdim._linalg.principal import PrincipalAxes, all_squares, axes_of_moments, principal_axes
+from lowdim._linalg.principal import (
+    PrincipalAxes,
+    all_squares,
+    axes_of_moments,
+    is_narrow,
+    principal_axes,
+)
 
 # Components past the kept ones are found only within these limits of work and of count.
 _SCREE_WORK, _SCREE_LENGTH = 1e10, 1500
 # With more rows and columns than this, most of the axes take minutes to find and to write.
 _LARGE_SIDE, _DEFAULT_CAP = 3500, 300
+# A copy of the rows may stand in for their moments if it is at most so many times their size.
+_COPY_ALLOWANCE = 2
 
 
 class PCA(PrincipalProjection):
@@ -111,18 +119,23 @@ class PCA(PrincipalProjection):
         if is_dask(X):
             return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
-        solve = principal_axes_on_gpu if self.device == "cuda" else principal_axes
-        return self._adopt(solve(X, self._keep(*X.shape), seed=solver_seed(self)), precision_of(X))
+        # `partial_fit` may follow, and will need the moments or the rows to form them from.
+        may_copy = not sparse.issparse(X) and X.nbytes <= _COPY_ALLOWANCE * 8 * X.shape[1] ** 2
+        self._solve(X, form_moments=not may_copy)
+        if self._cache_moments is None and is_narrow(X):
+            self._cache_rows: Array | None = X.copy(order="K")
+        return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add a batch of rows. The result is that of `fit` on all the batches together."""
         check_parameters(self)
         fitted = hasattr(self, "components_")
-        seen = getattr(self, "_cache_moments", None)
+        seen = self._seen_moments()
         if fitted and seen is None:
             raise InputError(
-                "This PCA was loaded from a file, or fitted on very wide rows, and holds no "
-                "moments to add to. Call partial_fit on a new PCA, from the first batch on."
+                "This PCA was loaded from a file, or fitted on very wide rows or by `reduce`, and "
+                "holds no moments to add to. Call partial_fit on a new PCA, from the first "
+                "batch on."
             )
         X = training_rows(self, X, reset=not fitted, **UNSCANNED)
         batch = moments_on_gpu(X) if self.device == "cuda" else Moments.of(X)
@@ -163,6 +176,27 @@ class PCA(PrincipalProjection):
     def score(self, X: Any, y: Any = None) -> float:
         """The rows' mean log-likelihood."""
         return float(self.score_samples(X).mean())
+
+    def _fit_rows(
+        self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
+    ) -> Matrix:
+        """No batch will follow, so the moments are wanted only for the scree."""
+        check_parameters(self)
+        rows = training_rows(self, X, ensure_min_samples=2, **UNSCANNED)
+        return dense(self._solve(rows, form_moments=rows.shape[1] <= _SCREE_LENGTH).transform(X))
+
+    def _solve(self, X: Matrix, *, form_moments: bool) -> Self:
+        keep, seed = self._keep(*X.shape), solver_seed(self)
+        if self.device == "cuda":
+            found = principal_axes_on_gpu(X, keep, seed=seed)
+        else:
+            found = principal_axes(X, keep, seed=seed, form_moments=form_moments)
+        return self._adopt(found, precision_of(X))
+
+    def _seen_moments(self) -> Moments | None:
+        """The moments of the rows fitted so far, if they or the rows were kept."""
+        rows = getattr(self, "_cache_rows", None)
+        return getattr(self, "_cache_moments", None) if rows is None else Moments.of(rows)
 
     def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
         if self.device == "cuda":
@@ -206,7 +240,7 @@ class PCA(PrincipalProjection):
         keep = None if self._size_was_given else self._keep(found.count, len(found.mean))
         if isinstance(keep, CappedShare) and (kept := self.explained_variance_ratio_.sum()) < keep:
             self.notes_.append(_capped_note(keep, kept))
-        self._cache_moments = found.moments
+        self._cache_moments, self._cache_rows = found.moments, None
         return self
 
     def _variance_shares(self, X: Matrix) -> Array:
@@ -214,8 +248,8 @@ class PCA(PrincipalProjection):
         shares, (short, long) = super()._variance_shares(X), sorted(X.shape)
         if not (shares.any() and len(shares) < short <= _SCREE_LENGTH):
             return shares
-        if self._cache_moments is not None:
-            squares = np.maximum(np.linalg.eigvalsh(self._cache_moments.scatter)[::-1], 0)
+        if (moments := self._seen_moments()) is not None:
+            squares = np.maximum(np.linalg.eigvalsh(moments.scatter)[::-1], 0)
         elif long * short**2 <= _SCREE_WORK:
             squares = all_squares(X, self.mean_)
         else:

@@ -19,6 +19,8 @@ from lowdim._linalg.moments import (
 )
 
 _SPARSE_VECTORS_PER_TASK = 4
+# A block this long stays in the processor's cache between its two products.
+_COPIED_BLOCK = 128
 
 
 class CentredRows:
@@ -90,6 +92,25 @@ class CentredRows:
 
     def _sum(self, work: Callable[[slice], Array], shape: tuple[int, ...]) -> Array:
         return sum_blocks(lambda block: [work(block)], self._column_blocks, [shape])[0]
+
+
+def copied_scatter_times(rows: CentredRows, total: float) -> Callable[[Array], Array]:
+    """`rows.scatter_times` by a float32 copy, for a dense matrix small enough to hold twice."""
+    is_tall = rows.shape[1] <= rows.shape[0]
+
+    def copy(block: slice) -> Array:
+        cells = rows.columns(slice(None), block) if is_tall else rows.columns(block).T
+        cells *= total**-0.5
+        return cells.astype(np.float32)
+
+    blocks = map_blocks(copy, row_blocks(max(rows.shape), _COPIED_BLOCK))
+
+    def times(vectors: Array) -> Array:
+        single = vectors.astype(np.float32)
+        parts = map_blocks(lambda block: (block @ single.T).T @ block, blocks)
+        return np.asarray(np.sum(parts, axis=0, dtype=float))
+
+    return times
 
 
 def sparse_products(X: Matrix, vectors: Array) -> Array:

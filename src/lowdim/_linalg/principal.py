@@ -14,7 +14,7 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array, Matrix
-from lowdim._linalg.centred import CentredRows
+from lowdim._linalg.centred import CentredRows, copied_scatter_times
 from lowdim._linalg.counts import count_to_keep
 from lowdim._linalg.eigen import (
     EXACT_RESIDUAL,
@@ -27,7 +27,7 @@ from lowdim._linalg.moments import Moments, column_scatter, suits_single
 from lowdim._linalg.pilot import FAINTEST_FORMED, faintest_by_column, looks_faint, reaches_noise
 from lowdim._linalg.signs import fix_signs
 
-# The products of this many columns are always formed, since `partial_fit` may add to them.
+# The products of this many columns are formed rather than iterated on in float64.
 _FORMED_DENSE = 4096
 _FORMED_SPARSE = 1500
 # Iteration costs as much as forming the products of so many rows, and more for each axis.
@@ -75,16 +75,25 @@ class PrincipalAxes:
         return len(varies) - int(np.max(np.flatnonzero(varies), initial=-1)) - 1
 
 
+def is_narrow(X: Matrix) -> bool:
+    """Whether X is tall, with so few columns that its moments are always affordable."""
+    count, width = X.shape
+    return bool(width <= min(count, _FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE))
+
+
 def principal_axes(
-    X: Matrix, keep: int | float, *, seed: int = 0, centre: bool = True
+    X: Matrix, keep: int | float, *, seed: int = 0, centre: bool = True, form_moments: bool = False
 ) -> PrincipalAxes:
     """`keep` axes of a dense or CSR matrix or, if it is a float, enough for that share of variance.
 
-    Without `centre` the axes pass through the origin, as in a truncated SVD.
+    Without `centre` the axes pass through the origin, as in a truncated SVD. With `form_moments`
+    a narrow matrix yields its moments, even where iteration would cost less.
     """
     count, width = X.shape
     is_tall = width <= count
-    if is_tall and width <= (_FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE):
+    # A share may take more axes than iteration repays, which shows only once its cost is paid.
+    may_iterate = not (form_moments or sparse.issparse(X) or isinstance(keep, float))
+    if is_narrow(X) and not (may_iterate and keep <= _most_iterated(X)):
         return _through_moments(X, keep, seed, centre)
     with threads():
         mean, column_squares = column_scatter(X)
@@ -143,14 +152,18 @@ def _outlast_rounding(values: Array, vectors: Array, floors: Array) -> bool:
     return bool((values >= vectors**2 @ floors - 1e-14 * values[0]).all())
 
 
+def _most_iterated(X: Matrix) -> int:
+    """The most axes that are found sooner by iteration than by forming products."""
+    size: int = min(X.shape)
+    most = most_iterated(size)
+    return most if sparse.issparse(X) else min(most, (size - _FORMED_ROWS) // _ROWS_PER_AXIS)
+
+
 def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> Eigenpairs | None:
     """Lanczos iteration on the shorter side; None where forming its products costs less."""
     count, width = rows.shape
     size, least = min(rows.shape), 1 if isinstance(keep, float) else keep
-    most = most_iterated(size)
-    if not rows.is_sparse:
-        most = min(most, (size - _FORMED_ROWS) // _ROWS_PER_AXIS)
-    if most < least:
+    if (most := _most_iterated(rows.X)) < least:
         return None
     if total <= 0:
         return np.zeros(least), np.eye(least, width)
@@ -176,6 +189,11 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         operator = Operator(size, single.scatter_times, work, LANES, _ITERATED_RESIDUAL, faintest)
         with suppress(TooFaintError):
             return solve(operator, single.combine)
+    elif not rows.is_sparse and 1e-30 < total < 1e60:
+        copied = copied_scatter_times(rows, total)
+        operator = Operator(size, copied, 4 * cells, 16, _ITERATED_RESIDUAL, _FAINTEST_ITERATED)
+        with suppress(TooFaintError):
+            return solve(operator, rows.combine)
     if size <= (_FORMED_SPARSE if rows.is_sparse else _FORMED_DENSE):
         return None
     work, block = (60 * cells, 4) if rows.is_sparse else (8 * cells, 32)
