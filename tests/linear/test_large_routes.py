@@ -265,3 +265,18 @@ def test_a_workflow_forms_the_moments_only_for_the_scree(
     np.testing.assert_allclose(
         pca._variance_shares(X), PCA(3).fit(X)._variance_shares(X), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("shape", [(3000, 300), (300, 3000)], ids=["tall", "wide"])
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_float32_is_kept_just_below_its_floor_if_the_scores_agree(shape, is_confirmed, monkeypatch):
+    done, solve = [], principal.leading_eigenpairs
+    monkeypatch.setattr(principal, "leading_eigenpairs", lambda *a: done.append(1) or solve(*a))
+    monkeypatch.setattr(principal, "looks_faint", lambda *_, **__: False)
+    if not is_confirmed:
+        monkeypatch.setattr(principal, "_CHECKED_TOLERANCE", 0)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(shape[0], 60)) @ rng.normal(size=(60, shape[1]))
+    X = (X + 0.55 * rng.normal(size=shape)).astype("f4")
+    np.testing.assert_allclose(PCA(64).fit(X).singular_values_, exact(X, 64)[0], rtol=5e-6)
+    assert len(done) == (1 if is_confirmed else 2)

@@ -1,7 +1,8 @@
 """Principal axes of tall, wide and sparse matrices.
 
 Large input is multiplied in float32, unless a kept axis is too faint for that. A sample foretells
-the clear cases; in the others the work is done again in float64.
+the clear cases. In near ones the error is measured on the rows, and the work is done again in
+float64 only if it is too large.
 """
 
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from lowdim._linalg.eigen import (
 from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, lanczos
 from lowdim._linalg.moments import Moments, column_scatter, suits_single
 from lowdim._linalg.pilot import FAINTEST_FORMED, faintest_by_column, looks_faint, reaches_noise
+from lowdim._linalg.project import project
 from lowdim._linalg.signs import fix_signs
 
 # The products of this many columns are formed rather than iterated on in float64.
@@ -40,6 +42,9 @@ _SMALL_SVD_WORK = 2e7
 _COMPILED_DENSE, _COMPILED_SPARSE = 1e7, 3e5
 # float32 leaves five digits of a variance this far below the largest.
 _FAINTEST_ITERATED = 1e-4
+# The floors of formed products allow for the worst rounding. Down to this share of them, float32
+# is kept if the rows' own scores give the same squares, to within the tolerance.
+_CHECKED_SHARE, _CHECKED_TOLERANCE = 0.25, 5e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +147,11 @@ def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> P
             found = axes_of_moments(
                 moments, keep, seed=seed, centre=centre, tolerance=SINGLE_RESIDUAL
             )
-            if _outlast_rounding(found.squares, found.axes, faintest * found.column_squares):
+            floors = faintest * found.column_squares
+            if _outlast_rounding(found.squares, found.axes, floors) or (
+                _outlast_rounding(found.squares, found.axes, _CHECKED_SHARE * floors)
+                and _scores_confirm(X, found, centre)
+            ):
                 return found
     return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
 
@@ -150,6 +159,18 @@ def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> P
 def _outlast_rounding(values: Array, vectors: Array, floors: Array) -> bool:
     """Whether eigenvalues of products formed in float32 reach the floors of their own columns."""
     return bool((values >= vectors**2 @ floors - 1e-14 * values[0]).all())
+
+
+def _scores_confirm(X: Array, found: PrincipalAxes, centre: bool) -> bool:
+    """Whether the rows' scores bear out the squares; not tried where float64 would cost no more."""
+    if 4 * len(found.axes) > X.shape[1]:
+        return False
+    scores = project(X, found.mean if centre else None, found.axes.astype(np.float32))
+    return _agree(found.squares, np.einsum("ij,ij->j", scores, scores, dtype=float))
+
+
+def _agree(formed: Array, measured: Array) -> bool:
+    return np.allclose(formed, measured, rtol=_CHECKED_TOLERANCE, atol=0)
 
 
 def _most_iterated(X: Matrix) -> int:
@@ -216,8 +237,11 @@ def _through_row_products(
         rows = CentredRows(X, origin, np.float32)
         products = rows.row_products()
         values, weights = leading_eigenpairs(products, keep, seed, SINGLE_RESIDUAL)
-        if _outlast_rounding(values, weights, FAINTEST_FORMED * products.diagonal()):
-            return singular_pairs(rows.combine(weights))
+        floors = FAINTEST_FORMED * products.diagonal()
+        if _outlast_rounding(values, weights, _CHECKED_SHARE * floors):
+            squares, axes = singular_pairs(rows.combine(weights))
+            if _outlast_rounding(values, weights, floors) or _agree(values, squares):
+                return squares, axes
     rows = CentredRows(X, origin)
     _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
     return singular_pairs(rows.combine(np.ascontiguousarray(weights)))
