@@ -33,7 +33,7 @@ from lowdim._linalg.signs import fix_signs
 _FORMED_DENSE = 4096
 _FORMED_SPARSE = 1500
 # Iteration costs as much as forming the products of so many rows, and more for each axis.
-_FORMED_ROWS, _ROWS_PER_AXIS = 800, 24
+_FORMED_ROWS, _ROWS_PER_AXIS = 700, 24
 # It takes about three times the steps to tell apart the eigenvalues of noise.
 _FORMED_NOISY_ROWS = 2000
 _ITERATED_RESIDUAL = 1e-5
