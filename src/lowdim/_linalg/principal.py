@@ -1,7 +1,8 @@
 """Principal axes of tall, wide and sparse matrices.
 
 Large input is multiplied in float32, unless a kept axis is too faint for that. A sample foretells
-the clear cases; in the others the work is done again in float64.
+the clear cases. In near ones the error is measured on the rows, and the work is done again in
+float64 only if it is too large.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array, Matrix
-from lowdim._linalg.centred import CentredRows
+from lowdim._linalg.centred import CentredRows, copied_scatter_times
 from lowdim._linalg.counts import count_to_keep
 from lowdim._linalg.eigen import (
     EXACT_RESIDUAL,
@@ -25,13 +26,14 @@ from lowdim._linalg.eigen import (
 from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, lanczos
 from lowdim._linalg.moments import Moments, column_scatter, suits_single
 from lowdim._linalg.pilot import FAINTEST_FORMED, faintest_by_column, looks_faint, reaches_noise
+from lowdim._linalg.project import project
 from lowdim._linalg.signs import fix_signs
 
-# The products of this many columns are always formed, since `partial_fit` may add to them.
+# The products of this many columns are formed rather than iterated on in float64.
 _FORMED_DENSE = 4096
 _FORMED_SPARSE = 1500
 # Iteration costs as much as forming the products of so many rows, and more for each axis.
-_FORMED_ROWS, _ROWS_PER_AXIS = 800, 24
+_FORMED_ROWS, _ROWS_PER_AXIS = 700, 24
 # It takes about three times the steps to tell apart the eigenvalues of noise.
 _FORMED_NOISY_ROWS = 2000
 _ITERATED_RESIDUAL = 1e-5
@@ -40,6 +42,9 @@ _SMALL_SVD_WORK = 2e7
 _COMPILED_DENSE, _COMPILED_SPARSE = 1e7, 3e5
 # float32 leaves five digits of a variance this far below the largest.
 _FAINTEST_ITERATED = 1e-4
+# The floors of formed products allow for the worst rounding. Down to this share of them, float32
+# is kept if the rows' own scores give the same squares, to within the tolerance.
+_CHECKED_SHARE, _CHECKED_TOLERANCE = 0.25, 5e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +80,25 @@ class PrincipalAxes:
         return len(varies) - int(np.max(np.flatnonzero(varies), initial=-1)) - 1
 
 
+def is_narrow(X: Matrix) -> bool:
+    """Whether X is tall, with so few columns that its moments are always affordable."""
+    count, width = X.shape
+    return bool(width <= min(count, _FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE))
+
+
 def principal_axes(
-    X: Matrix, keep: int | float, *, seed: int = 0, centre: bool = True
+    X: Matrix, keep: int | float, *, seed: int = 0, centre: bool = True, form_moments: bool = False
 ) -> PrincipalAxes:
     """`keep` axes of a dense or CSR matrix or, if it is a float, enough for that share of variance.
 
-    Without `centre` the axes pass through the origin, as in a truncated SVD.
+    Without `centre` the axes pass through the origin, as in a truncated SVD. With `form_moments`
+    a narrow matrix yields its moments, even where iteration would cost less.
     """
     count, width = X.shape
     is_tall = width <= count
-    if is_tall and width <= (_FORMED_SPARSE if sparse.issparse(X) else _FORMED_DENSE):
+    # A share may take more axes than iteration repays, which shows only once its cost is paid.
+    may_iterate = not (form_moments or sparse.issparse(X) or isinstance(keep, float))
+    if is_narrow(X) and not (may_iterate and keep <= _most_iterated(X)):
         return _through_moments(X, keep, seed, centre)
     with threads():
         mean, column_squares = column_scatter(X)
@@ -133,7 +147,11 @@ def _through_moments(X: Matrix, keep: int | float, seed: int, centre: bool) -> P
             found = axes_of_moments(
                 moments, keep, seed=seed, centre=centre, tolerance=SINGLE_RESIDUAL
             )
-            if _outlast_rounding(found.squares, found.axes, faintest * found.column_squares):
+            floors = faintest * found.column_squares
+            if _outlast_rounding(found.squares, found.axes, floors) or (
+                _outlast_rounding(found.squares, found.axes, _CHECKED_SHARE * floors)
+                and _scores_confirm(X, found, centre)
+            ):
                 return found
     return axes_of_moments(Moments.of(X), keep, seed=seed, centre=centre)
 
@@ -143,14 +161,30 @@ def _outlast_rounding(values: Array, vectors: Array, floors: Array) -> bool:
     return bool((values >= vectors**2 @ floors - 1e-14 * values[0]).all())
 
 
+def _scores_confirm(X: Array, found: PrincipalAxes, centre: bool) -> bool:
+    """Whether the rows' scores bear out the squares; not tried where float64 would cost no more."""
+    if 4 * len(found.axes) > X.shape[1]:
+        return False
+    scores = project(X, found.mean if centre else None, found.axes.astype(np.float32))
+    return _agree(found.squares, np.einsum("ij,ij->j", scores, scores, dtype=float))
+
+
+def _agree(formed: Array, measured: Array) -> bool:
+    return np.allclose(formed, measured, rtol=_CHECKED_TOLERANCE, atol=0)
+
+
+def _most_iterated(X: Matrix) -> int:
+    """The most axes that are found sooner by iteration than by forming products."""
+    size: int = min(X.shape)
+    most = most_iterated(size)
+    return most if sparse.issparse(X) else min(most, (size - _FORMED_ROWS) // _ROWS_PER_AXIS)
+
+
 def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> Eigenpairs | None:
     """Lanczos iteration on the shorter side; None where forming its products costs less."""
     count, width = rows.shape
     size, least = min(rows.shape), 1 if isinstance(keep, float) else keep
-    most = most_iterated(size)
-    if not rows.is_sparse:
-        most = min(most, (size - _FORMED_ROWS) // _ROWS_PER_AXIS)
-    if most < least:
+    if (most := _most_iterated(rows.X)) < least:
         return None
     if total <= 0:
         return np.zeros(least), np.eye(least, width)
@@ -176,6 +210,11 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         operator = Operator(size, single.scatter_times, work, LANES, _ITERATED_RESIDUAL, faintest)
         with suppress(TooFaintError):
             return solve(operator, single.combine)
+    elif not rows.is_sparse and 1e-30 < total < 1e60:
+        copied = copied_scatter_times(rows, total)
+        operator = Operator(size, copied, 4 * cells, 16, _ITERATED_RESIDUAL, _FAINTEST_ITERATED)
+        with suppress(TooFaintError):
+            return solve(operator, rows.combine)
     if size <= (_FORMED_SPARSE if rows.is_sparse else _FORMED_DENSE):
         return None
     work, block = (60 * cells, 4) if rows.is_sparse else (8 * cells, 32)
@@ -198,8 +237,11 @@ def _through_row_products(
         rows = CentredRows(X, origin, np.float32)
         products = rows.row_products()
         values, weights = leading_eigenpairs(products, keep, seed, SINGLE_RESIDUAL)
-        if _outlast_rounding(values, weights, FAINTEST_FORMED * products.diagonal()):
-            return singular_pairs(rows.combine(weights))
+        floors = FAINTEST_FORMED * products.diagonal()
+        if _outlast_rounding(values, weights, _CHECKED_SHARE * floors):
+            squares, axes = singular_pairs(rows.combine(weights))
+            if _outlast_rounding(values, weights, floors) or _agree(values, squares):
+                return squares, axes
     rows = CentredRows(X, origin)
     _, weights = leading_eigenpairs(rows.row_products(), keep, seed)
     return singular_pairs(rows.combine(np.ascontiguousarray(weights)))
