@@ -15,7 +15,19 @@ def first_copies(points: Matrix) -> Array:
         spans = map(slice, points.indptr[:-1], points.indptr[1:])
         keys = (points.indices[span].tobytes() + points.data[span].tobytes() for span in spans)
         return np.array([seen.setdefault(key, row) for row, key in enumerate(keys)])
-    points = np.ascontiguousarray(points)
+    points, firsts = np.ascontiguousarray(points), np.arange(len(points))
+    # Sorting whole rows is slow, and only rows with equal sums of their bits can be identical.
+    sums = points.view(f"u{min(points.itemsize, 8)}").sum(axis=1, dtype=np.uint64)
+    _, kinds, counts = np.unique(sums, return_inverse=True, return_counts=True)
+    suspects = np.flatnonzero(counts[kinds] > 1)
+    if 2 * len(suspects) > len(points):
+        return _by_sorting(points)
+    if len(suspects):
+        firsts[suspects] = suspects[_by_sorting(points[suspects])]
+    return firsts
+
+
+def _by_sorting(points: Array) -> Array:
     whole_rows = points.view(np.dtype((np.void, points.strides[0]))).ravel()
     order = np.argsort(whole_rows, kind="stable")
     # Comparing a block at a time spares a sorted copy of the whole matrix.

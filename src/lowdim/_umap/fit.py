@@ -109,14 +109,15 @@ def _lay_out(graph: Matrix, start: Array, settings: Settings, progress: Progress
     # The pool's end repeats its start, so that every row of it is drawn equally often.
     window = np.arange(size + LANES) % size
 
-    guide_size = np.sqrt(guide.var(axis=0, dtype=float).sum())
+    guide_size = np.sqrt(start.var(axis=0).sum())
 
     def run_strip(epoch: Epoch, step: Step, at: int) -> None:
         run_epoch(strips[at], epoch, settings.curve, step, seeds[at])
 
     for done, step in enumerate(settings.steps):
-        pool = before[shuffled[(done * size + window) % n_rows]].T.copy()
-        growth = float(np.sqrt(pool.var(axis=1, dtype=float).sum()) / guide_size)
+        drawn = shuffled.take(done * size % n_rows + window, mode="wrap")
+        pool = before.take(drawn, axis=0).T.copy()
+        growth = float(np.sqrt(pool.var(axis=1).sum()) / guide_size)
         seeds = random.integers(2**62, size=len(strips)).tolist()
         epoch = Epoch(before, after, pool, guide, growth)
         map_blocks(partial(run_strip, epoch, step), range(len(strips)))

@@ -18,7 +18,6 @@ from lowdim._umap.curve import Curve
 # No one sample pushes harder than this, as in the paper's implementation.
 _HARDEST_PUSH = 4.0
 _LEAST_SQUARE = 1e-6
-_SAMPLES = 32
 # A step is the force over the stiffness of the row's springs. Far springs are slack, so each unit
 # of weight counts as at least this stiff, and no step is longer than this along an axis.
 _LEAST_STIFFNESS, _LONGEST_STEP = 0.1, 0.5
@@ -34,6 +33,7 @@ class Step(NamedTuple):
     rate: float
     guidance: float
     """The share of the way that a row is drawn to its place in the guide."""
+    n_samples: int
 
 
 class Epoch(NamedTuple):
@@ -63,7 +63,7 @@ class Strip(NamedTuple):
 def run_epoch(strip: Strip, epoch: Epoch, curve: Curve, step: Step, seed: int) -> None:
     before, after, pool, guide, growth = epoch
     edges, scratch, width = strip.edges, strip.scratch, before.shape[1]
-    state = np.uint64(seed)
+    state, guidance = np.uint64(seed), np.float32(step.guidance)
     for bundle in range(len(edges.starts) - 1):
         rows = edges.rows[bundle * LANES :]
         for axis in range(width):
@@ -72,12 +72,12 @@ def run_epoch(strip: Strip, epoch: Epoch, curve: Curve, step: Step, seed: int) -
             _put(scratch, axis, _PULL, splat(0.0))
             _put(scratch, axis, _PUSH, splat(0.0))
         degree, stiffness = _attract(edges, bundle, before, curve, scratch)
-        for _ in range(_SAMPLES):
+        for _ in range(step.n_samples):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             first = (state >> np.uint64(32)) * np.uint64(pool.shape[1] - LANES) >> np.uint64(32)
             _repel(pool, np.int64(first), curve, scratch)
 
-        weight = degree * splat(step.repulsion / _SAMPLES)
+        weight = degree * splat(step.repulsion / step.n_samples)
         stiffness = stiffness + degree * splat(_LEAST_STIFFNESS) + splat(_LEAST_SQUARE)
         rate = splat(step.rate) / stiffness
         for axis in range(width):
@@ -90,7 +90,7 @@ def run_epoch(strip: Strip, epoch: Epoch, curve: Curve, step: Step, seed: int) -
             for lane in range(LANES):
                 row, own = rows[lane], scratch[axis, _OWN, lane]
                 if row >= 0:
-                    drawn = step.guidance * (growth * guide[row, axis] - own)
+                    drawn = guidance * (np.float32(growth) * guide[row, axis] - own)
                     after[row, axis] = own + scratch[axis, _GAP, lane] + drawn
 
 

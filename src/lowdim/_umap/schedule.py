@@ -7,6 +7,7 @@ from lowdim._umap.layout import Step
 # The push starts this much weaker, and holds so for a share of the epochs. Groups form unbroken.
 _EXAGGERATION, _GATHER_SHARE = 20.0, 0.2
 _SETTLE_SHARE = 0.5
+_SAMPLES, _FEWEST_SAMPLES = 32, 4
 # A shorter run has no time to recover from gathering or from momentum, and takes less of both.
 _FULL_RUN = 200
 _MOMENTUM, _FINAL_MOMENTUM = 0.95, 0.5
@@ -39,4 +40,6 @@ def plan(
     momenta = 1 - drag * ((1 - _MOMENTUM) / drag) ** (length * heat)
     guidance = guided * min(_GUIDANCE_IN_A_PLANE * (dimensions / 2) ** 2, _MOST_GUIDANCE)
     columns = [push / exaggerations, momenta, rate * heat, guidance * rate * heat]
-    return [Step(*line) for line in np.column_stack(columns).tolist()]
+    # A weak push adds little noise, and so needs few samples.
+    samples = np.maximum(_FEWEST_SAMPLES, _SAMPLES / exaggerations).astype(int)
+    return list(map(Step, *(column.tolist() for column in [*columns, samples])))
