@@ -71,11 +71,12 @@ def run_epoch(strip: Strip, epoch: Epoch, curve: Curve, step: Step, seed: int) -
                 scratch[axis, _OWN, lane] = before[rows[lane], axis]
             _put(scratch, axis, _PULL, splat(0.0))
             _put(scratch, axis, _PUSH, splat(0.0))
-        degree, stiffness = _attract(edges, bundle, before, curve, scratch)
-        for _ in range(step.n_samples):
-            state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            first = (state >> np.uint64(32)) * np.uint64(pool.shape[1] - LANES) >> np.uint64(32)
-            _repel(pool, np.int64(first), curve, scratch)
+        if width == 2:
+            degree, stiffness = _attract_in_a_plane(edges, bundle, before, curve, scratch)
+            state = _repel_in_a_plane(pool, state, step.n_samples, curve, scratch)
+        else:
+            degree, stiffness = _attract(edges, bundle, before, curve, scratch)
+            state = _repel(pool, state, step.n_samples, curve, scratch)
 
         weight = degree * splat(step.repulsion / step.n_samples)
         stiffness = stiffness + degree * splat(_LEAST_STIFFNESS) + splat(_LEAST_SQUARE)
@@ -104,22 +105,77 @@ def _attract(edges: Edges, bundle: int, positions: Array, curve: Curve, scratch:
             x, y = gather_pairs(positions, 2 * pair, edges.offsets, first)
             square = square + _gap_squared(scratch, 2 * pair, x)
             square = square + _gap_squared(scratch, 2 * pair + 1, y)
-        odds = splat(curve.a) * power(square, curve.b)
         weight = load(edges.weights, first)
-        strength = weight * splat(2 * curve.b) * odds / (square + square * odds)
+        strength = weight * _pull(square, curve)
         _add_along_gaps(scratch, _PULL, strength)
         degree, stiffness = degree + weight, stiffness + strength
     return degree, stiffness
 
 
 @subroutine
-def _repel(pool: Array, first: Any, curve: Curve, scratch: Array) -> None:
-    square = splat(_LEAST_SQUARE)
-    for axis in range(len(scratch)):
-        square = square + _gap_squared(scratch, axis, load(pool, axis * pool.shape[1] + first))
+def _repel(pool: Array, state: Any, n_samples: int, curve: Curve, scratch: Array) -> Any:
+    for _ in range(n_samples):
+        state, first = _draw(state, pool)
+        square = splat(_LEAST_SQUARE)
+        for axis in range(len(scratch)):
+            square = square + _gap_squared(scratch, axis, load(pool, axis * pool.shape[1] + first))
+        _add_along_gaps(scratch, _PUSH, _push(square, curve))
+    return state
+
+
+@subroutine
+def _attract_in_a_plane(
+    edges: Edges, bundle: int, positions: Array, curve: Curve, scratch: Array
+) -> Any:
+    """`_attract` with its sums in registers, as two axes allow."""
+    own_x, own_y = _get(scratch, 0, _OWN), _get(scratch, 1, _OWN)
+    degree = stiffness = pull_x = pull_y = splat(0.0)
+    for first in range(edges.starts[bundle], edges.starts[bundle + 1], LANES):
+        x, y = gather_pairs(positions, 0, edges.offsets, first)
+        x, y, weight = own_x - x, own_y - y, load(edges.weights, first)
+        strength = weight * _pull(splat(_LEAST_SQUARE) + x * x + y * y, curve)
+        pull_x, pull_y = pull_x + strength * x, pull_y + strength * y
+        degree, stiffness = degree + weight, stiffness + strength
+    _put(scratch, 0, _PULL, pull_x)
+    _put(scratch, 1, _PULL, pull_y)
+    return degree, stiffness
+
+
+@subroutine
+def _repel_in_a_plane(pool: Array, state: Any, n_samples: int, curve: Curve, scratch: Array) -> Any:
+    own_x, own_y = _get(scratch, 0, _OWN), _get(scratch, 1, _OWN)
+    push_x = push_y = splat(0.0)
+    for _ in range(n_samples):
+        state, first = _draw(state, pool)
+        x, y = own_x - load(pool, first), own_y - load(pool, pool.shape[1] + first)
+        strength = _push(splat(_LEAST_SQUARE) + x * x + y * y, curve)
+        push_x, push_y = push_x + strength * x, push_y + strength * y
+    _put(scratch, 0, _PUSH, push_x)
+    _put(scratch, 1, _PUSH, push_y)
+    return state
+
+
+@subroutine
+def _pull(square: Any, curve: Curve) -> Any:
+    """The gradient of −log q, over the gap."""
+    odds = splat(curve.a) * power(square, curve.b)
+    return splat(2 * curve.b) * odds / (square + square * odds)
+
+
+@subroutine
+def _push(square: Any, curve: Curve) -> Any:
+    """The gradient of log(1 − q), over the gap."""
     softness = square * (splat(1.0) + splat(curve.a) * power(square, curve.b))
     least = square_root(square) * splat(2 * curve.b / _HARDEST_PUSH)
-    _add_along_gaps(scratch, _PUSH, splat(2 * curve.b) / larger(softness, least))
+    return splat(2 * curve.b) / larger(softness, least)
+
+
+@subroutine
+def _draw(state: Any, pool: Array) -> Any:
+    """The next state of Knuth's linear congruential generator, and a place in the pool."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    first = (state >> np.uint64(32)) * np.uint64(pool.shape[1] - LANES) >> np.uint64(32)
+    return state, np.int64(first)
 
 
 @subroutine
