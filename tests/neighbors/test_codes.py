@@ -6,6 +6,7 @@ from neighbor_search import nearest_neighbors
 from sklearn.metrics import euclidean_distances
 
 from lowdim._blocks.threads import threads
+from lowdim._neighbors import inverted_file
 from lowdim._neighbors.codes import can_code
 from lowdim._neighbors.graph import NeighborIndex, Points
 from lowdim._neighbors.inverted_file import _Scanner
@@ -84,3 +85,13 @@ def test_threads_and_batches_change_nothing(make):
 def test_codes_are_given_up_where_they_are_too_coarse(kind, is_coded):
     scanner = _Scanner(TABLES[kind](np.random.default_rng(0)).astype(np.float32), manhattan=False)
     assert (scanner.codes_for(K, ROWS) is not None) == is_coded
+
+
+def test_a_brisk_search_probes_less_and_says_what_it_found(monkeypatch):
+    monkeypatch.setattr(inverted_file, "_BRISK_FREE_TERMS", 0)
+    points = Points.of(noise(np.random.default_rng(0)))
+    true = NeighborIndex(points, exact=True).graph(2).indices
+    found = NeighborIndex(points, exact=False, brisk=True).graph(2).as_given()
+    assert found.recall < 0.8
+    recall = (found.indices[:, :, None] == true[:, None]).any(axis=2).mean()
+    assert found.recall == pytest.approx(recall, abs=0.05)

@@ -31,6 +31,7 @@ _ROWS_PLACED_AT_ONCE = 65_536
 
 class NeighborMap(Embedder):
     _title: ClassVar[str]
+    _searches_briskly: ClassVar[bool] = False
     n_components: int
     metric: Any
     search: str
@@ -116,7 +117,7 @@ class NeighborMap(Embedder):
 
     def _index(self, points: Points, seed: int) -> NeighborIndex:
         exact = {"exact": True, "approximate": False}.get(self.search)
-        return NeighborIndex(points, exact=exact, seed=seed)
+        return NeighborIndex(points, exact=exact, seed=seed, brisk=self._searches_briskly)
 
     def _without_surplus_copies(self, points: Matrix, most: int) -> tuple[Array, Array]:
         """The rows to map, and for every row the one among them whose place it takes."""

@@ -62,6 +62,8 @@ class UMAP(NeighborMap):
     """
 
     _title = "UMAP"
+    # Its layout is so quick that a thorough search of wide rows would be nearly all of the wait.
+    _searches_briskly = True
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_neighbors": [Interval(Integral, 2, None, closed="left")],
         "n_components": [Interval(Integral, 1, None, closed="left")],

@@ -107,7 +107,7 @@ class CodedRows:
 
 
 def _shortlist_length(k: int) -> int:
-    return k + max(8, k // 4)
+    return k + max(min(max(k, 8), 22), k // 4)
 
 
 def _unfilled(n_queries: int, k: int) -> Found:

@@ -52,10 +52,12 @@ class Points:
 class NeighborIndex:
     """Finds `Neighbors` among points. Sparse points and other metrics are searched exactly."""
 
-    def __init__(self, points: Points, *, exact: bool | None = None, seed: int = 0) -> None:
+    def __init__(
+        self, points: Points, *, exact: bool | None = None, seed: int = 0, brisk: bool = False
+    ) -> None:
         self._points = points
         self._search: PointIndex | _AnyMetricIndex = (
-            PointIndex(points.space, points.values, exact=exact, seed=seed)
+            PointIndex(points.space, points.values, exact=exact, seed=seed, brisk=brisk)
             if points.space
             else _AnyMetricIndex(points)
         )

@@ -20,6 +20,8 @@ VERY_LARGE_ROWS = 200_000
 _TARGET_RECALL, _TARGET_RECALL_WHEN_VERY_LARGE = 0.98, 0.95
 # Past a few seconds' work in all, a query's candidates are capped, to keep the search linear.
 _FREE_TERMS, _MOST_CANDIDATES = 200_000_000_000, 12_000
+# A brisk search stops sooner, at so many candidates for each neighbour.
+_BRISK_FREE_TERMS, _BRISK_CANDIDATES = 100_000_000_000, 300
 # Wide rows crowd round a few hubs, whose large cells may hold this many times the cap.
 _MOST_CROWDING = 5
 # Smaller cells would be largely the padding of their last panel.
@@ -44,8 +46,8 @@ class Plan(NamedTuple):
 class InvertedFile:
     """Dense float32 rows, grouped by their nearest k-means centre."""
 
-    def __init__(self, points: Array, *, manhattan: bool, seed: int) -> None:
-        random = np.random.default_rng(seed)
+    def __init__(self, points: Array, *, manhattan: bool, seed: int, brisk: bool = False) -> None:
+        random, self._is_brisk = np.random.default_rng(seed), brisk
         n_cells = np.ceil(min(2.5 * np.sqrt(len(points)), len(points) / _FEWEST_ROWS_PER_CELL))
         centres = _kmeans(points, int(n_cells), manhattan, random)
         used, self._cells, self._sizes = np.unique(
@@ -67,10 +69,13 @@ class InvertedFile:
             target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > VERY_LARGE_ROWS else _TARGET_RECALL
             candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // (n_rows * width))
             held = self._sizes[by_distance].mean(axis=0).cumsum()
+            most_held = _MOST_CROWDING * candidates
+            if self._is_brisk:
+                most_held = max(_BRISK_CANDIDATES * k, _BRISK_FREE_TERMS // (n_rows * width))
             n_probes = min(
                 int(np.quantile(ranks, target)) + 1,
                 candidates * len(self._sizes) // n_rows,
-                np.count_nonzero(held <= _MOST_CROWDING * candidates),
+                np.count_nonzero(held <= most_held),
             )
             n_probes = max(1, int(n_probes))
             recall = float(np.mean(ranks < n_probes))

@@ -51,7 +51,13 @@ class PointIndex:
     """Search among the points of a `Space`. Distances are float32, in multiples of its unit."""
 
     def __init__(
-        self, space: Space, points: Matrix, *, exact: bool | None = None, seed: int = 0
+        self,
+        space: Space,
+        points: Matrix,
+        *,
+        exact: bool | None = None,
+        seed: int = 0,
+        brisk: bool = False,
     ) -> None:
         self._space, self._points = space, points
         manhattan = space.metric == "manhattan"
@@ -66,7 +72,7 @@ class PointIndex:
         elif exact:
             self._panels = pack(points, manhattan=manhattan)
         else:
-            self._cells = InvertedFile(points, manhattan=manhattan, seed=seed)
+            self._cells = InvertedFile(points, manhattan=manhattan, seed=seed, brisk=brisk)
 
     @property
     def is_exact(self) -> bool:
