@@ -81,7 +81,7 @@ def test_threads_and_batches_change_nothing(make):
 
 
 @pytest.mark.skipif(not can_code(WIDTH, manhattan=False), reason="this processor has no codes")
-@pytest.mark.parametrize(("kind", "is_coded"), [("noise", True), ("one large column", False)])
+@pytest.mark.parametrize(("kind", "is_coded"), [("noise", True), ("thin curve", False)])
 def test_codes_are_given_up_where_they_are_too_coarse(kind, is_coded):
     scanner = _Scanner(TABLES[kind](np.random.default_rng(0)).astype(np.float32), manhattan=False)
     assert (scanner.codes_for(K, ROWS) is not None) == is_coded

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lowdim._core.errors import input_errors
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, SavedAs, State, check_state
@@ -103,14 +103,16 @@ def training_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
     `checks` are those of scikit-learn's `check_array`; `accept_sparse=False` refuses sparse input.
     """
     with input_errors():
-        return _as_matrix(validate_data(estimator, X, **{"accept_sparse": "csr", **checks}))
+        return _as_matrix(
+            validate_data(estimator, _unmasked(X), **{"accept_sparse": "csr", **checks})
+        )
 
 
 def training_pairs(estimator: Any, X: Any, y: Any, **checks: Any) -> tuple[Matrix, Array]:
     """`training_rows` and a target of the same length."""
     with input_errors():
         y = None if y is None else plain_target(y)
-        X, y = validate_data(estimator, X, y, **{"accept_sparse": "csr", **checks})
+        X, y = validate_data(estimator, _unmasked(X), y, **{"accept_sparse": "csr", **checks})
     return _as_matrix(X), y
 
 
@@ -131,6 +133,17 @@ def seed_of(random_state: Any) -> int:
         return int(random_state)
     with input_errors():
         return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
+
+
+def solver_seed(estimator: Any) -> int:
+    """For methods that are repeatable in scikit-learn, and so must be without a seed here."""
+    return 0 if estimator.random_state is None else seed_of(estimator.random_state)
+
+
+def _unmasked(X: Any) -> Any:
+    if np.ma.is_masked(X):
+        raise InputError("X has masked cells, which are missing values. Fill them first.")
+    return X
 
 
 def _as_matrix(X: Any) -> Matrix:

@@ -11,7 +11,7 @@ from lowdim._blocks.collections import empty_row, is_dask, map_rows
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import UNSCANNED, Embedder, new_rows, seed_of
+from lowdim._estimators._base import UNSCANNED, Embedder, new_rows
 from lowdim._estimators._from_moments import block_rows
 from lowdim._linalg.project import project
 
@@ -67,11 +67,6 @@ class PrincipalProjection(Projection):
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-
-def solver_seed(estimator: Any) -> int:
-    """The solvers are exact, so without a `random_state` they may as well be repeatable."""
-    return 0 if estimator.random_state is None else seed_of(estimator.random_state)
 
 
 def check_count(count: int, n_rows: int, n_columns: int) -> None:

@@ -19,7 +19,13 @@ from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
+from lowdim._estimators._base import (
+    Embedder,
+    check_parameters,
+    new_rows,
+    solver_seed,
+    training_rows,
+)
 from lowdim._estimators._geodesics import connected_graph, geodesics, through_neighbors
 from lowdim._estimators._kernel_axes import choose_landmarks, empty_axes_note, fit_axes, place
 from lowdim._estimators.kernel_pca import KernelPCA
@@ -107,7 +113,7 @@ class Isomap(Embedder):
         if (self.n_neighbors is None) == (self.radius is None):
             raise InputError("Give one of n_neighbors and radius, and set the other to None.")
         self._rows = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2, copy=True)
-        self._seed = seed_of(self.random_state)
+        self._seed = solver_seed(self)
         for cache in ("_cache_nbrs", "_cache_index", "_cache_geodesics"):
             self.__dict__.pop(cache, None)
         with threads(self.n_jobs), input_errors():

@@ -18,7 +18,13 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
-from lowdim._estimators._base import Embedder, check_parameters, new_rows, seed_of, training_rows
+from lowdim._estimators._base import (
+    Embedder,
+    check_parameters,
+    new_rows,
+    solver_seed,
+    training_rows,
+)
 from lowdim._estimators._kernel_axes import (
     KernelAxes,
     KernelRows,
@@ -136,7 +142,7 @@ class KernelPCA(Embedder):
             raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True.")
         with input_errors(), threads(self.n_jobs):
             kernel = self._kernel(check_array(X), self.X_transformed_fit_)
-            return np.asarray(kernel @ self.dual_coef_)
+            return np.asarray(kernel @ self.dual_coef_ + self._inverse_origin)
 
     def _fit_rows(
         self, X: Matrix, y: Array | None, names: Sequence[str], progress: Progress
@@ -162,7 +168,7 @@ class KernelPCA(Embedder):
         self._check_usable(X)
         self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
         self._landmarks, self.notes_ = choose_landmarks(
-            X.shape[0], self.n_landmarks, _LANDMARKS, seed_of(self.random_state)
+            X.shape[0], self.n_landmarks, _LANDMARKS, solver_seed(self)
         )
         self.X_fit_ = X[self._landmarks]
         with threads(self.n_jobs):
@@ -210,8 +216,15 @@ class KernelPCA(Embedder):
     def _fit_inverse(self, scores: Array) -> None:
         ridge = self._kernel(scores, scores) + self.alpha * np.eye(len(scores))
         with input_errors():
-            self.dual_coef_ = linalg.solve(ridge, self.X_fit_, assume_a="sym")
+            self.dual_coef_ = linalg.solve(
+                ridge, self.X_fit_ - self._inverse_origin, assume_a="sym"
+            )
         self.X_transformed_fit_ = scores
+
+    @property
+    def _inverse_origin(self) -> Any:
+        """A linear kernel of centred scores cannot make a constant, so the mean is added to it."""
+        return self.X_fit_.mean(axis=0) if self.kernel == "linear" else 0.0
 
     def _kernel_rows(self, X: Matrix) -> KernelRows:
         if self.kernel == "precomputed":

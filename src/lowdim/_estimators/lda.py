@@ -43,6 +43,8 @@ _FORMED_SPARSE = 4000
 _FORMED_AT_NEED = 8000
 # Iteration cannot leave directions out, which matters with a larger `tol` than this.
 _ITERATED_TOL = 1e-4
+# A column's weight over the median one's.
+_SUSPECT_WEIGHT = 1e6
 
 
 class LDA(ClassifierMixin, Projection):
@@ -231,6 +233,7 @@ class LDA(ClassifierMixin, Projection):
         shares = shares_of(found.separations, found.separations.sum())
         self.explained_variance_ratio_ = shares[: self.n_components]
         self._adopt_classifier(found.axes)
+        self.notes_ = [*self.notes_, *_faint_column_notes(found.axes)]
         return self
 
     def _adopt_classifier(self, axes: Array) -> None:
@@ -289,6 +292,18 @@ def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:
         return [_shrinkage_note(width, cause, shrinkage)]
     cure = "LDA left the other directions out"
     return [Note("lda-singular", f"Within the classes, the {width:,} columns {cause}, so {cure}.")]
+
+
+def _faint_column_notes(axes: Array) -> list[Note]:
+    weights = np.abs(axes).max(axis=0)
+    if not weights.any() or weights.max() < _SUSPECT_WEIGHT * np.median(weights[weights > 0]):
+        return []
+    message = (
+        f"Column {weights.argmax() + 1:,} barely varies within the classes, and got a weight of "
+        f"{weights.max():.1g}, so a small change in it moves a row far. Drop it, unless its unit "
+        "is just that small."
+    )
+    return [Note("lda-faint-column", message, "--drop")]
 
 
 def _shrinkage_note(width: int, cause: str, shrinkage: float) -> Note:

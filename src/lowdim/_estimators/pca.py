@@ -25,10 +25,11 @@ from lowdim._estimators._base import (
     check_parameters,
     new_rows,
     precision_of,
+    solver_seed,
     training_rows,
 )
 from lowdim._estimators._from_moments import dask_summary
-from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of, solver_seed
+from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of
 from lowdim._linalg.counts import CappedShare
 from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
@@ -167,8 +168,16 @@ class PCA(PrincipalProjection):
         return np.asarray(linalg.pinvh(self.get_covariance()))
 
     def score_samples(self, X: Any) -> Array:
-        """Each row's log-likelihood under the probabilistic PCA model."""
+        """Each row's log-likelihood under the probabilistic PCA model.
+
+        It is −inf if the training rows left some direction without variance, as wide ones do when
+        all components are kept. `whiten` does not change it, though it does in scikit-learn.
+        """
         centred = dense(new_rows(self, X)) - self.mean_
+        # The noise is a difference of sums, and so is known only to their rounding.
+        has_noise = self.noise_variance_ > 1e-14 * self.explained_variance_.sum()
+        if self.n_components_ - self._flat_count < centred.shape[1] and not has_noise:
+            return np.full(len(centred), -np.inf)
         distances = np.einsum("ij,ij->i", centred @ self.get_precision(), centred)
         log_volume = np.linalg.slogdet(2 * np.pi * self.get_covariance()).logabsdet
         return np.asarray(-(distances + log_volume) / 2)

@@ -10,9 +10,15 @@ from lowdim._blocks.collections import is_dask
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._estimators._base import UNSCANNED, check_parameters, precision_of, training_rows
+from lowdim._estimators._base import (
+    UNSCANNED,
+    check_parameters,
+    precision_of,
+    solver_seed,
+    training_rows,
+)
 from lowdim._estimators._from_moments import dask_summary
-from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of, solver_seed
+from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of
 from lowdim._linalg.moments import Moments, column_scatter
 from lowdim._linalg.principal import PrincipalAxes, axes_of_moments, principal_axes
 from lowdim._linalg.project import project
@@ -66,8 +72,7 @@ class TruncatedSVD(PrincipalProjection):
         if is_dask(X):
             return self._fit_moments(*dask_summary(self, X))
         X = training_rows(self, X, **UNSCANNED)
-        check_count(self.n_components, *X.shape)
-        found = principal_axes(X, int(self.n_components), seed=solver_seed(self), centre=False)
+        found = principal_axes(X, self._count(*X.shape), seed=solver_seed(self), centre=False)
         _, score_squares = column_scatter(project(X, None, found.axes))
         return self._adopt(found, score_squares, precision_of(X))
 
@@ -79,20 +84,26 @@ class TruncatedSVD(PrincipalProjection):
 
     def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
         self.n_features_in_ = len(moments.mean)
-        check_count(self.n_components, moments.count, self.n_features_in_)
-        found = axes_of_moments(
-            moments, int(self.n_components), seed=solver_seed(self), centre=False
-        )
+        count = self._count(moments.count, self.n_features_in_)
+        found = axes_of_moments(moments, count, seed=solver_seed(self), centre=False)
         with threads():
             score_squares = ((found.axes @ moments.scatter) * found.axes).sum(axis=1)
         return self._adopt(found, np.maximum(score_squares, 0), precision)
+
+    def _count(self, n_rows: int, n_columns: int) -> int:
+        """As in scikit-learn, too few rows lower the count, and too few columns are an error."""
+        if self.n_components > n_columns:
+            check_count(self.n_components, n_rows, n_columns)
+        return int(min(self.n_components, n_rows))
 
     def _adopt(self, found: PrincipalAxes, score_squares: Array, precision: Any) -> Self:
         self.components_ = found.axes.astype(precision)
         self.singular_values_ = np.sqrt(found.squares)
         self.explained_variance_ = score_squares / found.count
         self.explained_variance_ratio_ = shares_of(score_squares, found.total_squares)
-        self.notes_: list[Note] = []
+        message = f"Kept {len(found.axes):,} components, since there are only so many rows."
+        is_short = len(found.axes) < self.n_components
+        self.notes_ = [Note("fewer-components", message, "-k")] if is_short else []
         return self
 
     def _projection(self) -> tuple[None, Array]:

@@ -126,8 +126,11 @@ class _AnyMetricIndex:
     def query(self, rows: Matrix, k: int) -> Neighbors:
         with input_errors():
             distances, indices = self._search.kneighbors(self._searchable(rows), k)
-        if not np.isfinite(distances).all():
-            raise InputError("This metric gives NaN or infinite distances here. Choose another.")
+        if len(undefined := np.flatnonzero(~np.isfinite(distances).all(axis=1))):
+            raise InputError(
+                f"This metric gives NaN or infinite distances for row {undefined[0] + 1:,}, as "
+                "correlation does where all cells are equal. Leave it out, or choose another."
+            )
         if not self._is_distances:
             # A row must be at no distance from its copy, whatever the metric's rounding.
             distances[distances < _ROUNDING * distances[:, -1:]] = 0
