@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/lowdim reduce sample:digits -m tsne --force
 
+# Two workers fill the cores, and idle BLAS threads would spin on them.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
