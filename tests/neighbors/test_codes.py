@@ -34,6 +34,12 @@ def far_row(rng):
     return X
 
 
+def large_flag(rng):
+    X = noise(rng)
+    X[:, 0] = 300 * (X[:, 0] > 0)
+    return X
+
+
 def thin_curve(rng):
     along = rng.random((ROWS, 1))
     return 100 * np.sin(along * np.arange(WIDTH) / 20) + 1e-3 * noise(rng)
@@ -48,6 +54,7 @@ TABLES = {
     "hubs": lambda rng: noise(rng) * rng.lognormal(0, 0.5, (ROWS, 1)),
     "skewed": lambda rng: np.exp(2 * noise(rng)),
     "one large column": lambda rng: noise(rng) * np.append(300, np.ones(WIDTH - 1)),
+    "one large flag": large_flag,
     "flags": lambda rng: 1.0 * (noise(rng) > 1.5),
 }
 
@@ -81,7 +88,7 @@ def test_threads_and_batches_change_nothing(make):
 
 
 @pytest.mark.skipif(not can_code(WIDTH, manhattan=False), reason="this processor has no codes")
-@pytest.mark.parametrize(("kind", "is_coded"), [("noise", True), ("thin curve", False)])
+@pytest.mark.parametrize(("kind", "is_coded"), [("noise", True), ("one large flag", False)])
 def test_codes_are_given_up_where_they_are_too_coarse(kind, is_coded):
     scanner = _Scanner(TABLES[kind](np.random.default_rng(0)).astype(np.float32), manhattan=False)
     assert (scanner.codes_for(K, ROWS) is not None) == is_coded
