@@ -8,7 +8,7 @@ import numpy as np
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
-from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall, yardstick_for
+from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall
 from lowdim.quality._distances import Distances, distances_of, distances_to
 from lowdim.quality._every_row import every_rows_recall, is_affordable, recall_of
 from lowdim.quality._measure import rank_score, recall_by_row, rows_within_budget, triplet_score
@@ -103,15 +103,14 @@ def measure(
     metric: str = "euclidean",
     seed: int = 0,
     is_map: bool = False,
-    title: str = "",
+    yardstick: str = "t-SNE",
     lead_in: Callable[[Matrix], Matrix] | None = None,
     nested: bool = False,
 ) -> Faithfulness:
     """Score the reduction of `X`, whose distances are by `metric`, to `Y`.
 
-    `title` names the method, and `lead_in` gives the rows as it saw them. `nested` columns of `Y`
-    are components that will be searched in place of `X`: by cosine if it is, and a few of them
-    at a time too.
+    `lead_in` gives the rows as the method saw them. `nested` columns of `Y` are components that
+    will be searched in place of `X`: by cosine if it is, and a few of them at a time too.
     """
     if not Y.shape[1]:
         no_rows = np.zeros(0, np.intp)
@@ -156,7 +155,7 @@ def measure(
         # In thousands of noisy columns the nearest rows are mostly luck, which a lead-in sheds.
         if (recall := recall_by_row(in_seen.ranks).mean()) > _CLEAR_GAIN * scores["knn_recall"]:
             judged, true, led_in = seen, in_seen.nearest, float(recall)
-    yardstick, of_noise = yardstick_for(title), None
+    of_noise = None
     # More dimensions keep more of noise too, so the yardstick would flatter them.
     if is_map and Y.shape[1] <= 3:
         lengths = judged.lengths(distances_to(judged, rows[some], true))

@@ -27,7 +27,6 @@ _UMAP = (
     (0.610, 0.432, 0.237, 0.117, 0.081, 0.027, 0.011),
     (0.540, 0.339, 0.130, 0.057, 0.035, 0.009, 0.002),
 )
-# By the method's title. Any other map is held to t-SNE's.
 _RECALL = {"t-SNE": _TSNE, "UMAP": _UMAP}
 
 
@@ -51,10 +50,6 @@ def is_round(rows: Matrix) -> bool:
     squares = np.linalg.eigvalsh(products - products.mean(axis=1, keepdims=True))
     edge = (1 + np.sqrt(rows.shape[1] / rows.shape[0])) ** 2 * squares.sum() / rows.shape[1]
     return bool(squares[-1] < 1.4 * edge)
-
-
-def yardstick_for(title: str) -> str:
-    return title if title in _RECALL else "t-SNE"
 
 
 def noise_recall(n_rows: int, dimension: float, yardstick: str) -> float:

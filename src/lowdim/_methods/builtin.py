@@ -31,6 +31,7 @@ UMAP = Method(
     shortcuts=Shortcuts((2,), sizes_nest=False, folds_in_turn=True),
     compared_when=TSNE.compared_when, most_dims=lambda classes: 100,
     options=(o.NEIGHBORS, o.MIN_DIST, o.PCA_DIMS, o.METRIC, o.SEARCH), lead_in=50,
+    yardstick="UMAP",
 )  # fmt: skip
 CORRELATION = Method(
     name="corr", title="Correlation selection", estimator="correlation:CorrelationSelector",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from lowdim._estimators._base import Estimator
@@ -106,6 +106,8 @@ class Method:
     """The estimator's parameters whose default here is not its own."""
     column_prefix: str | None = None
     """What its columns are called, if not by its name."""
+    yardstick: Literal["t-SNE", "UMAP"] = "t-SNE"
+    """For a map: whose recall on noise its own is set beside."""
     takes_share: bool = False
     """Whether k may be a share of the variance."""
     tested_by_shuffling: bool = False

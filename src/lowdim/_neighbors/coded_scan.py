@@ -107,6 +107,7 @@ class CodedRows:
 
 
 def _shortlist_length(k: int) -> int:
+    """With too few spare places many queries come out unsure, and are scanned again in floats."""
     return k + max(min(max(k, 8), 22), k // 4)
 
 

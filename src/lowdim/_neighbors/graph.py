@@ -10,6 +10,7 @@ from scipy import sparse
 
 from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError, input_errors
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress, silent
 from lowdim._neighbors.search import Neighbors, PointIndex
@@ -121,7 +122,7 @@ class _AnyMetricIndex:
                 "This metric needs dense rows, and these would not fit in memory. Euclidean, "
                 "cosine and Manhattan distances take sparse ones."
             )
-        return rows.toarray()
+        return dense(rows)
 
     def query(self, rows: Matrix, k: int) -> Neighbors:
         with input_errors():

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lowdim._blocks.memory import memory_limit
-from lowdim._core.errors import InputError
 from lowdim._core.types import Array, Progress
+from lowdim._maps.limits import NEAREST_KEPT, refuse_beyond_memory
 from lowdim._neighbors.graph import NeighborIndex
 from lowdim._tsne.affinities import conditional_affinities, joint_affinities
 from lowdim._tsne.forces.cpu import CpuForces
@@ -14,8 +13,7 @@ from lowdim._tsne.optimiser import Descent, descend
 from lowdim._tsne.settings import Settings
 
 _PEAK_BYTES_PER_NEIGHBOR = 32
-# As many as clustering needs.
-_NEAREST_KEPT = 15
+_CURE = 'Lower the perplexity, leave out method="exact"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +29,12 @@ def fit_map(
     index: NeighborIndex, start: Array, settings: Settings, progress: Progress
 ) -> FittedMap:
     """Neighbours, affinities, descent. The work is done in the search's order of rows."""
-    _refuse_beyond_memory(len(start), settings.n_neighbors)
+    refuse_beyond_memory(len(start), settings.n_neighbors, _PEAK_BYTES_PER_NEIGHBOR, _CURE)
     progress("neighbours", 0.0)
     neighbors = index.graph(settings.n_neighbors, progress)
     order = np.arange(len(start)) if neighbors.order is None else neighbors.order
     recall = neighbors.recall
-    nearest = None if neighbors.exact else neighbors.indices[:, :_NEAREST_KEPT].copy()
+    nearest = None if neighbors.exact else neighbors.indices[:, :NEAREST_KEPT].copy()
 
     progress("affinities", None)
     conditional = conditional_affinities(neighbors, settings.perplexity)
@@ -57,13 +55,3 @@ def centred(descent: Descent) -> Descent:
     """The same map, with its mean at the origin."""
     mean = descent.positions.mean(axis=0, dtype=float).astype(np.float32)
     return replace(descent, positions=descent.positions - mean)
-
-
-def _refuse_beyond_memory(n_rows: int, n_neighbors: int) -> None:
-    needed, memory = _PEAK_BYTES_PER_NEIGHBOR * n_rows * n_neighbors, memory_limit()
-    if needed > memory:
-        raise InputError(
-            f"{n_neighbors:,} neighbours for each of {n_rows:,} rows need about "
-            f"{needed / 1e9:,.0f} GB, and there are {memory / 1e9:,.0f} GB. Lower the perplexity, "
-            'leave out method="exact", or fit on a sample of the rows and transform the rest.'
-        )

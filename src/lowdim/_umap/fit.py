@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from lowdim._blocks.memory import memory_limit
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.errors import InputError
 from lowdim._core.lanes import LANES
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._maps.edges import split_edges
+from lowdim._maps.limits import NEAREST_KEPT, refuse_beyond_memory
 from lowdim._neighbors.graph import NeighborIndex
 from lowdim._umap.classes import with_classes
 from lowdim._umap.curve import Curve
@@ -20,8 +19,7 @@ from lowdim._umap.layout import Epoch, Step, Strip, run_epoch
 from lowdim._umap.start import spectral_start, standardised
 
 _PEAK_BYTES_PER_NEIGHBOR = 64
-# As many as clustering needs.
-_NEAREST_KEPT = 15
+_CURE = "Ask for fewer"
 _STRIP_CELLS = 8192
 # The rows that an epoch draws its negative samples from. They fit the processor's cache.
 _POOL_CELLS, _FEWEST_IN_POOL = 8192, 512
@@ -58,9 +56,9 @@ def fit_map(
 ) -> FittedMap:
     """Neighbours, graph, layout. The work is done in the search's order of rows."""
     k = settings.n_others
-    _refuse_beyond_memory(len(start), k)
+    refuse_beyond_memory(len(start), k, _PEAK_BYTES_PER_NEIGHBOR, _CURE)
     progress("neighbours", 0.0)
-    wanted = k if index.is_exact else min(max(k, _NEAREST_KEPT), len(start) - 1)
+    wanted = k if index.is_exact else min(max(k, NEAREST_KEPT), len(start) - 1)
     neighbors = index.graph(wanted, progress)
     order = np.arange(len(start)) if neighbors.order is None else neighbors.order
 
@@ -81,7 +79,7 @@ def fit_map(
     inverse, rows = np.argsort(order), order.astype(np.int32)
     graph = graph[inverse]
     graph = sparse.csr_array((graph.data, rows[graph.indices], graph.indptr), shape=graph.shape)
-    nearest = None if neighbors.exact else rows[neighbors.indices[inverse, :_NEAREST_KEPT]]
+    nearest = None if neighbors.exact else rows[neighbors.indices[inverse, :NEAREST_KEPT]]
     return FittedMap(positions[inverse], graph, neighbors.recall, nearest)
 
 
@@ -125,13 +123,3 @@ def _lay_out(graph: Matrix, start: Array, settings: Settings, progress: Progress
         progress("UMAP", (done + 1) / len(settings.steps))
     positions = before[:, :dimensions]
     return np.asarray(positions - positions.mean(axis=0, dtype=float), np.float32)
-
-
-def _refuse_beyond_memory(n_rows: int, n_neighbors: int) -> None:
-    needed, memory = _PEAK_BYTES_PER_NEIGHBOR * n_rows * n_neighbors, memory_limit()
-    if needed > memory:
-        raise InputError(
-            f"{n_neighbors:,} neighbours for each of {n_rows:,} rows need about "
-            f"{needed / 1e9:,.0f} GB, and there are {memory / 1e9:,.0f} GB. Ask for fewer, or fit "
-            "on a sample of the rows and transform the rest."
-        )

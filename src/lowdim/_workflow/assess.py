@@ -78,7 +78,7 @@ def assess(
         metric=options.choice.metric,
         seed=options.seed,
         is_map=kind.is_map,
-        title=fit.reducer.method.title,
+        yardstick=fit.reducer.method.yardstick,
         lead_in=fit.reducer.led_in if len(fit.reducer.steps) > 1 else None,
         nested=kind.has_components and METRIC.name in options.choice.values,
     )
