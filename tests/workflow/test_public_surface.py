@@ -9,7 +9,8 @@ from lowdim._api.model import Model
 from lowdim._api.results import ComparisonResult, Result
 
 READING = (
-    "target=None id=None drop=() labels=None transpose=False sheet=None na=() sample=None "
+    "target=None id=None drop=() columns=() carry=() category=() levels=() pivot=None "
+    "labels=None transpose=False sheet=None na=() sample=None "
     "header=None sep=None decimal=None encoding=None seed=42"
 )
 PREPARING = "scale='auto' impute='auto' encode=False task=None jobs=None"

@@ -27,6 +27,12 @@ def read(data: Any, **options: Unpack[ReadKeywords]) -> Table:
         data: A file, folder or glob; `sample:digits`, `sample:cancer` or `sample:wine`; a NumPy
             or SciPy sparse array; or a pandas or Polars frame.
         target, id, drop: Columns by name. Without a header they are `col1`, `col2`, …
+        columns: The features, by name, glob such as `Q*` or range such as `1100..1650`.
+        carry: Columns to copy into the output.
+        category: Columns whose numbers are codes.
+        levels: Answers in rising order, as in `"Never,Sometimes,Often"`, to read as 1, 2, 3.
+            A list of such texts or lists gives several scales.
+        pivot: For a long table, the column that names the features and the one with their values.
         labels: The target or row names, as a file or as one value for each row.
         transpose: Whether the features run down the table and the rows across.
         sheet: A workbook's sheet, by name or counted from 1.

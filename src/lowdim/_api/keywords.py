@@ -21,6 +21,11 @@ class ReadKeywords(TypedDict, total=False):
     target: str | None
     id: str | None
     drop: str | Sequence[str]
+    columns: str | Sequence[str]
+    carry: str | Sequence[str]
+    category: str | Sequence[str]
+    levels: str | Sequence[str] | Sequence[Sequence[str]]
+    pivot: str | Sequence[str] | None
     labels: Any
     transpose: bool
     sheet: str | int | None

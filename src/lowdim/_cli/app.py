@@ -58,7 +58,7 @@ def _commands() -> list[click.Command]:
             [a.INPUT],
             {
                 "Method": [a.method(), a.K, a.CLUSTERS],
-                "Columns": [*a.ROLES, a.DROP],
+                "Columns": [*a.ROLES, *a.CHOOSING],
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,
                 "The method's own": a.own_options(),
@@ -74,7 +74,7 @@ def _commands() -> list[click.Command]:
             [a.MODEL, a.INPUT],
             {
                 "Writing": [a.FILE, a.RECONSTRUCT, a.FILE_FORMAT, a.FORCE, a.QUIET],
-                "Columns": a.ROLES,
+                "Columns": [*a.ROLES, a.CARRY],
                 "Reading": [a.TRANSPOSE_AGAIN, *a.READING],
                 "Running": [a.SEED, a.JOBS, a.SCHEDULER],
             },
@@ -88,7 +88,7 @@ def _commands() -> list[click.Command]:
             [a.INPUT],
             {
                 "Candidates": [a.COMPARED, a.SIZES, a.PICK],
-                "Columns": [*a.ROLES, a.DROP, a.GROUP, a.TIME],
+                "Columns": [*a.ROLES, *a.CHOOSING, a.GROUP, a.TIME],
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,
                 "Running": [a.SEED, a.JOBS],
@@ -102,7 +102,7 @@ def _commands() -> list[click.Command]:
             [a.INPUT],
             {
                 "Showing": [a.JSON, a.QUIET],
-                "Columns": [*a.ROLES, a.DROP],
+                "Columns": [*a.ROLES, *a.CHOOSING],
                 "Reading": [a.TRANSPOSE, *a.READING, a.SEED],
             },
         ),

@@ -109,7 +109,30 @@ ROLES = [
     _value("--id", "COL", "The column that names the rows, or none."),
     _value("--labels", "FILE", "The target or row names from an IDX, .npy or one-column file."),
 ]
-DROP = _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True)
+CARRY = _value(
+    "--carry",
+    "COL",
+    "A column to copy into the output and show on hover. Repeatable.",
+    multiple=True,
+)
+CHOOSING = [
+    _value(
+        "--columns",
+        "PATTERN",
+        "The features: a name, a glob such as 'Q*', or a range such as 1100..1650. Repeatable.",
+        multiple=True,
+    ),
+    _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True),
+    CARRY,
+    _value("--category", "COL", "A column whose numbers are codes. Repeatable.", multiple=True),
+    _value(
+        "--levels",
+        "ANSWERS",
+        "Read answers such as 'Never,Sometimes,Often' as 1, 2, 3. Repeatable.",
+        multiple=True,
+    ),
+    _value("--pivot", "NAMES,VALUES", "For a long table: its columns of names and of values."),
+]
 GROUP = _value("--group", "COL", "Keep rows with the same value here in one fold.")
 TIME = _value(
     "--time",

@@ -8,6 +8,7 @@ from lowdim._api.folder import CLUSTERS, MODEL, REPORT, SUMMARY, ResultFolder, r
 from lowdim._api.staging import staged
 from lowdim._cli.terminal import Terminal
 from lowdim._core.errors import InputError
+from lowdim._core.notes import READING_DOUBTS
 from lowdim._core.options import pick
 from lowdim._core.stages import Run
 from lowdim._core.wording import plural
@@ -29,7 +30,7 @@ def run_reduce(given: dict[str, Any]) -> None:
     format: Format = given["format"] or ("parquet" if options.scheduler else "csv")
     with _claim_folder(given, format) as folder, terminal.working():
         record = reduce_source(given["source"], options, folder.rows_file, run)
-        terminal.notes(record.notes)
+        terminal.notes(note for note in record.notes if note.code not in READING_DOUBTS)
         if REPORT in folder.names:
             with run.stage("noise_test"):
                 record = with_noise_test(record, options.jobs)

@@ -1,13 +1,13 @@
 """A comparison's advice, in a few plain sentences that claim no more than was shown."""
 
 from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
-from lowdim._core.notes import Note
+from lowdim._core.notes import READING_DOUBTS, Note
 from lowdim._core.wording import capitalised, listed, number, plural, shorten
 
 _LEAK = "feature-gives-target-away"
 _DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
 _SAMPLED = ("sampled-rows", "compare-sample")
-DOUBTS = (_LEAK, "level-not-predicted", *_DEPENDENT_ROWS, *_SAMPLED)
+DOUBTS = (*READING_DOUBTS, _LEAK, "level-not-predicted", *_DEPENDENT_ROWS, *_SAMPLED)
 # Both as shares of the way from chance to a perfect score.
 _WEAK = 0.3
 _WIDE_ERROR = 0.1
@@ -48,7 +48,7 @@ def model_notes(record: Comparison) -> list[Note]:
         )
     return [
         Note("predicted", message),
-        *(one for one in doubts(record) if one.code not in _SAMPLED),
+        *(one for one in doubts(record) if one.code not in (*_SAMPLED, *READING_DOUBTS)),
     ]
 
 

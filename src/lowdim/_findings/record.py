@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from lowdim._core.notes import Note
+from lowdim._core.notes import Note, reading_doubts
 from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
@@ -74,7 +74,8 @@ class Reduction:
         findings: tuple[Finding | None, ...]
         findings = self.selection, self.drivers, self.noise_test, self.clusters
         findings += self.quality, self.outliers
-        return [self._outcome(), *filter(None, (one.verdict() for one in findings if one))]
+        verdicts = filter(None, (one.verdict() for one in findings if one))
+        return [self._outcome(), *(one.message for one in reading_doubts(self.notes)), *verdicts]
 
     def _outcome(self) -> str:
         kept, columns = self.reduced.shape[1], self.prepared.shape[1]

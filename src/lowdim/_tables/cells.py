@@ -21,6 +21,8 @@ class Cells:
     """Of a text file: it is evidence of what a comma or a point in a number means."""
     row_names: str | None = None
     """The column that the format itself marks as the id, such as a pandas index."""
+    categories: frozenset[str] = frozenset()
+    """Columns of text that the format declares to be labels: no amounts, even if all digits."""
     odd_rows: Counter[str] = field(default_factory=Counter)
     """How many rows were skipped or filled, by the code of the note that will say so."""
     first_short_line: int | None = None

@@ -17,7 +17,8 @@ _MIXED_SHARE = 0.3
 
 
 def column_kinds(cells: Cells, evidence: Evidence) -> dict[str, ColumnKind]:
-    return {name: _kind(evidence.columns[name], t) for name, t in cells.frame.schema.items()}
+    kinds = {name: _kind(evidence.columns[name], t) for name, t in cells.frame.schema.items()}
+    return kinds | {name: "text" for name in cells.categories if kinds[name] != "empty"}
 
 
 def _kind(column: ColumnEvidence, dtype: pl.DataType) -> ColumnKind:

@@ -14,6 +14,14 @@ class ReadOptions:
     id: str | None = None
     """The id column, or "none" to have no column taken for an id."""
     drop: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    """Names, globs or ranges of numeric names that choose the features."""
+    carry: Sequence[str] = ()
+    category: Sequence[str] = ()
+    levels: Sequence[Sequence[str]] = ()
+    """Scales of answers, each in rising order."""
+    pivot: Sequence[str] | None = None
+    """Of a long table: the column that names the features, and the one with their values."""
     labels: Any = None
     """A file, or a sequence with one value per row."""
     transpose: bool = False

@@ -63,7 +63,12 @@ def parse_rows(data: bytes, form: TextFormat, first_line: int) -> Cells:
             )
     odd_rows = Counter({"short-rows": len(short), "comment-rows": comments})
     cells = Cells(
-        frame, [], form.unnamed, form.dialect.separator, None, odd_rows, min(short, default=None)
+        frame,
+        [],
+        form.unnamed,
+        form.dialect.separator,
+        odd_rows=odd_rows,
+        first_short_line=min(short, default=None),
     )
     cells = drop_filler_rows(cells, form.layout.header)
     numbers = [_as_numbers(cells.frame[name]) for name in cells.text_columns if name in form.plain]
