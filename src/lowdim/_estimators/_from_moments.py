@@ -4,15 +4,15 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array
 
 from lowdim._blocks.collections import empty_row, summarise_blocks
 from lowdim._core.errors import InputError, input_errors
-from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import UNSCANNED, precision_of, training_rows
 from lowdim._estimators._targets import check_known, holds_classes, read_target
-from lowdim._linalg.classes import ClassMoments
+from lowdim._linalg.classes import ClassMoments, refuse_beyond_memory
 from lowdim._linalg.moments import Moments
 
 Summary: TypeAlias = Moments | ClassMoments
@@ -22,7 +22,12 @@ def summarise(X: Matrix, y: Array | None = None, *, by_class: bool = False) -> S
     """The moments of X: by the classes in y, or with the amounts in y as a last column."""
     if y is None:
         return Moments.of(X)
-    return ClassMoments.of(X, y) if by_class else Moments.of(np.column_stack([dense(X), y]))
+    if by_class:
+        return ClassMoments.of(X, y)
+    refuse_beyond_memory(X.shape[1], "columns")
+    if sparse.issparse(X):
+        return Moments.of(sparse.hstack([X, sparse.csr_array(y[:, None])], format="csr"))
+    return Moments.of(np.column_stack([X, y]))
 
 
 def merge_summaries(first: Any, second: Any) -> Any:
