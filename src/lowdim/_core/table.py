@@ -33,6 +33,12 @@ class Table:
     source: str = "data"
     positions: Array | None = None
     """Where each row stands in the input, counted from 0; None if these are all its rows."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """The full wording of columns whose names are short for it, such as a survey's questions."""
+    carried: tuple[str, ...] = ()
+    """Those of `other_columns` that are copied into the output."""
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each column of answers, those that were read as 1, 2, 3 and so on."""
 
     @property
     def ids(self) -> Array | None:

@@ -20,20 +20,15 @@ from lowdim._model.outcome import Outcome
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer, method_of
 from lowdim._prepare.drift import Profile
-from lowdim._prepare.encoding import Encoder
-from lowdim._prepare.filling import Filler
 from lowdim._prepare.preparation import Preparation
-from lowdim._prepare.scaling import Logarithm, Scaler
+from lowdim._prepare.steps import STEPS
 
 # These names, and the fields of these records, are the file format: see docs/model.md.
 _RECORDS: dict[str, Any] = {
     "model": FittedModel,
     "reading": Reading,
     "preparation": Preparation,
-    "filler": Filler,
-    "scaler": Scaler,
-    "logarithm": Logarithm,
-    "encoder": Encoder,
+    **STEPS,
     "profile": Profile,
     "reducer": Reducer,
     "outcome": Outcome,

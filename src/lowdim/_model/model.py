@@ -49,10 +49,7 @@ class FittedModel:
 
     @property
     def expected(self) -> Expected:
-        reading, prepared = self.reading, self.preparation
-        return Expected(
-            prepared.features, reading.id, reading.target, reading.dropped, prepared.categories
-        )
+        return self.reading.expected(self.preparation.features, self.preparation.categories)
 
     def reduce(self, table: Table) -> Array:
         """The table's rows in the new dimensions; a selection's are in the user's own units."""

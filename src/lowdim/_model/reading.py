@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any, ClassVar, TypeVar
@@ -13,7 +13,7 @@ from lowdim._core.options import pick
 from lowdim._core.state import SavedAs, State
 from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.roles import DROPPED
+from lowdim._tables.roles import DROPPED, Expected
 from lowdim._tables.sources import is_path
 
 _DIALECT = ("header", "sep", "decimal", "encoding")
@@ -57,6 +57,9 @@ class Reading:
             sheet=options.sheet,
             dialect={name: value for name, value in dialect.items() if value is not None},
         )
+
+    def expected(self, features: Sequence[str], categories: Sequence[str]) -> Expected:
+        return Expected(features, self.id, self.target, self.dropped, categories)
 
     def read_options(self, source: Any, given: Mapping[str, Any]) -> ReadOptions:
         """The options in `given` that are set, and the training table's for the others."""

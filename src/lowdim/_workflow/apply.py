@@ -7,7 +7,7 @@ from typing import Any
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
-from lowdim._core.notes import Note
+from lowdim._core.notes import READING_DOUBTS, Note
 from lowdim._core.stages import Run
 from lowdim._core.table import Table
 from lowdim._core.types import Array
@@ -29,6 +29,8 @@ WARNING_CODES = (
     "wholly-filled-columns",
     "mostly-filled-rows",
     "extra-unnamed-columns",
+    "flat-spectra",
+    *READING_DOUBTS,
 )
 
 
