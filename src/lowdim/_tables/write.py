@@ -11,6 +11,8 @@ import polars as pl
 # A spreadsheet runs a cell that begins with one of these, unless it is just a number.
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$|^[-+]$"
+# Where the decimal mark is a comma, a spreadsheet splits lines at semicolons instead.
+_INNER_FORMULA = r"([;\t\r\n])([ \"]*(?:[=@＝＠]|[+\-＋－][0-9.,]*[^0-9.,;\s]))"
 
 
 def write_blocks(
@@ -35,25 +37,34 @@ def write_blocks(
         _write_csv(blocks, path)
 
 
-def _spreadsheet_safe(texts: pl.Series) -> pl.Series:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_NUMBER)
-    return ("'" + texts).zip_with(risky.fill_null(False), texts).alias(texts.name)
-
-
 def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
+    """Text is quoted here, since Polars quotes only what its own separator calls for."""
     with path.open("wb") as file:
         for number, block in enumerate(blocks):
-            names = _spreadsheet_safe(pl.Series(block.columns))
-            safe = pl.DataFrame([_for_csv(column) for column in block])
-            safe.columns = names.to_list()
-            safe.write_csv(file, include_header=number == 0)
+            if number == 0:
+                names = pl.Series(block.columns)
+                header = [*_csv_text(names[:1], True), *_csv_text(names[1:], False)]
+                file.write(f"{','.join(header)}\n".encode())
+            safe = pl.DataFrame([_for_csv(column, n == 0) for n, column in enumerate(block)])
+            safe.write_csv(file, include_header=False, quote_style="never")
 
 
-def _for_csv(column: pl.Series) -> pl.Series:
+def _for_csv(column: pl.Series, starts_line: bool) -> pl.Series:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
-        return _spreadsheet_safe(column.cast(pl.String))
+        return _csv_text(column.cast(pl.String), starts_line)
     return column.dt.to_string() if column.dtype == pl.Duration else column
+
+
+def _csv_text(texts: pl.Series, starts_line: bool) -> pl.Series:
+    """Fields in which a spreadsheet finds no formula, whichever separator it assumes."""
+    is_formula = texts.str.contains(_FORMULA) & ~texts.str.contains(_NUMBER)
+    safe = ("'" + texts).zip_with(is_formula.fill_null(False), texts)
+    needs_quotes = texts.str.contains(f'^$|[,"\r\n]|{_INNER_FORMULA}')
+    if not starts_line:
+        # Under another separator, a quote that follows a comma is an ordinary character.
+        safe = safe.str.replace_all(_INNER_FORMULA, "${1}'${2}")
+    in_quotes = '"' + safe.str.replace_all('"', '""', literal=True) + '"'
+    return in_quotes.zip_with(needs_quotes.fill_null(False), safe).alias(texts.name)
 
 
 def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
