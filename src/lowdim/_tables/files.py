@@ -1,6 +1,7 @@
 """A file's bytes, unpacked within limits, and its text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -20,9 +21,14 @@ _UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\xfd7zXZ\x00",): lzma.open,
 }
 _CHUNK_BYTES = 2**24
-# With Cyrillic or Japanese code pages on offer, a table's lone °C or £ is often taken for them.
+# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
+_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf_32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf_16",
+}
+# A table has too few words to tell code pages apart: its lone °C or £ would pass for Cyrillic.
 # Latin-1 fits any bytes.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_UNMARKED = ["utf_8", "cp1252", "latin_1"]
 
 
 @contextmanager
@@ -32,7 +38,10 @@ def parsing(kind: str) -> Iterator[None]:
         yield
     except (InputError, MemoryError):
         raise
-    except Exception as error:
+    # A panic in a library written in Rust is no Exception.
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         detail = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
         raise InputError(
             f"It cannot be read as {kind}: it is cut short, damaged or of another kind "
@@ -81,28 +90,17 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
     """Text as UTF-8 without a byte-order mark, and the encoding that it was in."""
     if encoding in (None, "utf_8") and data.isascii():
         return data, "utf_8", []
-    used = encoding or _detect_encoding(data)
-    try:
-        text = data.decode(used)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"It cannot be read as {used} text ({error}). Give another --encoding."
-        ) from error
-    message = (
-        f"The file is not Unicode, so it was read as Western European text ({used}). "
-        "If names look wrong, give its encoding, such as cp1251 or shift_jis."
-    )
-    guessed = encoding is None and not used.startswith("utf")
-    notes = [Note("encoding", message, "--encoding")] if guessed else []
-    return text.removeprefix("\ufeff").encode(), used, notes
-
-
-def _detect_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # A table has too few words to be judged as prose, so no chunk of it is: the first encoding
-    # that fits every byte is taken.
-    matches = from_bytes(
-        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=0, preemptive_behaviour=False
-    )
-    return matches[0].encoding
+    marked = next((name for marks, name in _MARKS.items() if data.startswith(marks)), None)
+    for used in [given] if (given := encoding or marked) else _UNMARKED:
+        try:
+            text = data.removeprefix(codecs.BOM_UTF8).decode(used)
+        except (UnicodeError, LookupError) as error:
+            reason = str(error)
+            continue
+        message = (
+            f"The file is not Unicode, so it was read as Western European text ({used}). "
+            "If names look wrong, give its encoding, such as cp1251 or shift_jis."
+        )
+        notes = [] if given or used == "utf_8" else [Note("encoding", message, "--encoding")]
+        return text.removeprefix("\ufeff").encode(), used, notes
+    raise InputError(f"It cannot be read as {used} text ({reason}). Give another --encoding.")
