@@ -23,6 +23,11 @@ class Cells:
     """The column that the format itself marks as the id, such as a pandas index."""
     categories: frozenset[str] = frozenset()
     """Columns of text that the format declares to be labels: no amounts, even if all digits."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """The full wording that the format keeps for a column, such as a survey's question."""
+    clashes: Mapping[str, str] = field(default_factory=dict)
+    """For a column that some files store as numbers and another as words: the error to raise,
+    unless the column has a role that needs no numbers."""
     odd_rows: Counter[str] = field(default_factory=Counter)
     """How many rows were skipped or filled, by the code of the note that will say so."""
     first_short_line: int | None = None
