@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.covariance import OAS
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lowdim import LDA, InputError
+from lowdim import LDA, PCA, InputError
+from lowdim._estimators import lda as module
 
 
 def assert_same_but_for_signs(ours, theirs, atol=1e-6):
@@ -196,3 +198,42 @@ def test_products_beyond_memory_are_refused_at_once(shape, monkeypatch):
     monkeypatch.setattr("lowdim._linalg.classes.memory_limit", lambda: 10**9)
     with pytest.raises(InputError, match="Reduce the columns first"):
         LDA().fit(np.broadcast_to(np.float32(0), shape), np.arange(shape[0]) % 2)
+
+
+@pytest.mark.parametrize("solver", ["lsqr", "eigen"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shrinkage": 0.3},
+        {"shrinkage": "auto"},
+        {"shrinkage": 0.3, "priors": [0.6, 0.3, 0.1]},
+        {"covariance_estimator": OAS()},
+    ],
+    ids=str,
+)
+def test_the_other_solvers_estimate_scikit_learns_covariance(solver, options):
+    X, y = load_wine(return_X_y=True)
+    ours = module.LinearDiscriminantAnalysis(solver=solver, **options).fit(X, y)
+    theirs = LinearDiscriminantAnalysis(solver=solver, **options).fit(X, y)
+    np.testing.assert_allclose(ours.covariance_, theirs.covariance_, rtol=1e-9)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-7)
+
+
+def test_the_stored_covariance_is_the_one_that_the_axes_whiten():
+    model = LDA(store_covariance=True).fit(*wide(0))
+    spread = model.scalings_.T @ model.covariance_ @ model.scalings_
+    np.testing.assert_allclose(spread, np.eye(2), atol=1e-9)
+    assert not hasattr(model.set_params(store_covariance=False).fit(*wide(0)), "covariance_")
+
+
+@pytest.mark.parametrize(
+    "options, cure",
+    [
+        ({"covariance_estimator": OAS(), "shrinkage": 0.1}, "only one of the two"),
+        ({"covariance_estimator": PCA()}, "PCA has no covariance_"),
+    ],
+)
+def test_a_covariance_estimator_that_cannot_serve_is_refused(options, cure):
+    with pytest.raises(InputError, match=cure):
+        LDA(**options).fit(*load_wine(return_X_y=True))

@@ -7,14 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.utils.multiclass import type_of_target
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as ScikitLDA
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import threads
-from lowdim._core.errors import InputError, input_errors
-from lowdim._core.notes import Note
+from lowdim._core.errors import InputError
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators._base import (
@@ -24,7 +22,15 @@ from lowdim._estimators._base import (
     precision_of,
     training_pairs,
 )
+from lowdim._estimators._class_covariance import weighted_covariance
 from lowdim._estimators._from_moments import dask_summary
+from lowdim._estimators._lda_checks import (
+    check_classes,
+    check_sizes,
+    faint_column_notes,
+    shrinkage_note,
+    singularity_notes,
+)
 from lowdim._estimators._linear import Projection, shares_of
 from lowdim._linalg.classes import ClassMoments, pairs_fit_in_memory
 from lowdim._linalg.discriminant import (
@@ -43,8 +49,8 @@ _FORMED_SPARSE = 4000
 _FORMED_AT_NEED = 8000
 # Iteration cannot leave directions out, which matters with a larger `tol` than this.
 _ITERATED_TOL = 1e-4
-# A column's weight over the median one's.
-_SUSPECT_WEIGHT = 1e6
+# The covariance of more columns is kept only if `store_covariance` asks for it.
+_KEPT_UNASKED = 4000
 
 
 class LDA(ClassifierMixin, Projection):
@@ -62,12 +68,15 @@ class LDA(ClassifierMixin, Projection):
     priors : array or None
         The classes' probabilities; by default their shares of the rows.
     store_covariance : bool
-        Keep the pooled covariance within classes as `covariance_`.
+        Keep the covariance within classes that the fit used, after any shrinkage, as `covariance_`.
     tol : float
         A standardised direction that deviates less than this within classes counts as not varying.
     solver : str
-        Taken so that code written for scikit-learn runs unchanged. It has no effect: results are
-        centred and scaled as by scikit-learn's "svd" solver.
+        With "lsqr" or "eigen" and up to 4,000 columns, `covariance_` is kept. For a dense array
+        it is then scikit-learn's: the classes' own, weighted by `priors`, with Ledoit and Wolf's
+        shrinkage for "auto". Axes are always centred and scaled as by its "svd" solver.
+    covariance_estimator : estimator or None
+        Estimates each class's covariance in place of `shrinkage`, as `sklearn.covariance.OAS()`.
 
     Attributes
     ----------
@@ -77,11 +86,7 @@ class LDA(ClassifierMixin, Projection):
         What was decided for you.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        name: constraint
-        for name, constraint in LinearDiscriminantAnalysis._parameter_constraints.items()
-        if name != "covariance_estimator"
-    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = ScikitLDA._parameter_constraints
     _state: ClassVar[State] = {
         "classes_": Saved("classes", "biufOUSMm", finite=False),
         "priors_": Saved("classes", least=0),
@@ -104,6 +109,7 @@ class LDA(ClassifierMixin, Projection):
         priors: Any = None,
         store_covariance: bool = False,
         tol: float = 1e-4,
+        covariance_estimator: Any = None,
     ) -> None:
         self.n_components = n_components
         self.solver = solver
@@ -111,26 +117,40 @@ class LDA(ClassifierMixin, Projection):
         self.priors = priors
         self.store_covariance = store_covariance
         self.tol = tol
+        self.covariance_estimator = covariance_estimator
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the axes that best separate the classes in y."""
         check_parameters(self)
+        self.__dict__.pop("covariance_", None)
+        if self.covariance_estimator is not None and (self.shrinkage or is_dask(X)):
+            raise InputError(
+                "covariance_estimator takes the place of shrinkage, and needs the rows in memory. "
+                "Give only one of the two, and for a Dask collection only shrinkage."
+            )
         if is_dask(X) and y is not None:
             moments, precision = dask_summary(self, X, y, by_class=True)
-            _check_classes(moments.classes)
+            check_classes(moments.classes)
             return self._fit_moments(moments, precision)
         X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
-        _check_classes(y)
+        check_classes(y)
+        is_scikit_learns = (
+            self.solver != "svd" and self._keeps_covariance and not sparse.issparse(X)
+        )
+        differs_from_pooled = self.shrinkage == "auto" or self.priors is not None
+        if self.covariance_estimator is not None or (is_scikit_learns and differs_from_pooled):
+            return self._fit_by_class(X, y)
         is_large = sparse.issparse(X) and min(X.shape) > _FORMED_SPARSE
         may_iterate = is_large and not self.store_covariance and self.tol <= _ITERATED_TOL
         if may_iterate and self._fit_by_iteration(X, y):
             return self
-        if self.store_covariance or X.shape[1] <= X.shape[0]:
+        if self._keeps_covariance or X.shape[1] <= X.shape[0]:
             return self._fit_moments(ClassMoments.of(X, y), precision_of(X))
         classes, codes = self._encode(X, y)
         with threads():
             within = within_from_rows(X, codes, self.tol, standardise=self._standardises)
-            return self._fit_within(classes, within, precision_of(X))
+            self._fit_within(classes, within, self.shrinkage, precision_of(X))
+        return self
 
     def decision_function(self, X: Any) -> Array:
         """Each class's score; for two classes, the log odds of the second."""
@@ -158,18 +178,40 @@ class LDA(ClassifierMixin, Projection):
         self, moments: ClassMoments, precision: Any, names: Sequence[str] = ()
     ) -> Self:
         self.n_features_in_ = len(moments.within)
-        self._check_sizes(moments.counts, self.n_features_in_)
-        if self.store_covariance:
-            self.covariance_ = moments.within / moments.counts.sum()
+        check_sizes(self.n_components, moments.counts, self.n_features_in_)
         with threads():
             within = within_from_moments(moments, self.tol, standardise=self._standardises)
-            return self._fit_within(moments.classes, within, precision)
+            pull = self._fit_within(moments.classes, within, self.shrinkage, precision)
+        self._keep_covariance(moments, within, pull)
+        return self
 
-    def _fit_within(self, classes: Array, within: WithinClasses, precision: Any) -> Self:
-        shrinkage: Any = self.shrinkage
+    def _fit_by_class(self, X: Matrix, y: Array) -> Self:
+        """From each class's own covariance, which is shrunk already."""
+        classes, codes = self._encode(X, y)
+        counts = np.bincount(codes)
+        with threads():
+            means, covariance = weighted_covariance(
+                X, codes, self._priors(counts), self.shrinkage, self.covariance_estimator
+            )
+            moments = ClassMoments(classes, counts, means, covariance * len(y))
+            within = within_from_moments(moments, self.tol, standardise=True)
+            pull = self._fit_within(classes, within, None, precision_of(X))
+        self._keep_covariance(moments, within, pull)
+        return self
+
+    def _keep_covariance(self, moments: ClassMoments, within: WithinClasses, pull: float) -> None:
+        if self._keeps_covariance:
+            self.covariance_ = moments.within * ((1 - pull) / moments.counts.sum())
+            self.covariance_ += np.diag(pull * within.scale**2)
+
+    def _fit_within(
+        self, classes: Array, within: WithinClasses, shrinkage: Any, precision: Any
+    ) -> float:
+        """Returns the shrinkage that was settled on."""
         found = discriminants(within, self._priors(within.counts), shrinkage)
-        self.notes_ = [] if shrinkage else _singularity_notes(within, found.shrinkage)
-        return self._adopt(classes, within, found, precision)
+        self.notes_ = [] if shrinkage else singularity_notes(within, found.shrinkage)
+        self._adopt(classes, within, found, precision)
+        return found.shrinkage
 
     def _fit_by_iteration(self, X: Matrix, y: Array) -> bool:
         """False if the products of the shorter side must be formed after all."""
@@ -190,7 +232,7 @@ class LDA(ClassifierMixin, Projection):
             if found:
                 is_chosen = shrinkage is None and found.shrinkage > 0
                 self.notes_ = (
-                    [_shrinkage_note(X.shape[1], cause, found.shrinkage)] if is_chosen else []
+                    [shrinkage_note(X.shape[1], cause, found.shrinkage)] if is_chosen else []
                 )
                 self._adopt(classes, within, found, precision_of(X))
         if not (found or can_form):
@@ -202,23 +244,8 @@ class LDA(ClassifierMixin, Projection):
 
     def _encode(self, X: Matrix, y: Array) -> tuple[Array, Array]:
         classes, codes = np.unique(y, return_inverse=True)
-        self._check_sizes(np.bincount(codes), X.shape[1])
+        check_sizes(self.n_components, np.bincount(codes), X.shape[1])
         return classes, codes
-
-    def _check_sizes(self, counts: Array, n_columns: int) -> None:
-        if len(counts) < 2:
-            raise InputError("LDA separates classes, but the target has only one class.")
-        if counts.sum() == len(counts):
-            raise InputError(
-                "LDA needs more rows than classes, but every row has a class of its own. "
-                "Choose a target whose values repeat."
-            )
-        most = min(len(counts) - 1, n_columns)
-        if (self.n_components or 0) > most:
-            raise InputError(
-                f"LDA finds at most {most:,} axes for {len(counts):,} classes in {n_columns:,} "
-                f"columns, not {self.n_components:,}. Set n_components (-k) to {most:,} or fewer."
-            )
 
     def _adopt(
         self,
@@ -233,7 +260,7 @@ class LDA(ClassifierMixin, Projection):
         shares = shares_of(found.separations, found.separations.sum())
         self.explained_variance_ratio_ = shares[: self.n_components]
         self._adopt_classifier(found.axes)
-        self.notes_ = [*self.notes_, *_faint_column_notes(found.axes)]
+        self.notes_ = [*self.notes_, *faint_column_notes(found.axes)]
         return self
 
     def _adopt_classifier(self, axes: Array) -> None:
@@ -262,6 +289,11 @@ class LDA(ClassifierMixin, Projection):
         return self.xbar_, self.scalings_.T[: self._n_features_out]
 
     @property
+    def _keeps_covariance(self) -> bool:
+        is_expected = self.solver != "svd" or self.covariance_estimator is not None
+        return self.store_covariance or (is_expected and self.n_features_in_ <= _KEPT_UNASKED)
+
+    @property
     def _standardises(self) -> bool:
         """A given shrinkage pulls toward a sphere in the columns' own units, as in scikit-learn."""
         return self.shrinkage in (None, "auto", 0)
@@ -272,43 +304,4 @@ class LDA(ClassifierMixin, Projection):
         return len(self.explained_variance_ratio_)
 
 
-def _check_classes(y: Array) -> None:
-    """Refuse a target of measurements."""
-    with input_errors():
-        kind = type_of_target(y, input_name="y", raise_unknown=True)
-    if kind == "continuous":
-        raise InputError(
-            "Unknown label type: continuous. LDA separates classes, and this target holds "
-            "measurements. Choose a target of classes, or a method such as pca or corr."
-        )
-
-
-def _singularity_notes(within: WithinClasses, shrinkage: float) -> list[Note]:
-    width, rank = len(within.scale), len(within.variances)
-    if rank == width:
-        return []
-    cause = f"vary in only {rank:,} directions"
-    if shrinkage:
-        return [_shrinkage_note(width, cause, shrinkage)]
-    cure = "LDA left the other directions out"
-    return [Note("lda-singular", f"Within the classes, the {width:,} columns {cause}, so {cure}.")]
-
-
-def _faint_column_notes(axes: Array) -> list[Note]:
-    weights = np.abs(axes).max(axis=0)
-    if not weights.any() or weights.max() < _SUSPECT_WEIGHT * np.median(weights[weights > 0]):
-        return []
-    message = (
-        f"Column {weights.argmax() + 1:,} barely varies within the classes, and got a weight of "
-        f"{weights.max():.1g}, so a small change in it moves a row far. Drop it, unless its unit "
-        "is just that small."
-    )
-    return [Note("lda-faint-column", message, "--drop")]
-
-
-def _shrinkage_note(width: int, cause: str, shrinkage: float) -> Note:
-    message = (
-        f"Within the classes, the {width:,} columns {cause}. To use the others too, "
-        f"LDA shrank their covariance by {shrinkage:.2g} toward uncorrelated columns."
-    )
-    return Note("lda-shrinkage", message)
+LinearDiscriminantAnalysis = LDA
