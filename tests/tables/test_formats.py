@@ -3,18 +3,18 @@
 import gzip
 import io
 import struct
+import tarfile
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 from numpy import nan
 from numpy.testing import assert_array_equal
 from PIL import Image
+from sample_files import X, binary_files, h5ad, hdf5, saved, text_files, workbook
 from scipy import sparse
 from scipy.io import mmwrite
 
@@ -23,45 +23,25 @@ from lowdim._tables import limits
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_table
 
-X = np.array([[1.0, 0, 2], [0, 3, 0], [4, 0, 0], [0, 5, 6]])
+BINARY = binary_files()
+FILES = BINARY | text_files()
+SPARSE = ("sparse npz", "mtx", "sparse mat", "sparse mat 7.3", "h5ad", "10x", "libsvm")
 
 
-def saved(save, *args, **kwargs):
-    file = io.BytesIO()
-    save(file, *args, **kwargs)
-    return file.getvalue()
-
-
-def workbook(**sheets):
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows, 1):
-                sheet.write_row(number, 1, row)
-    return file.getvalue()
-
-
-BINARY = {
-    "npy": saved(np.save, X),
-    "npz": saved(np.savez, X=X, y=[0, 1, 0, 1]),
-    "sparse npz": saved(sparse.save_npz, sparse.csc_array(X)),
-    "mtx": saved(mmwrite, sparse.coo_array(X)),
-    "idx": b"\0\0\x0b\x02" + struct.pack(">II", *X.shape) + X.astype(">i2").tobytes(),
-    "parquet": saved(pl.DataFrame(X).write_parquet),
-    "arrow": saved(pl.DataFrame(X).write_ipc),
-    "xlsx": workbook(data=[["a", "b", "c"], *X.tolist()]),
-}
+@pytest.mark.parametrize("kind", FILES)
+def test_format_is_known_by_content(read, kind):
+    for stored in (FILES[kind], gzip.compress(FILES[kind])):
+        table = read(stored, name="data")
+        assert sparse.issparse(table.X) == (kind in SPARSE)
+        assert_array_equal(sparse.csr_array(table.X).toarray(), X)
 
 
 @pytest.mark.parametrize("kind", BINARY)
-def test_format_is_known_by_content_and_refused_when_cut(read, kind):
-    for data in (BINARY[kind], gzip.compress(BINARY[kind])):
-        table = read(data, name="data")
-        assert sparse.issparse(table.X) == (kind in ("sparse npz", "mtx"))
-        assert_array_equal(sparse.csr_array(table.X).toarray(), X)
+def test_format_is_refused_when_cut(read, kind):
+    # What follows the rows in these is of no consequence.
+    end = {"zsav": -90, "dta": -90}.get(kind, -13)
     with pytest.raises(InputError, match="cut short"):
-        read(BINARY[kind][:-13], name="data")
+        read(BINARY[kind][:end], name="data")
 
 
 def test_workbook_with_cover_title_total_and_mixed_cells(read):
@@ -105,17 +85,8 @@ def test_10x_folder(read, tmp_path):
     assert_array_equal(table.X.toarray(), X)
 
 
-def test_h5ad(read, tmp_path):
-    matrix = sparse.csr_array(X)
-    with h5py.File(tmp_path / "cells.h5ad", "w") as file:
-        for part in ("data", "indices", "indptr"):
-            file[f"X/{part}"] = getattr(matrix, part)
-        file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": X.shape})
-        file["obs/i"], file["var/i"] = list("pqrs"), list("ABC")
-        file["obs/type/codes"], file["obs/type/categories"] = [1, 0, -1, 1], ["B", "T"]
-        file["obs"].attrs.update({"_index": "i", "column-order": ["type"]})
-        file["var"].attrs["_index"] = "i"
-    table = read(tmp_path / "cells.h5ad", target="TYPE", drop=["b"])
+def test_h5ad(read):
+    table = read(h5ad(), name="cells.h5ad", target="TYPE", drop=["b"])
     assert (table.features, list(table.target)) == (["A", "C"], ["T", "B", None, "T"])
     assert_array_equal(table.X.toarray(), X[:, [0, 2]])
 
@@ -130,6 +101,127 @@ def test_folder_of_pictures(read, tmp_path):
     Image.new("L", (4, 4)).save(tmp_path / "dog/2.png")
     with pytest.raises(InputError, match=r"2\.png is 4 × 4"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_shapes_on_transparent_pictures_show(read, tmp_path, ink, mode):
+    for n in range(3):
+        pixels = np.full((1, 3, 4), ink, np.uint8)
+        pixels[..., 3] = 255 * (np.arange(3) == n)
+        Image.fromarray(pixels).convert(mode).save(tmp_path / f"{n}.png")
+    table = read(tmp_path)
+    assert_array_equal(table.X.reshape(3, 3, -1)[..., 0], np.where(np.eye(3), ink, 255 - ink))
+    assert [note.code for note in table.notes] == ["transparent-pictures"]
+
+
+def test_pictures_of_two_depths_and_several_pages(read, tmp_path):
+    Image.new("L", (2, 2), 100).save(tmp_path / "a.png")
+    Image.new("I;16", (2, 2), 100 * 257).save(tmp_path / "b.png")
+    pages = [Image.new("L", (2, 2), shade) for shade in (100, 7)]
+    pages[0].save(tmp_path / "c.tif", save_all=True, append_images=pages[1:])
+    table = read(tmp_path)
+    assert_array_equal(table.X, np.full((3, 4), 100))
+    assert [note.code for note in table.notes] == ["picture-depths", "first-page"]
+    Image.new("F", (2, 2), 0.5).save(tmp_path / "d.tif")
+    with pytest.raises(InputError, match=r"d\.tif has 32-bit"):
+        read(tmp_path)
+
+
+def test_npy_with_many_fields(read):
+    records = np.ones(3, [(f"measurement{n}", "f8") for n in range(600)])
+    assert read(saved(np.save, records), name="wide.npy").X.shape == (3, 600)
+
+
+def test_npz_with_an_unrelated_pickled_array(read):
+    data = saved(np.savez, M=X, info=np.array([[{}, {}]]), y=np.array([{}] * 4))
+    table = read(data, name="data.npz")
+    assert_array_equal(table.X, X)
+    assert [note.code for note in table.notes] == ["pickled-arrays"]
+    with pytest.raises(InputError, match="pickled"):
+        read(data, name="data.npz", sheet="info")
+
+
+def zipped(*names):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name in names:
+            archive.writestr(name, FILES["jsonl"])
+    return file.getvalue()
+
+
+UNREAD = {
+    "RDS": gzip.compress(b"X\n\0\0\0\x03\0\x04\x03\x01"),
+    "RData": gzip.compress(b"RDX3\nX\n\0\0\0\x03"),
+    "SAS data": bytes(12) + b"\xc2\xea\x81\x60\xb3\x14",
+    "SAS transport": b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!",
+    "netCDF": b"CDF\x01\0\0\0\0",
+    "FCS": b"FCS3.1         256",
+    "ORC": b"ORC\n\x0b\n\x03\0\0",
+    "Avro": saved(pl.DataFrame(X).write_avro),
+    "7z": b"7z\xbc\xaf\x27\x1c\0\x04",
+    "RAR": b"Rar!\x1a\x07\x01\0",
+    "tar": gzip.compress(tarfile.TarInfo("a.csv").tobuf()),
+    "zstd": b"\x28\xb5\x2f\xfd\x04",
+    "docx": zipped("word/document.xml"),
+    "PyTorch": zipped("model/data.pkl"),
+    "loom": hdf5({"matrix": X, "row_attrs/a": [1], "col_attrs/a": [1]}),
+    "HDF5 file of 'train'": hdf5({"train": X}),
+}
+
+
+@pytest.mark.parametrize("kind", UNREAD)
+def test_unread_format_is_refused_by_name(read, kind):
+    with pytest.raises(InputError, match=rf"It is .*{kind}.*\. [A-Z]"):
+        read(UNREAD[kind], name="data")
+
+
+@pytest.mark.parametrize("name", ["ORCID", "PAR1", "PK", "MATLAB", "CDF", "FCS3", "X", "[mg]"])
+def test_a_header_is_not_taken_for_a_signature(read, name):
+    assert read(f"{name},b\n1.5,2\n3,5\n").features == [name, "b"]
+
+
+def test_zipped_table_of_another_format(read):
+    assert_array_equal(read(zipped("rows.jsonl", "readme.txt"), name="data.zip").X, X)
+
+
+@pytest.mark.parametrize(
+    ("entry", "kind"),
+    [("_delta_log/0.json", "Delta"), (".hoodie/x", "Hudi"), (".zgroup", "Zarr")],
+)
+def test_unread_folder_is_refused_by_name(read, tmp_path, entry, kind):
+    for name in (entry, "k=1/a.parquet", "k=2/a.parquet"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(BINARY["parquet"])
+    for source in (tmp_path, tmp_path / "k=1", tmp_path / "*/*.parquet"):
+        with pytest.raises(InputError, match=kind):
+            read(source)
+    assert_array_equal(read(tmp_path / "k=1/a.parquet").X, X)
+
+
+class Endless:
+    def __len__(self):
+        return 1000
+
+    def __getitem__(self, index):
+        raise AssertionError("NumPy was let into an unknown object")
+
+
+@pytest.mark.parametrize("source", [Endless(), [Endless()], {1, 2}, iter([[1, 2]])])
+def test_unknown_object_is_refused_at_once(read, source):
+    with pytest.raises(InputError, match=r"A \w+ is not a table"):
+        read(source)
+
+
+def test_array_likes(read):
+    import dask.array
+
+    class Tensor:
+        def __array__(self, dtype=None, copy=None):
+            return X
+
+    for source in (X.tolist(), tuple(X), Tensor(), memoryview(X), dask.array.from_array(X, 2)):
+        assert_array_equal(read(source).X, X)
 
 
 def test_pictures_are_told_from_spectra_by_their_values(read):

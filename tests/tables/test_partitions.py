@@ -182,10 +182,23 @@ def test_parts_whose_types_differ(tmp_path, format):
             "kind": n % 3 * (1.0 if is_odd else 1),
         }
         getattr(pl.DataFrame(part), f"write_{format}")(tmp_path / f"part{number}.{format}")
-    table = read_both_ways(tmp_path, target="kind")
+    table = read_both_ways(tmp_path, target="kind", na=["pending"] * (format == "parquet"))
     assert set(table.target) == {0, 1, 2} and list(table.ids[139:141]) == ["139", "A140"]
     assert set(table.other_columns["colour"]) == {"01", "1.0", "red", "tan"}
-    assert table.X[1, 0] == 1.234 and "stray-words" in codes(table)
+    assert table.X[1, 0] == 1.234 and ("stray-words" in codes(table)) == (format == "csv")
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_keys_in_folder_names_are_categories(tmp_path, frame, format):
+    places = ["year=2023/site=a%20b", "year=2024/site=__HIVE_DEFAULT_PARTITION__"]
+    for place, part in zip(places, frame["a", "b"].iter_slices(ROWS // 2), strict=True):
+        (folder := tmp_path / "run=1" / place).mkdir(parents=True)
+        getattr(part, f"write_{format}")(folder / f"0.{format}")
+    for source in (tmp_path / "run=1", tmp_path / f"run=1/*/*/*.{format}"):
+        table = read_both_ways(source, target="year")
+        assert table.features == ["a", "b"] and table.ignored == {"site": "text"}
+        assert list(table.target[119:121].astype(str)) == ["2023", "2024"]
+        assert table.other_columns["site"][119:121].to_list() == ["a b", None]
 
 
 def test_words_where_a_model_needs_numbers(save):

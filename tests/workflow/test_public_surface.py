@@ -69,7 +69,7 @@ def test_signatures(function, expected):
     ("kind", "expected"),
     [
         (Model, "assign classes features inverse_transform method predict predict_proba transform"),
-        (Result, "clusters model notes quality reduced write"),
+        (Result, "annotate clusters model notes quality reduced write"),
         (
             ComparisonResult,
             "baseline baselines candidates chance metric model notes recommended write",

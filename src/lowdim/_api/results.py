@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from lowdim._api.annotate import annotate
 from lowdim._api.folder import result_folder
 from lowdim._api.model import Model
 from lowdim._compare.record import Candidate, Comparison
@@ -100,6 +101,15 @@ class Result(_Shown):
     def quality(self) -> dict[str, float]:
         """The measures of `lowdim.quality` by name, and `variance_kept` or `kl_divergence`."""
         return dict(self._record.scores)
+
+    def annotate(self, adata: Any) -> None:
+        """Write the result into an AnnData, where scanpy's plots look for it.
+
+        The new dimensions become `obsm["X_pca"]`, `obsm["X_tsne"]` and so on, and any clusters
+        `obs["cluster"]`, in place of what was there. Cells are matched by `obs_names`. Those that
+        were not reduced, as after `sample=`, get NaN, with a warning.
+        """
+        annotate(adata, self._record, self._frame)
 
     def write(
         self,

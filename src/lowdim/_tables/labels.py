@@ -11,10 +11,11 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files, sources
-from lowdim._tables.formats.objects import series
+from lowdim._tables.formats.columns import category, series
 from lowdim._tables.kinds import as_text
 from lowdim._tables.names import tidy
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.parts import find_files
 from lowdim._tables.roles import Expected
 
 _NAME = "label"
@@ -32,7 +33,9 @@ def load_labels(
             raise InputError(
                 f"There are {len(labels):,} labels for {rows:,} rows. Give one label for each row."
             )
-    if options.target is None:
+    if labels.dtype == pl.Categorical:
+        labels = labels.cast(pl.String)
+    elif options.target is None:
         labels = _typed(labels, options)
     if options.target is not None or (labels.dtype == pl.String and _is_distinct(labels)):
         named = labels.alias("id") if labels.name == _NAME else labels
@@ -47,7 +50,11 @@ def _read_columns(source: Any, rows: int) -> list[pl.Series]:
             raise InputError(
                 "The labels must be a file, or a sequence with one value for each row."
             )
-        return [series(_NAME, values.ravel())]
+        column = series(_NAME, values.ravel())
+        if str(getattr(source, "dtype", "")).lower().startswith(("categor", "enum")):
+            # Among texts, pandas marks a gap with NaN.
+            return [category(column.set(pl.Series(values.ravel() != values.ravel()), None))]
+        return [column]
     if (lines := _single_column(source)) is not None:
         if len(lines) == rows + 1 and lines[0] not in lines[1:]:
             return [pl.Series(tidy(lines[0]) or _NAME, lines[1:])]
@@ -59,12 +66,13 @@ def _read_columns(source: Any, rows: int) -> list[pl.Series]:
                 f"It has {len(content.features):,} columns. Give one column of labels."
             )
         return [pl.Series(_NAME, content.X.ravel())]
-    return [c.alias(_NAME) if c.name in content.unnamed else c for c in content.frame]
+    columns = (category(c) if c.name in content.categories else c for c in content.frame)
+    return [c.alias(_NAME) if c.name in content.unnamed else c for c in columns]
 
 
 def _single_column(source: Any) -> list[str] | None:
     """The lines of a text file with one label a line, in which spaces do not separate."""
-    path = sources.find_files(source)[0]
+    path = find_files(source)[0]
     if path.with_name(path.name.removesuffix(".gz")).suffix.lower() not in _TEXT_SUFFIXES:
         return None
     data = files.read_bytes(path)

@@ -1,7 +1,9 @@
 """Weka's ARFF, dense and sparse."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -15,9 +17,16 @@ from lowdim._tables.names import name_columns
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)")
-_VALUE = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*,")
+_VALUE = re.compile(rf"\s*+({_QUOTED}|[^,]*)\s*,")
+_SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
 _ENTRY = re.compile(rf"([0-9]+)\s+({_QUOTED}|[^,}}\s]+)")
+# A percent sign that ends a value, as in 12%, begins no comment.
+_COMMENT = re.compile(rf"({_QUOTED})|(?<![^\s,}}'\"])%.*")
 _NUMERIC = ("numeric", "real", "integer")
+_DATE_FIELDS = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p",
+}  # fmt: skip
 
 
 def is_arff(data: bytes) -> bool:
@@ -26,8 +35,8 @@ def is_arff(data: bytes) -> bool:
 
 def read_arff(data: bytes, encoding: str | None) -> Cells | Table:
     data, _, notes = as_utf8(data, encoding)
-    stripped = (line.strip() for line in data.decode().split("\n"))
-    lines = [line for line in stripped if line and not line.startswith("%")]
+    stripped = (_uncommented(line).strip() for line in data.decode().split("\n"))
+    lines = [line for line in stripped if line]
     start = next((n for n, line in enumerate(lines) if line.lower().startswith("@data")), None)
     if start is None or not (rows := lines[start + 1 :]):
         raise InputError("It has no rows under @data, so it may be cut short. Save it again.")
@@ -35,12 +44,20 @@ def read_arff(data: bytes, encoding: str | None) -> Cells | Table:
     names, unnamed, name_notes = name_columns([_unquoted(match[1]) for match in attributes])
     types = dict(zip(names, (match[2].strip() for match in attributes), strict=True))
     notes += name_notes
+    if any(kind.lower().startswith("relational") for kind in types.values()):
+        raise InputError("It has a relational attribute, a table in each row. Flatten it first.")
     with parsing("an ARFF file"):
         if rows[0].startswith("{"):
             return replace(_read_sparse(rows, types), notes=notes)
-        columns = zip(*(_split(row, len(names)) for row in rows), strict=True)
-        frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
-    return Cells(frame, notes, unnamed, separator=",")
+        cells = zip(*(_split(row, len(names)) for row in rows), strict=True)
+        frame = pl.DataFrame([_column(n, types[n], c) for n, c in zip(names, cells, strict=True)])
+    declared = (name for name in names if not types[name].lower().startswith(_NUMERIC))
+    categories = frozenset(name for name in declared if frame[name].dtype == pl.String)
+    return Cells(frame, notes, unnamed, separator=",", categories=categories)
+
+
+def _uncommented(line: str) -> str:
+    return _COMMENT.sub(lambda match: match[1] or "", line) if "%" in line else line
 
 
 def _unquoted(value: str) -> str:
@@ -48,9 +65,11 @@ def _unquoted(value: str) -> str:
 
 
 def _values(text: str) -> list[str]:
+    """With their quotes, which tell the level '?' from a missing value."""
     if "'" not in text and '"' not in text:
         return text.split("," if "," in text else None)
-    return [_unquoted(value) for value in _VALUE.findall(text + ",")]
+    values = _VALUE.findall(text + ",")
+    return values if values[1:] else _SPACED_VALUE.findall(text)
 
 
 def _split(row: str, width: int) -> list[str]:
@@ -63,6 +82,32 @@ def _split(row: str, width: int) -> list[str]:
     return values
 
 
+def _column(name: str, kind: str, cells: Sequence[str]) -> pl.Series:
+    """Dates as dates, and all else as text. Numbers are read later, as in any text file."""
+    if kind.lower().startswith(_NUMERIC):
+        return pl.Series(name, cells).str.strip_chars(" \t'\"")
+    texts = [None if (cell := raw.strip()) in ("?", "") else _unquoted(cell) for raw in cells]
+    column = pl.Series(name, texts, dtype=pl.String)
+    return (
+        _dates(column, _unquoted(kind[4:].strip())) if kind.lower().startswith("date") else column
+    )
+
+
+def _dates(column: pl.Series, pattern: str) -> pl.Series:
+    """By a pattern of Java's, or in ISO 8601 without one. Dates that do not fit it stay text."""
+    fields = re.sub(
+        r"'([^']*)'|([a-zA-Z])\2*", lambda m: m[1] or _DATE_FIELDS.get(m[0], m[0]), pattern
+    )
+    try:
+        dates = {
+            text: datetime.strptime(text, fields) if fields else datetime.fromisoformat(text)
+            for text in column.drop_nulls().unique()
+        }
+    except ValueError:
+        return column
+    return pl.Series(column.name, [dates.get(text) for text in column], dtype=pl.Datetime)
+
+
 def _read_sparse(rows: list[str], types: dict[str, str]) -> Table:
     """Numeric attributes make the matrix. A nominal one that a row omits has its first level."""
     from scipy.sparse import coo_array
@@ -73,7 +118,10 @@ def _read_sparse(rows: list[str], types: dict[str, str]) -> Table:
         name
         for name, kind in types.items()
         if kind.lower().startswith(_NUMERIC)
-        or (name != names[-1] and [level.strip() for level in levels.get(name, [])] == ["0", "1"])
+        or (
+            name != names[-1]
+            and [_unquoted(one.strip()) for one in levels.get(name, [])] == ["0", "1"]
+        )
     ]
     position = {name: n for n, name in enumerate(features)}
     others = {n: [levels.get(n, [""])[0].strip()] * len(rows) for n in names if n not in position}
@@ -86,9 +134,10 @@ def _read_sparse(rows: list[str], types: dict[str, str]) -> Table:
             if name in position:
                 entries.append((number, position[name], np.nan if value == "?" else float(value)))
             else:
-                others[name][number] = _unquoted(value)
+                others[name][number] = value
     at_row, at_column, values = np.array(entries).reshape(-1, 3).T
     where = (at_row.astype(int), at_column.astype(int))
     table = matrix_table(coo_array((values, where), shape=(len(rows), len(features))), features)
-    frame = pl.DataFrame([pl.Series(n, cells).replace("?", None) for n, cells in others.items()])
-    return replace(table, other_columns=frame, ignored=dict.fromkeys(others, "text"))
+    frame = pl.DataFrame([_column(name, types[name], cells) for name, cells in others.items()])
+    ignored = {column.name: "text" if column.dtype == pl.String else "date" for column in frame}
+    return replace(table, other_columns=frame, ignored=ignored)

@@ -4,11 +4,12 @@ import io
 import math
 import struct
 import zipfile
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import IO
 
 import numpy as np
-import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
@@ -16,14 +17,18 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
-from lowdim._tables.formats.objects import read_array
+from lowdim._tables.formats.columns import read_array, series
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import quoted
 
-NPY_MAGIC = b"\x93NUMPY"
+Shapes = Mapping[str, tuple[int, ...]]
+
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_TARGET_NAMES = ("y", "labels", "label", "target")
+_TARGET_NAMES = ("y", "labels", "label", "target", "gnd")
+_MATRIX_NAMES = ("x", "data", "fea")
+# NumPy's own limit of 10,000 bytes is reached by a few hundred named fields.
+_MOST_HEADER_BYTES = 2**20
 
 
 def is_idx(data: bytes) -> bool:
@@ -41,11 +46,7 @@ def read_idx(data: bytes) -> Table:
 
 def npy_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
     """Shape and type, checked against the file's `size`."""
-    with parsing("an NPY file"):
-        if np.lib.format.read_magic(file) == (1, 0):
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        else:
-            shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+    shape, dtype = _declared(file)
     if dtype.hasobject:
         raise InputError(
             "It holds pickled Python objects, which could run code if loaded. "
@@ -60,7 +61,24 @@ def load_npy(file: IO[bytes], size: int) -> Array:
     check_shape(shape, cell_bytes=dtype.itemsize)
     file.seek(0)
     with parsing("an NPY file"):
-        return np.lib.format.read_array(file, allow_pickle=False)
+        return np.lib.format.read_array(
+            file, allow_pickle=False, max_header_size=_MOST_HEADER_BYTES
+        )
+
+
+def map_npy(path: Path) -> Array:
+    with parsing("an NPY file"):
+        return np.lib.format.open_memmap(path, "r", max_header_size=_MOST_HEADER_BYTES)
+
+
+def _declared(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
+    with parsing("an NPY file"):
+        is_first = np.lib.format.read_magic(file) == (1, 0)
+        read = (
+            np.lib.format.read_array_header_1_0 if is_first else np.lib.format.read_array_header_2_0
+        )
+        shape, _, dtype = read(file, max_header_size=_MOST_HEADER_BYTES)
+    return shape, dtype
 
 
 def _require_cells(shape: tuple[int, ...], cell_bytes: int, size: int) -> None:
@@ -82,36 +100,58 @@ def read_npz(archive: zipfile.ZipFile, wanted: str | int | None) -> Cells | Tabl
 
     if {"format", "shape", "data"} <= members.keys():
         return _read_sparse({name: load(name) for name in members})
-    name = _choose_array(archive, members, wanted)
+    with parsing("an NPZ file"):
+        declared = {name: _declared(archive.open(member)) for name, member in members.items()}
+    # A pickled array is never loaded, and is in the way only if it is asked for or all there is.
+    pickled = [name for name, (_, dtype) in declared.items() if dtype.hasobject]
+    shapes = {name: shape for name, (shape, _) in declared.items()}
+    plain = {name: shape for name, shape in shapes.items() if name not in pickled}
+    name, notes = choose_array(plain if plain and wanted is None else shapes, wanted)
+    if pickled:
+        message = f"Left out {quoted(pickled)}: pickled Python objects could run code if loaded."
+        notes.append(Note("pickled-arrays", message))
     content = read_array(load(name))
-    target = next((other for other in members if other.lower() in _TARGET_NAMES), name)
-    if isinstance(content, Table) and target != name:
-        labels = load(target)
-        if labels.shape == content.X.shape[:1]:
-            note = Note("target-array", f"Took the array {target!r} as the target.", "--labels")
-            content = with_column(content, pl.Series(target, labels), "target")
-            return replace(content, notes=[note])
+    content = replace(content, notes=[*notes, *content.notes])
+    if isinstance(content, Table) and (target := target_name(plain, name)):
+        return with_target(content, target, load(target))
     return content
 
 
-def _choose_array(
-    archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo], wanted: str | int | None
-) -> str:
-    names = list(members)
+def choose_array(shapes: Shapes, wanted: str | int | None) -> tuple[str, list[Note]]:
+    """The array that is asked for, or the only matrix, or the one with a matrix's usual name."""
+    matrices = [name for name, shape in shapes.items() if shape[1:]]
     if wanted is not None:
-        names = [name for name in names if name.lower() == str(wanted).lower()]
-    elif len(names) > 1:
-        with parsing("an NPZ file"):
-            shapes = {
-                n: npy_header(archive.open(members[n]), members[n].file_size)[0] for n in names
-            }
-        matrices = [name for name in names if len(shapes[name]) > 1]
-        names = [name for name in matrices if name.lower() in ("x", "data")] or matrices
+        names = [name for name in shapes if name.lower() == str(wanted).lower()]
+        names = [str(wanted)] if wanted in shapes else names
+    elif len(shapes) == 1:
+        names = list(shapes)
+    else:
+        names = [name for name in matrices if _last_name(name) in _MATRIX_NAMES] or matrices
     if len(names) != 1:
         raise InputError(
-            f"It holds the arrays {quoted(list(members), 10)}. Choose one with --sheet."
+            f"It holds the arrays {quoted(list(shapes), 10)}. Choose one with --sheet."
         )
-    return names[0]
+    others = [name for name in matrices if name != names[0]]
+    note = Note("sheet", f"Read the array {names[0]!r}, not {quoted(others)}.", "--sheet")
+    return names[0], [note] if others and wanted is None else []
+
+
+def target_name(shapes: Shapes, matrix: str) -> str | None:
+    """The vector with a target's usual name."""
+    vectors = (name for name, shape in shapes.items() if len(shape) == 1 and name != matrix)
+    return next((name for name in vectors if _last_name(name) in _TARGET_NAMES), None)
+
+
+def with_target(table: Table, name: str, labels: Array) -> Table:
+    if len(labels) != table.X.shape[0]:
+        return table
+    note = Note("target-array", f"Took the array {name!r} as the target.", "--labels")
+    table = with_column(table, series(name, labels), "target")
+    return replace(table, notes=[*table.notes, note])
+
+
+def _last_name(name: str) -> str:
+    return name.rpartition(".")[2].lower()
 
 
 def _read_sparse(arrays: dict[str, Array]) -> Table:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -12,9 +13,15 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
+from lowdim._tables.files import parsing
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
+from lowdim._tables.names import quoted
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_NEARLY_WHITE = 230
 _SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 
 
@@ -25,40 +32,92 @@ def is_image(path: Path) -> bool:
 def read_images(paths: Sequence[Path]) -> Table:
     root = Path(os.path.commonpath([path.absolute().parent for path in paths]))
     names = [path.absolute().relative_to(root) for path in paths]
-    first = _pixels(paths[0])
-    check_shape((len(paths), *first.shape), cell_bytes=first.itemsize)
-    pictures = [first]
-    for path, name in zip(paths[1:], names[1:], strict=True):
-        pictures.append(_pixels(path))
-        if pictures[-1].shape[:2] != first.shape[:2]:
+    pictures, with_holes, with_pages = list[Array](), [], []
+    for path, name in zip(paths, names, strict=True):
+        pixels, is_transparent, has_pages = _load(path)
+        pictures.append(pixels)
+        with_holes += [name] * is_transparent
+        with_pages += [name] * has_pages
+        check_shape((len(paths), *pixels.shape), cell_bytes=pixels.itemsize)
+        if pixels.shape[:2] != pictures[0].shape[:2]:
             raise InputError(
-                f"{name} is {_size(pictures[-1])} pixels, but {names[0]} is {_size(first)}. "
+                f"{name} is {_size(pixels)} pixels, but {names[0]} is {_size(pictures[0])}. "
                 "Resize the pictures to one size."
             )
+    pictures, notes = _in_one_range(pictures, names)
+    if with_holes:
+        message = f"Laid {quoted(with_holes, 3)} on white where transparent, or on black if white."
+        notes.append(Note("transparent-pictures", message))
+    if with_pages:
+        message = (
+            f"Read only the first page of {quoted(with_pages, 3)}. To have a row for each page, "
+            "save each as a file."
+        )
+        notes.append(Note("first-page", message))
     if any(picture.ndim == 3 for picture in pictures):
         pictures = [np.dstack([p] * 3) if p.ndim == 2 else p for p in pictures]
     table = matrix_table(np.stack(pictures))
     table = replace(table, features=[f"pixel{n}" for n in range(1, table.X.shape[1] + 1)])
     table = with_column(table, pl.Series("file", [name.as_posix() for name in names]), "id")
     labels = [name.parent.name or None for name in names]
-    if not any(labels):
-        return table
-    note = Note("folder-labels", "Took each picture's subfolder as its label.", "--labels")
-    return replace(with_column(table, pl.Series("label", labels), "target"), notes=[note])
+    if any(labels):
+        table = with_column(table, pl.Series("label", labels), "target")
+        notes.append(
+            Note("folder-labels", "Took each picture's subfolder as its label.", "--labels")
+        )
+    return replace(table, notes=notes)
 
 
-def _pixels(path: Path) -> Array:
+def _load(path: Path) -> tuple[Array, bool, bool]:
+    """The first page's pixels, whether any were transparent, and whether it has further pages."""
     from PIL import Image, ImageOps
 
     try:
-        with Image.open(path) as stored:
+        with parsing("a picture"), Image.open(path) as stored:
             check_shape((1, stored.height, stored.width))
+            # A camera's JPEG may hold a preview as its second frame.
+            has_pages = stored.format != "MPO" and getattr(stored, "is_animated", False)
             image = ImageOps.exif_transpose(stored)
             if image.mode.startswith(("I", "F")):
-                return np.asarray(image)
-            return np.asarray(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} cannot be read as a picture ({error}). Remove it.") from error
+                return np.asarray(image), False, has_pages
+            mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+            flat = _on_background(image) if image.has_transparency_data else None
+            return np.asarray((flat or image).convert(mode)), flat is not None, has_pages
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _on_background(image: "Image") -> "Image | None":
+    """As it looks on a page, since the colour under a transparent pixel means nothing."""
+    from PIL import Image
+
+    image = image.convert("RGBA")
+    pixels = np.asarray(image)
+    if pixels[..., 3].min() == 255:
+        return None
+    visible = pixels[pixels[..., 3] > 0, :3]
+    is_white = visible.size and visible.min() >= _NEARLY_WHITE
+    return Image.alpha_composite(
+        Image.new("RGBA", image.size, "black" if is_white else "white"), image
+    )
+
+
+def _in_one_range(pictures: list[Array], names: list[Path]) -> tuple[list[Array], list[Note]]:
+    deep = [n for n, picture in enumerate(pictures) if picture.dtype != np.uint8]
+    if len(deep) in (0, len(pictures)):
+        return pictures, []
+    for n in deep:
+        if pictures[n].dtype.kind == "f" or not 0 <= pictures[n].min() <= pictures[n].max() < 2**16:
+            raise InputError(
+                f"{names[n]} has 32-bit pixels, whose range is unknown, among pictures of 8 bits. "
+                "Convert the pictures to one depth."
+            )
+    scaled = [p if p.dtype == np.uint8 else p.astype(np.float32) / 257 for p in pictures]
+    message = (
+        f"Scaled the 16-bit pixels of {quoted([names[n] for n in deep], 3)} to the others' range "
+        "of 0 to 255."
+    )
+    return scaled, [Note("picture-depths", message)]
 
 
 def _size(pixels: Array) -> str:

@@ -18,10 +18,9 @@ from lowdim._core.types import Array
 from lowdim._tables import files
 from lowdim._tables.cells import Cells
 from lowdim._tables.footer import Footer
-from lowdim._tables.formats import arff, arrays, delimited, parquet
+from lowdim._tables.formats import arrays, catalogue, delimited, parquet
+from lowdim._tables.formats.columns import read_array
 from lowdim._tables.formats.dialect import Dialect
-from lowdim._tables.formats.matrix_market import MATRIX_MARKET_MAGIC
-from lowdim._tables.formats.objects import read_array
 from lowdim._tables.formats.text_format import TextFormat, find_end, find_format, head_lines
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
@@ -45,9 +44,9 @@ class Span:
 
     def load(self, text: Collection[str] = ()) -> Cells | Table:
         """The columns named in `text` keep their spelling, if the file has one."""
-        if files.first_bytes(self.path).startswith(parquet.PARQUET_MAGIC):
+        if catalogue.PARQUET.fits(files.first_bytes(self.path)):
             return parquet.read_parquet_rows(self.path, self.start, self.rows)
-        values = np.load(self.path, mmap_mode="r", allow_pickle=False)
+        values = arrays.map_npy(self.path)
         return read_array(np.array(values[self.start : self.start + self.rows]))
 
 
@@ -78,7 +77,7 @@ def estimate_rows(path: Path) -> int | None:
     start = files.first_bytes(path, _WINDOW_BYTES) if path.is_file() else b""
     if (shape := _stored_shape(path, start)) is not None:
         return shape[0] if shape else None
-    other_format = start.startswith((b"PK", MATRIX_MARKET_MAGIC)) or arff.is_arff(start)
+    other_format = catalogue.identify(start) is not catalogue.TEXT
     wide_or_binary = b"\0" in start or files.is_packed(start)
     if other_format or wide_or_binary or delimited.with_line_feeds(start) is not start:
         return None
@@ -98,9 +97,9 @@ def cut_file(
 
 
 def _stored_shape(path: Path, start: bytes) -> tuple[int, ...] | None:
-    if start.startswith(parquet.PARQUET_MAGIC):
+    if catalogue.PARQUET.fits(start):
         return parquet.parquet_shape(path)[0], parquet.read_parquet_rows(path, 0, 1).frame.width
-    if not start.startswith(arrays.NPY_MAGIC):
+    if not catalogue.NPY.fits(start):
         return None
     with path.open("rb") as file:
         return arrays.npy_header(file, path.stat().st_size)[0]

@@ -1,0 +1,91 @@
+"""Arrow files, streams and tables, and what pandas and Hugging Face declare in their metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from lowdim._core.notes import Note
+from lowdim._tables.cells import Cells
+from lowdim._tables.files import parsing
+from lowdim._tables.formats.columns import category, frame_cells
+from lowdim._tables.limits import check_shape
+from lowdim._tables.names import quoted, tidy
+
+FILE_MAGIC = b"ARROW1"
+
+
+def read_arrow(data: bytes) -> Cells:
+    """By pyarrow, since Polars shows neither a file's metadata nor its dictionaries of numbers."""
+    from pyarrow import ipc
+
+    with parsing("an Arrow file"):
+        opener = ipc.open_file if data.startswith(FILE_MAGIC) else ipc.open_stream
+        table = opener(data).read_all()
+        check_shape(table.shape, cell_bytes=4)
+        # Polars trusts the offsets and lengths that it is handed.
+        table.validate(full=True)
+        return table_cells(table)
+
+
+def table_cells(source: Any) -> Cells:
+    """Of anything with Arrow's stream protocol."""
+    import pyarrow as pa
+
+    table = pa.table(source)
+    columns = []
+    for name, stored in zip(table.column_names, table.columns, strict=True):
+        is_coded = pa.types.is_dictionary(stored.type)
+        column = pl.Series(name, stored.cast(stored.type.value_type) if is_coded else stored)
+        columns.append(_as_category(column) if is_coded else column)
+    metadata = {
+        key.decode(errors="replace"): value.decode(errors="replace")
+        for key, value in (table.schema.metadata or {}).items()
+    }
+    return declared_cells(columns, metadata)
+
+
+def declared_cells(columns: list[pl.Series], metadata: Mapping[str, str]) -> Cells:
+    """With the index and the categories that the writer's metadata names."""
+    pandas = json.loads(metadata.get("pandas", "{}"))
+    stored = [column.name for column in columns]
+    # An index that merely counts is described by a dictionary, and has no column.
+    index = [name for name in pandas.get("index_columns", []) if name in stored]
+    coded = set(index[1:]) | {
+        described.get("field_name", described["name"])
+        for described in pandas.get("columns", [])
+        if described["pandas_type"] == "categorical"
+    }
+    classes = _class_names(metadata)
+
+    def declared(column: pl.Series) -> pl.Series:
+        if column.name in classes and column.dtype.is_integer():
+            return category(column.set(column < 0, None), dict(enumerate(classes[column.name])))
+        return _as_category(column) if column.name in coded else column
+
+    cells = frame_cells([declared(column) for column in columns])
+    levels = [tidy(name) for name in index if tidy(name) in cells.frame]
+    if levels[1:]:
+        message = (
+            f"The index has several levels. {levels[0]!r} names the rows; to have "
+            f"{quoted(levels[1:])} in the output too, give --carry."
+        )
+        cells = replace(cells, notes=[*cells.notes, Note("index-levels", message, "--carry")])
+    return replace(cells, row_names=next(iter(levels), None))
+
+
+def _class_names(metadata: Mapping[str, str]) -> dict[str, list[str]]:
+    features = json.loads(metadata.get("huggingface", "{}")).get("info", {}).get("features") or {}
+    return {
+        name: feature["names"]
+        for name, feature in features.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+    }
+
+
+def _as_category(column: pl.Series) -> pl.Series:
+    """Only numbers and text could be mistaken for amounts."""
+    could_be_amount = column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)
+    return category(column) if could_be_amount else column

@@ -1,0 +1,106 @@
+"""SPSS and Stata files, with their variable labels, value labels and declared missing values."""
+
+import io
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from lowdim._core.errors import import_extra
+from lowdim._core.notes import Note
+from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells
+from lowdim._tables.files import parsing
+from lowdim._tables.formats.columns import category, frame_cells
+from lowdim._tables.limits import check_shape
+from lowdim._tables.names import name_key, quoted, tidy
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
+
+# Two variables may share labels as both parents' occupations do; more are a battery of items.
+_BATTERY = 3
+
+
+def read_spss(data: bytes, options: ReadOptions, known: Expected) -> Cells:
+    return _read("read_sav", "an SPSS file", data, options, known)
+
+
+def read_stata(data: bytes, options: ReadOptions, known: Expected) -> Cells:
+    return _read("read_dta", "a Stata file", data, options, known)
+
+
+def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Expected) -> Cells:
+    reader = getattr(import_extra("pyreadstat", extra="stats", purpose=f"Reading {kind}"), function)
+    settings = {"output_format": "polars", "encoding": options.encoding}
+    with parsing(kind):
+        # Missing values are listed only when they are not applied.
+        head = reader(io.BytesIO(data), metadataonly=True, user_missing=True, **settings)[1]
+        # However well packed, a row takes room. pyreadstat allocates all the declared ones first.
+        if (head.number_rows or 0) * head.number_columns > 1000 * len(data):
+            raise ValueError(f"it declares {head.number_rows:,} rows in {len(data):,} bytes")
+        check_shape((head.number_rows or 0, head.number_columns), cell_bytes=32)
+        frame, meta = reader(io.BytesIO(data), **settings)
+        labels, nominal = meta.variable_value_labels, _nominal(frame, meta, options, known)
+        cells = frame_cells(
+            [category(c, labels.get(c.name)) if c.name in nominal else c for c in frame]
+        )
+    wording = {tidy(n): tidy(label) for n, label in meta.column_names_to_labels.items() if label}
+    numbered = [c.name for c in frame if c.name in labels and c.dtype.is_numeric()]
+    notes = _notes(nominal, [n for n in numbered if n not in nominal], list(head.missing_ranges))
+    return replace(cells, descriptions=wording, notes=[*cells.notes, *notes])
+
+
+def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expected) -> list[str]:
+    """The variables that are categories: as a model, the user or the file says, in that order.
+
+    Stata has no levels of measurement. There a variable is nominal if each of its values has a
+    label, unless the labels are an answer scale that a battery of items shares.
+    """
+    labels = meta.variable_value_labels
+    sharing = Counter(frozenset(own.items()) for own in labels.values())
+    features = set(map(name_key, known.features))
+    named = set(map(name_key, [*known.categories, *options.category]))
+
+    def is_nominal(column: pl.Series) -> bool:
+        key, own = name_key(column.name), labels.get(column.name, {})
+        if key in features or not (column.dtype.is_numeric() or own):
+            return False
+        if key in named or not column.dtype.is_numeric():
+            return True
+        if (measure := meta.variable_measure.get(column.name, "unknown")) != "unknown":
+            return bool(measure == "nominal")
+        is_own = bool(own) and sharing[frozenset(own.items())] < _BATTERY
+        return is_own and set(column.drop_nulls().drop_nans().unique()) <= own.keys()
+
+    return [column.name for column in frame if is_nominal(column)]
+
+
+def _notes(nominal: list[str], numbered: list[str], with_missing: list[str]) -> list[Note]:
+    sentences = [
+        (
+            "nominal-variables",
+            nominal,
+            "Read {} as categories, under their labels: {}. If their answers are in order, "
+            "list them with --levels.",
+            "--levels",
+        ),
+        (
+            "labelled-numbers",
+            numbered,
+            "Kept the numbers of {} with value labels: {}. If those are mere codes, give "
+            "--category.",
+            "--category",
+        ),
+        (
+            "declared-missing",
+            with_missing,
+            "Read as missing the values that the file declares so, in {}: {}.",
+            None,
+        ),
+    ]
+    return [
+        Note(code, sentence.format(plural(len(names), "variable"), quoted(names)), option)
+        for code, names, sentence, option in sentences
+        if names
+    ]

@@ -1,0 +1,197 @@
+"""A category, a date or an index that the format declares is never an amount."""
+
+import json
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from numpy import nan
+from numpy.testing import assert_array_equal
+from sample_files import X, arrow_stream, saved, statistical
+
+import lowdim
+from lowdim._tables import sources
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
+
+AMOUNTS = [0.5, 1.5, 4.0, 2.5]
+WAYS = {
+    "memory": lambda frame: frame,
+    "parquet": lambda frame: saved(frame.to_parquet),
+    "feather": lambda frame: saved(frame.to_feather),
+    "arrow": pa.table,
+}
+
+
+@pytest.fixture(params=WAYS)
+def stored(request):
+    return WAYS[request.param]
+
+
+def test_pandas_categories_and_periods(read, stored):
+    frame = pd.DataFrame(
+        {
+            "x": AMOUNTS,
+            "code": pd.Categorical([3, 1, None, 3]),
+            "dose": pd.Categorical([0.5, 2.0, 2.0, 0.5]),
+            "digits": pd.Categorical(["1", "2", "1", "2"]),
+            "year": pd.period_range("2020", periods=4, freq="Y"),
+            "quarter": pd.period_range("2020Q2", periods=4, freq="Q"),
+        }
+    )
+    table = read(stored(frame))
+    assert table.features == ["x"] and table.ignored["year"] == "date"
+    assert table.other_columns["code"].to_list() == ["3", "1", None, "3"]
+    assert table.other_columns.row(1)[1:] == ("2", "2", datetime(2021, 1, 1), datetime(2020, 7, 1))
+
+
+@pytest.mark.parametrize("names", [["site", "visit"], [None, None], ["visit"], [None]])
+def test_pandas_index(read, stored, names):
+    levels = [[7, 3, 9, 4], [2, 1, 1, 2]][: len(names)]
+    index = pd.MultiIndex.from_arrays(levels, names=names)
+    index = index if names[1:] else index.get_level_values(0)
+    assert read(stored(pd.DataFrame({"x": AMOUNTS}, index))).features == ["x"]
+
+
+def test_pandas_column_of_arrays(read, stored):
+    table = read(stored(pd.DataFrame({"v": [*X[:3], None], "x": AMOUNTS})))
+    assert table.features == ["v_1", "v_2", "v_3", "x"] and table.ids is None
+    assert_array_equal(table.X[:, :3], [*X[:3], [nan] * 3])
+
+
+def test_categories_of_polars_and_arrow(read):
+    digits = ["1", "2", "1", "2"]
+    frame = pl.DataFrame({"x": AMOUNTS, "c": digits, "e": digits})
+    frame = frame.cast({"c": pl.Categorical, "e": pl.Enum(["2", "1"])})
+    coded = pa.table({"x": AMOUNTS, "c": pa.array([1, 2, 1, 2]).dictionary_encode()})
+    backed = coded.to_pandas(types_mapper=pd.ArrowDtype)
+    for source in (frame, saved(frame.write_parquet), coded, arrow_stream(coded), backed):
+        table = read(source)
+        assert table.features == ["x"] and table.other_columns["c"].to_list() == digits
+
+
+def test_declared_category_is_encoded_and_makes_classes():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=90), "shop": pd.Categorical([10, 20, 70] * 30)})
+    names = lowdim.reduce(frame, encode=True)._record.preparation.names
+    assert names == ["x", "shop=10", "shop=20", "shop=70"]
+    labels = pd.Series(pd.Categorical(np.arange(90) // 3))
+    assert lowdim.read(frame, labels=labels).target[[0, -1]].tolist() == ["0", "29"]
+
+
+def spark_vectors():
+    dense = {"type": 1, "size": None, "indices": None, "values": list(X[0])}
+    rest = [
+        {"type": 0, "size": 3, "indices": np.flatnonzero(row), "values": row[row != 0]}
+        for row in X[1:]
+    ]
+    return pa.array([dense, *rest])
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.FixedShapeTensorArray.from_numpy_ndarray(X.reshape(4, 1, 3)),
+        pa.array(X.reshape(4, 3, 1).tolist()),
+        spark_vectors(),
+    ],
+    ids=["tensor", "nested lists", "spark"],
+)
+def test_vectors_in_arrow_types(read, column):
+    table = pa.table({"v": column})
+    for source in (table, arrow_stream(table), saved(lambda file: pq.write_table(table, file))):
+        assert_array_equal(read(source).X, X)
+
+
+def test_uneven_vectors_are_explained(read):
+    table = read(pd.DataFrame({"x": AMOUNTS, "v": [[1], [1, 2], [3], [4]]}))
+    assert table.features == ["x"] and "uneven-vectors" in [note.code for note in table.notes]
+
+
+def test_hugging_face_folder(read, tmp_path):
+    features = {"label": {"names": ["neg", "pos"], "_type": "ClassLabel"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    data = arrow_stream(pa.table({"v": X.tolist(), "label": [1, 0, -1, 1]}, metadata=metadata))
+    for name in ("data-00000-of-00001.arrow", "cache-0a1b.arrow"):
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / "state.json").write_text("{}")
+    table = read(tmp_path)
+    assert_array_equal(table.X, X)
+    assert table.other_columns["label"].to_list() == ["pos", "neg", None, "pos"]
+
+
+ARFF = """@relation r
+@attribute x numeric % in cm
+@attribute day date "dd.MM.yyyy"
+@attribute year date yyyy
+@attribute serial string
+@attribute region {'NA', EU, '?', '5% off'}
+@attribute class {1,2,3} % the grade
+@data
+1.5,31.01.2024,2024,123,'NA',1 % first
+2.5,?,2023,123,'5% off',3
+? ,01.02.2024,2023,456,'?',?
+"""
+
+
+def test_arff(read, tmp_path):
+    table = read(ARFF)
+    assert table.features == ["x"] and table.ignored["day"] == table.ignored["year"] == "date"
+    assert_array_equal(table.X.ravel(), [1.5, 2.5, nan])
+    assert table.other_columns["day"][0] == datetime(2024, 1, 31)
+    assert table.other_columns["class"].to_list() == ["1", "3", None]
+    assert table.other_columns["region"].to_list()[1:2] == ["5% off"]
+
+
+AGREE = {1: "No", 2: "Perhaps", 3: "Yes"}
+SURVEY = pl.DataFrame(
+    {
+        "q1": [1.0, 2, 3, 1],
+        "q2": [3.0, 3, 2, 1],
+        "q3": [2.0, 1, 3, 1],
+        "region": [1.0, 2, 2, 1],
+        "income": [10.5, 20, 99, 40],
+        "day": [date(2024, 1, n) for n in range(1, 5)],
+    }
+)
+LABELS = {
+    "column_labels": {"q1": "I would recommend it to a friend"},
+    "variable_value_labels": dict.fromkeys(["q1", "q2", "q3"], AGREE)
+    | {"region": {1: "North", 2: "South"}, "income": {99: "Refused"}},
+}
+
+
+@pytest.mark.parametrize("write", ["write_sav", "write_dta"])
+def test_labels_without_levels_of_measurement(read, tmp_path, write):
+    table = read(statistical(write, SURVEY, **LABELS), name="survey")
+    assert table.features == ["q1", "q2", "q3", "income"] and table.ignored["day"] == "date"
+    assert table.other_columns["region"].to_list() == ["North", "South", "South", "North"]
+    assert {"nominal-variables", "labelled-numbers"} <= {note.code for note in table.notes}
+    cells = sources.load(
+        tmp_path / "survey", ReadOptions(), Expected(["region"], categories=["q2"])
+    )
+    assert cells.descriptions == LABELS["column_labels"]
+    assert cells.frame["q2", "region"].row(0) == ("Yes", 1)
+
+
+def test_spss_levels_of_measurement_and_missing_values(read):
+    measures = {"q1": "ordinal", "q2": "scale", "q3": "nominal", "region": "ordinal"}
+    missing = {"income": [{"lo": 90, "hi": 99}], "q3": [3]}
+    data = statistical(
+        "write_sav", SURVEY, variable_measure=measures, missing_ranges=missing, **LABELS
+    )
+    table = read(data)
+    assert table.features == ["q1", "q2", "region", "income"]
+    assert_array_equal(table.X[:, 3], [10.5, 20, nan, 40])
+    assert table.other_columns["q3"].to_list() == ["Perhaps", "No", None, "No"]
+    assert "declared-missing" in [note.code for note in table.notes]
+
+
+def test_stata_extended_missing_values(read):
+    frame = pd.DataFrame({"x": [1.5, "a", 3.0], "y": [1.0, 2, 4]})
+    data = statistical("write_dta", frame, missing_user_values={"x": ["a"]})
+    assert_array_equal(read(data).X, [[1.5, 1], [nan, 2], [3, 4]])
