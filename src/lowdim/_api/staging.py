@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from glob import iglob
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from lowdim._core.errors import InputError
 
 _unfinished: set[Path] = set()
 _publishing = threading.Lock()
+# The folder that this thread last put a result in.
+last_published: ContextVar[Path | None] = ContextVar("lowdim_published", default=None)
 
 
 @contextmanager
@@ -41,6 +44,7 @@ def staged(
             for name in names:
                 _check_replaceable(folder / name, force, sources)
             _publish(new, folder, names)
+        last_published.set(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
         _unfinished.discard(staging)

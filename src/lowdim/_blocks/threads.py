@@ -65,7 +65,7 @@ def threads(n_jobs: int | None = None) -> Iterator[None]:
     None keeps the enclosing count, at first every core. -1 is every core, -2 all but one.
     """
     if n_jobs == 0:
-        raise InputError("The number of jobs cannot be 0. Give a count, or -1 for every core.")
+        raise InputError("n_jobs (--jobs) cannot be 0. Give a count, or -1 for every core.")
     if n_jobs is not None and n_jobs < 0:
         n_jobs = max(1, _cores() + 1 + n_jobs)
     with _shared.lock:

@@ -2,6 +2,8 @@
 
 import shlex
 import warnings
+from contextlib import suppress
+from contextvars import Context
 from importlib import import_module
 from itertools import chain
 
@@ -126,6 +128,10 @@ def _lowdim(context: click.Context) -> None:
 
 def run(argv: list[str]) -> int:
     """Run one command line, and return its exit status."""
+    return Context().run(_run, argv)
+
+
+def _run(argv: list[str]) -> int:
     _lowdim.commands = {str(command.name): command for command in _commands()}
     try:
         with warnings.catch_warnings(action="ignore"):  # What the user should know is a note.
@@ -136,7 +142,7 @@ def run(argv: list[str]) -> int:
         path = error.ctx.command_path if error.ctx else "lowdim"
         return _fail(f"{error.format_message()} See '{path} --help'.")
     except OSError as error:
-        return _fail(f"{error}. Nothing was written.")
+        return _fail(_system_failure(error))
     except MemoryError:
         return _fail("There is not enough memory. Use fewer rows with --sample N.")
     except click.Abort as abort:
@@ -145,6 +151,15 @@ def run(argv: list[str]) -> int:
     return 0
 
 
+def _system_failure(error: OSError) -> str:
+    from lowdim._api.staging import last_published
+
+    if (folder := last_published.get()) is None:
+        return f"{error}. Nothing was written."
+    return f"The result was written in {folder.absolute()}, but could not be shown: {error}."
+
+
 def _fail(message: str) -> int:
-    click.echo(f"{click.style('error:', fg='red', bold=True)} {printable(message)}", err=True)
+    with suppress(OSError):  # Standard error may be on the same full disk.
+        click.echo(f"{click.style('error:', fg='red', bold=True)} {printable(message)}", err=True)
     return _BAD_INPUT

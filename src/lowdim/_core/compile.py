@@ -1,14 +1,17 @@
 """The one way in which lowdim compiles a kernel."""
 
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core import event
+from numba.core import event, serialize
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +50,42 @@ class _CompileLog(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileLog())
 
 
+class _CheckedCode(CompileResultCacheImpl):  # type: ignore[misc]
+    """Stores a checksum, since Numba would run damaged machine code as it finds it."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        code = serialize.dumps(super().reduce(compiled))
+        return zlib.crc32(code), code
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, code = stored
+        return (
+            super().rebuild(context, pickle.loads(code)) if zlib.crc32(code) == checksum else None
+        )
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so no fault of it may stop a run."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk, or another user's files.
+            try:
+                super().save_overload(signature, compiled)
+            except OSError:
+                raise
+            except Exception:  # The index is damaged, so start a new one.
+                self.flush()
+                super().save_overload(signature, compiled)
+
+
 @cache
 def _sources_digest() -> int:
     package = Path(__file__).parents[1]
@@ -62,10 +101,12 @@ def kernel(function: Function) -> Function:
     """
     # Numba files a kernel under its name, and notices changes to its own file alone.
     function.__qualname__ += f"_{_sources_digest():08x}"
-    try:
-        return cast(Function, njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        return cast(Function, njit(**_OPTIONS)(function))
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(
+        RuntimeError
+    ):  # Neither the package's folder nor the user's cache can be written.
+        compiled._cache = _KernelCache(function)
+    return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:

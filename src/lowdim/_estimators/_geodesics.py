@@ -33,7 +33,7 @@ def connected_graph(
     if count > _MOST_PIECES or (metric == "precomputed" and sparse.issparse(X)):
         raise InputError(
             f"The neighbour graph falls into {count:,} pieces, which Isomap cannot join. "
-            "Use more neighbours or a larger radius, and remove any repeated rows."
+            "Use more neighbours (--neighbors) or a larger radius, and remove any repeated rows."
         )
     message = (
         f"The neighbour graph fell into {count:,} pieces. Joined them by straight lines, so "

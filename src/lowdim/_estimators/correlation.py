@@ -158,7 +158,8 @@ class CorrelationSelector(Selector):
             best = self._order[0]
             raise InputError(
                 f"No feature reaches the threshold of {self.threshold}: the most relevant is "
-                f"{self._with_score(best, names)}. Lower the threshold, or ask for a count."
+                f"{self._with_score(best, names)}. Lower the threshold (--threshold), or ask "
+                "for a count (-k)."
             )
         return np.asarray(self._order[passes[self._order]])
 
@@ -168,8 +169,9 @@ class CorrelationSelector(Selector):
             return np.zeros(self.n_features_in_)
         if self.scores_ is None:
             raise InputError(
-                "The threshold is on the correlation with a target, and there is none. Give a "
-                "target, or set the limit on collinearity to drop redundant features alone."
+                "The threshold (--threshold) is on the correlation with a target, and there is "
+                "none. Give a target, or set the limit on collinearity (--max-collinearity) to "
+                "drop redundant features alone."
             )
         negative, positive = _limits(self.threshold)
         gaps = np.where(self.scores_ < 0, self.scores_ - negative, positive - self.scores_)
@@ -244,7 +246,7 @@ def _limits(threshold: Any) -> tuple[float, float]:
         limits = np.array([-limits[0], limits[0]])
     if len(limits) != 2 or not -1 <= limits[0] <= 0 <= limits[1] <= 1:
         raise InputError(
-            f"The threshold is {threshold}. Give one number from 0 to 1, "
+            f"The threshold (--threshold) is {threshold}. Give one number from 0 to 1, "
             "or a negative and a positive one such as (-0.5, 0.7)."
         )
     return float(limits[0]), float(limits[1])

@@ -1,7 +1,7 @@
 """PCA in the feature space of a kernel."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -65,6 +65,7 @@ class KernelPCA(Embedder):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **decomposition.KernelPCA._parameter_constraints,
+        "degree": [Interval(Real, 0, 1_000_000, closed="both")],
         "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
     }
     _state: ClassVar[State] = {
@@ -245,7 +246,7 @@ class KernelPCA(Embedder):
         if not np.isfinite(kernel).all():
             raise InputError(
                 "The kernel is not finite on these rows. Scale the columns, or change the "
-                "kernel's gamma or degree."
+                "kernel's gamma (--gamma) or degree (--degree)."
             )
         return np.asarray(kernel)
 

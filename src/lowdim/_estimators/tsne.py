@@ -14,6 +14,7 @@ from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
+from lowdim._maps.limits import MOST_STEPS
 from lowdim._maps.start import given_start, pca_start, random_start
 from lowdim._neighbors.graph import NeighborIndex, Points, has_kernels, search_notes
 from lowdim._tsne.cuda.fit import fit_map_on_gpu
@@ -64,7 +65,7 @@ class TSNE(NeighborMap):
         "early_exaggeration": [Interval(Real, 1, None, closed="left")],
         "exaggeration": [Interval(Real, 0.5, None, closed="left")],
         "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
-        "max_iter": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
+        "max_iter": [StrOptions({"auto"}), Interval(Integral, 1, MOST_STEPS, closed="both")],
         "n_iter_without_progress": [Interval(Integral, -1, None, closed="left")],
         "min_grad_norm": [Interval(Real, 0, None, closed="left")],
         "metric": [str, callable],

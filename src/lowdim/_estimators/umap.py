@@ -16,6 +16,7 @@ from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
+from lowdim._maps.limits import MOST_STEPS
 from lowdim._maps.start import given_start, pca_start, random_start
 from lowdim._neighbors.graph import search_notes
 from lowdim._umap.classes import class_numbers, shared_by_copies
@@ -69,7 +70,7 @@ class UMAP(NeighborMap):
         "n_components": [Interval(Integral, 1, None, closed="left")],
         "metric": [str, callable],
         "metric_kwds": [dict, None],
-        "n_epochs": [None, Interval(Integral, 0, None, closed="left")],
+        "n_epochs": [None, Interval(Integral, 0, MOST_STEPS, closed="both")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "init": [StrOptions({"auto", "pca", "spectral", "tswspectral", "random"}), "array-like"],
         "min_dist": [Interval(Real, 0, None, closed="left")],

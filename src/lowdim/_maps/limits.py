@@ -1,10 +1,13 @@
-"""How many neighbours a map may search for, and how many it keeps."""
+"""How many neighbours a map may search for and keep, and how many steps it may take."""
 
 from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError
 
 # As many as clustering needs.
 NEAREST_KEPT = 15
+
+# Far beyond any use. The schedule of many more would not fit in memory.
+MOST_STEPS = 10_000_000
 
 
 def refuse_beyond_memory(n_rows: int, n_neighbors: int, bytes_each: int, cure: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -13,6 +14,7 @@ from lowdim._core.wording import listed
 from lowdim._methods.builtin import METHODS, PCA, SVD
 from lowdim._methods.declaration import Method, Option
 from lowdim._methods.options import METRIC, PCA_DIMS
+from lowdim._methods.ranges import allowed_numbers
 
 if TYPE_CHECKING:
     from lowdim._estimators._base import Estimator
@@ -96,7 +98,9 @@ class MethodChoice:
                 if value is not None:
                     estimator.set_params(**{name: value})._validate_params()
             except ValueError as error:
-                raise InputError(f"{flag} must be {str(error).partition('must be ')[2]}") from error
+                numbers = allowed_numbers(estimator._parameter_constraints.get(name, ()))
+                cure = f"Give {numbers}." if numbers else f"See {self.method.name} in --help."
+                raise InputError(f"{flag} cannot be {value!r}. {cure}") from error
         estimator._size_was_given = self.k is not None
         return estimator
 
@@ -119,7 +123,7 @@ class MethodChoice:
 
 
 def _checked_k(k: Any) -> float | None:
-    number = isinstance(k, Real) and not isinstance(k, bool)
+    number = isinstance(k, Real) and not isinstance(k, bool) and k < sys.float_info.max
     if number and float(k) >= 1 and float(k).is_integer():
         return int(k)
     if k is None or (number and 0 < float(k) < 1):

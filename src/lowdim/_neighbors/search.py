@@ -118,5 +118,6 @@ def _refuse_long_search(n_rows: int, terms: float) -> None:
         raise InputError(
             f"Comparing every pair of these {n_rows:,} sparse rows would take two cores about "
             f"{_SPARSE_MINUTES * terms / _MOST_SPARSE_TERMS:,.0f} minutes. Reduce them first, for "
-            'example with lowdim.TruncatedSVD(50). To wait instead, pass search="exact".'
+            'example with lowdim.TruncatedSVD(50). To wait instead, pass search="exact" '
+            "(--search exact)."
         )

@@ -13,7 +13,7 @@ from lowdim._tsne.optimiser import Descent, descend
 from lowdim._tsne.settings import Settings
 
 _PEAK_BYTES_PER_NEIGHBOR = 32
-_CURE = 'Lower the perplexity, leave out method="exact"'
+_CURE = 'Lower the perplexity (--perplexity), leave out method="exact"'
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from lowdim._umap.layout import Epoch, Step, Strip, run_epoch
 from lowdim._umap.start import spectral_start, standardised
 
 _PEAK_BYTES_PER_NEIGHBOR = 64
-_CURE = "Ask for fewer"
+_CURE = "Ask for fewer (--neighbors)"
 _STRIP_CELLS = 8192
 # The rows that an epoch draws its negative samples from. They fit the processor's cache.
 _POOL_CELLS, _FEWEST_IN_POOL = 8192, 512
