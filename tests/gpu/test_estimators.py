@@ -35,6 +35,23 @@ def test_a_map_is_as_good_as_the_cpus(cp, digits_affinities, dimensions):
     np.testing.assert_allclose(on_gpu.sigmas_, sigmas, rtol=1e-3)
 
 
+def test_an_approximate_search_keeps_the_rows_in_their_order_and_says_so(cp, digits_affinities):
+    P, sigmas = digits_affinities
+    model = TSNE(search="approximate", max_iter=100, random_state=0, device="cuda").fit(DIGITS)
+    assert model.kl_divergence_ == pytest.approx(
+        reference.divergence(P, model.embedding_), abs=0.01
+    )
+    np.testing.assert_allclose(model.sigmas_, sigmas, rtol=0.02)
+    assert [note.code for note in model.notes_] == ["approximate-neighbours"]
+
+
+@pytest.mark.parametrize(("search", "n_notes"), [("auto", 1), ("exact", 0)])
+def test_large_input_is_searched_approximately_unless_told(cp, monkeypatch, search, n_notes):
+    monkeypatch.setattr("lowdim._neighbors.cuda._EXACT_TERMS", 1000)
+    model = TSNE(perplexity=5, search=search, max_iter=1, device="cuda").fit(DIGITS[:50])
+    assert len(model.notes_) == n_notes
+
+
 def test_one_seed_gives_one_map(cp):
     X = np.random.default_rng(0).normal(size=(1500, 5))
     first, again, other = (

@@ -9,6 +9,7 @@ from tsne_reference import clustered_map, relative_error
 
 from lowdim._core.types import silent
 from lowdim._neighbors import cuda as search
+from lowdim._neighbors.inverted_file import Plan
 from lowdim._neighbors.space import Space
 from lowdim._tsne.affinities import Affinities
 from lowdim._tsne.cuda import affinities
@@ -26,7 +27,7 @@ def rows(n_rows, width=7):
 
 def neighbors(X, k, metric="euclidean"):
     space = Space.around(X, metric)
-    indices, measured = search.neighbors_on_gpu(space.points(X), k, space.metric, silent)
+    indices, measured, *_ = search.neighbors_on_gpu(space.points(X), k, space.metric, silent)
     return indices, space.distances(measured) * space.unit
 
 
@@ -69,6 +70,40 @@ def test_neighbours_in_a_tight_group_far_from_the_rest(cp):
     X[:60] += 4096
     expected = np.sort(cdist(X, X))[:, 1:11]
     np.testing.assert_allclose(neighbors(X, 10)[1].get(), expected, rtol=1e-5)
+
+
+def approximate(X, k, metric="euclidean"):
+    """What the inverted file found, checked to be distinct other rows at their true distances."""
+    space = Space.around(X, metric)
+    found = search.neighbors_on_gpu(space.points(X), k, space.metric, silent, exact=False)
+    indices, distances = found.indices.get(), space.distances(found.measured).get() * space.unit
+    expected = cdist(X[found.order], X[found.order], metric)
+    np.fill_diagonal(expected, np.inf)
+    np.testing.assert_allclose(distances, np.take_along_axis(expected, indices, 1), 1e-4, 1e-6)
+    assert np.diff(np.sort(indices)).all()
+    return found, np.mean(distances <= 1.0001 * np.sort(expected)[:, k - 1 : k] + 1e-6)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+def test_the_inverted_file_finds_nearly_all_neighbours(cp, monkeypatch, metric):
+    monkeypatch.setattr(search, "_QUERIES_PER_LAUNCH", 512)
+    found, recall = approximate(rows(1500, 4), 10, metric)
+    assert recall > 0.98
+    assert found.recall == pytest.approx(recall, abs=0.01)
+
+
+def test_only_the_probed_cells_are_searched_and_the_loss_is_reported(cp, monkeypatch):
+    monkeypatch.setattr(search, "plan_probes", lambda *_: Plan(1, 1.0, 0.0))
+    found, recall = approximate(rows(1500), 10)
+    assert 0.4 < recall < 0.9
+    assert found.recall == pytest.approx(recall, abs=0.04)
+    # No cell holds so many rows.
+    assert approximate(rows(700), 600)[1] == 1
+
+
+@pytest.mark.parametrize("X", [rows(2), rows(33), np.ones((300, 3))], ids=len)
+def test_the_inverted_file_takes_few_rows_and_equal_ones(cp, X):
+    assert approximate(X, 1)[1] == 1
 
 
 @pytest.mark.parametrize("k", [31, 199])

@@ -115,9 +115,13 @@ class NeighborMap(Embedder):
             self._points = points.values if points.space else X.copy()
         return points
 
+    @property
+    def _is_exact(self) -> bool | None:
+        """None leaves it to the search."""
+        return {"exact": True, "approximate": False}.get(self.search)
+
     def _index(self, points: Points, seed: int) -> NeighborIndex:
-        exact = {"exact": True, "approximate": False}.get(self.search)
-        return NeighborIndex(points, exact=exact, seed=seed, brisk=self._searches_briskly)
+        return NeighborIndex(points, exact=self._is_exact, seed=seed, brisk=self._searches_briskly)
 
     def _without_surplus_copies(self, points: Matrix, most: int) -> tuple[Array, Array]:
         """The rows to map, and for every row the one among them whose place it takes."""

@@ -16,7 +16,7 @@ from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
 from lowdim._maps.limits import MOST_STEPS
 from lowdim._maps.start import given_start, pca_start, random_start
-from lowdim._neighbors.graph import NeighborIndex, Points, has_kernels, search_notes
+from lowdim._neighbors.graph import has_kernels, search_notes
 from lowdim._tsne.cuda.fit import fit_map_on_gpu
 from lowdim._tsne.fit import FittedMap, fit_map
 from lowdim._tsne.optimiser import Stopping
@@ -145,7 +145,15 @@ class TSNE(NeighborMap):
             settings = self._settings(len(kept))
             start = self._start(points.values, kept, X.shape[0], seed)[stand_ins[kept]]
             if self.device == "cuda" and points.space:
-                fitted = fit_map_on_gpu(points.space, points.values, start, settings, self._report)
+                fitted = fit_map_on_gpu(
+                    points.space,
+                    points.values,
+                    start,
+                    settings,
+                    self._report,
+                    exact=self._is_exact,
+                    seed=seed,
+                )
             else:
                 fitted = fit_map(self._index(points, seed), start, settings, self._report)
         self._record(fitted, stand_ins)
@@ -183,10 +191,9 @@ class TSNE(NeighborMap):
             require_gpu()
         return self._training_rows(X)
 
-    def _index(self, points: Points, seed: int) -> NeighborIndex:
-        if self.method == "exact":
-            return NeighborIndex(points, exact=True)
-        return super()._index(points, seed)
+    @property
+    def _is_exact(self) -> bool | None:
+        return self.method == "exact" or super()._is_exact
 
     def _settings(self, n_rows: int) -> Settings:
         self.perplexity_, shrunk = usable_perplexity(self.perplexity, n_rows)

@@ -36,12 +36,15 @@ HELPER void measure(const float* row, const float4* panel, int width, float* sum
     }
 }
 
-// Offer every row the rows of some panels.
-KERNEL scan(Index n_rows, const float* __restrict__ panels, Index width, Index first_panel,
-            Index last_panel, Index manhattan, Index* __restrict__ heaps, Index k) {
-    EACH(row, n_rows);
-    const float* own = panels + row / PANEL * width * PANEL + row % PANEL;
-    Index* heap = heaps + row * k;
+// Where a row starts among panels. Its cells lie PANEL apart.
+HELPER const float* row_in(const float* panels, Index row, Index width) {
+    return panels + row / PANEL * width * PANEL + row % PANEL;
+}
+
+// Offer one query's heap the rows of some panels, all but the row `self`.
+HELPER void offer(const float* own, Index self, const float* __restrict__ panels, Index n_rows,
+                  Index width, Index manhattan, Index first_panel, Index last_panel,
+                  Index* __restrict__ heap, Index k) {
     float farthest = distance_of(heap[0]);
     for (Index panel = first_panel; panel < last_panel; panel++) {
         const float4* others = (const float4*)(panels + panel * width * PANEL);
@@ -60,12 +63,56 @@ KERNEL scan(Index n_rows, const float* __restrict__ panels, Index width, Index f
         }
         for (int at = 0; at < n_near; at++) {
             const Index other = (int)near[at];
-            if (other != row && other < n_rows && distance_of(near[at]) < farthest) {
+            if (other != self && other < n_rows && distance_of(near[at]) < farthest) {
                 replace_top(heap, k, near[at]);
                 farthest = distance_of(heap[0]);
             }
         }
     }
+}
+
+// Offer every query the rows of some panels.
+KERNEL scan(Index n_queries, const float* __restrict__ queries, const float* __restrict__ panels,
+            Index n_rows, Index width, Index manhattan, Index first_panel, Index last_panel,
+            Index are_the_rows, Index* __restrict__ heaps, Index k) {
+    EACH(query, n_queries);
+    offer(row_in(queries, query, width), are_the_rows ? query : -1, panels, n_rows, width,
+          manhattan, first_panel, last_panel, heaps + query * k, k);
+}
+
+// The queries of a panel are near each other, and each scans every cell that any of them probes.
+// That is more rows than its own probes hold, but the threads of a warp then read the same ones.
+KERNEL unite(Index n_panels, Index n_queries, const int* probes, Index n_probes, bool* wanted,
+             Index n_cells) {
+    EACH(panel, n_panels);
+    const Index end = least((panel + 1) * PANEL, n_queries) * n_probes;
+    for (Index at = panel * PANEL * n_probes; at < end; at++) {
+        wanted[panel * n_cells + probes[at]] = true;
+    }
+}
+
+// Offer some of the rows their wanted cells. The rows lie cell by cell, from each of `starts`.
+KERNEL probe(Index n_queries, Index first_row, const float* __restrict__ panels, Index n_rows,
+             Index width, Index manhattan, const bool* __restrict__ wanted,
+             const Index* __restrict__ starts, Index n_cells, Index* __restrict__ heaps, Index k) {
+    EACH(query, n_queries);
+    const Index row = first_row + query;
+    const float* own = row_in(panels, row, width);
+    const bool* own_cells = wanted + query / PANEL * n_cells;
+    Index* heap = heaps + row * k;
+    const Index vacant = heap[0];
+    // Two cells can share a panel, which must not be offered twice.
+    Index done = 0;
+    for (Index cell = 0; cell < n_cells; cell++) {
+        if (!own_cells[cell]) continue;
+        const Index first = starts[cell] / PANEL < done ? done : starts[cell] / PANEL;
+        done = (starts[cell + 1] + PANEL - 1) / PANEL;
+        offer(own, row, panels, n_rows, width, manhattan, first, done, heap, k);
+    }
+    if (heap[0] != vacant) return;
+    // The cells held fewer than k other rows.
+    for (Index at = 0; at < k; at++) heap[at] = vacant;
+    offer(own, row, panels, n_rows, width, manhattan, 0, (n_rows + PANEL - 1) / PANEL, heap, k);
 }
 
 // Empty each heap into a list, nearest first.

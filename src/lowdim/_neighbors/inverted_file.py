@@ -26,7 +26,7 @@ _BRISK_FREE_TERMS, _BRISK_CANDIDATES = 100_000_000_000, 300
 _MOST_CROWDING = 5
 # Smaller cells would be largely the padding of their last panel.
 _FEWEST_ROWS_PER_CELL = 100
-_TRIAL_ROWS, _CHECKED_ROWS = 400, 100
+TRIAL_ROWS, _CHECKED_ROWS = 400, 100
 # Where more rows than this must be scanned again in floats, codes only add work.
 _MOST_UNSURE, _CODED_TRIAL_ROWS = 0.5, 32
 _ROUNDING = 1 + 1e-5
@@ -43,19 +43,45 @@ class Plan(NamedTuple):
     """The share of all rows that they held."""
 
 
+def plan_probes(
+    true_cells: Array, by_distance: Array, sizes: Array, width: int, k: int, *, brisk: bool = False
+) -> Plan:
+    """From a trial: the cells of each trial row's true neighbours, and all cells, nearest first."""
+    n_rows = int(sizes.sum())
+    ranks = np.take_along_axis(np.argsort(by_distance), true_cells, axis=1)
+    target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > VERY_LARGE_ROWS else _TARGET_RECALL
+    candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // (n_rows * width))
+    held = sizes[by_distance].mean(axis=0).cumsum()
+    most_held = _MOST_CROWDING * candidates
+    if brisk:
+        most_held = max(_BRISK_CANDIDATES * k, _BRISK_FREE_TERMS // (n_rows * width))
+    n_probes = min(
+        int(np.quantile(ranks, target)) + 1,
+        candidates * len(sizes) // n_rows,
+        int(np.count_nonzero(held <= most_held)),
+    )
+    n_probes = max(1, n_probes)
+    recall = float(np.mean(ranks < n_probes))
+    return Plan(n_probes, recall, held[n_probes - 1] / n_rows)
+
+
+def are_found(distances: Array, true_distances: Array) -> Array:
+    """By distance, since any row that ties for the last place is as good as another."""
+    return np.asarray(distances <= _ROUNDING * true_distances[:, -1:])
+
+
 class InvertedFile:
     """Dense float32 rows, grouped by their nearest k-means centre."""
 
     def __init__(self, points: Array, *, manhattan: bool, seed: int, brisk: bool = False) -> None:
         random, self._is_brisk = np.random.default_rng(seed), brisk
-        n_cells = np.ceil(min(2.5 * np.sqrt(len(points)), len(points) / _FEWEST_ROWS_PER_CELL))
-        centres = _kmeans(points, int(n_cells), manhattan, random)
+        centres = train_centres(points, manhattan, random)
         used, self._cells, self._sizes = np.unique(
             _assign(points, centres, manhattan), return_inverse=True, return_counts=True
         )
         self._centres = _Scanner(centres[used], manhattan)
         self._rows = _Scanner(points, manhattan, self._cells)
-        self._trial = points[random.choice(len(points), _TRIAL_ROWS)]
+        self._trial = points[random.choice(len(points), TRIAL_ROWS)]
         self._plans: dict[int, Plan] = {}
 
     def plan(self, k: int) -> Plan:
@@ -65,21 +91,9 @@ class InvertedFile:
             # One more than k, since a trial row finds itself first.
             truth = self._rows.scan(self._trial, min(k + 1, n_rows))[0][:, 1:]
             by_distance, _ = self._centres.scan(self._trial, len(self._sizes))
-            ranks = np.take_along_axis(np.argsort(by_distance), self._cells[truth], axis=1)
-            target = _TARGET_RECALL_WHEN_VERY_LARGE if n_rows > VERY_LARGE_ROWS else _TARGET_RECALL
-            candidates = max(_MOST_CANDIDATES, 20 * k, _FREE_TERMS // (n_rows * width))
-            held = self._sizes[by_distance].mean(axis=0).cumsum()
-            most_held = _MOST_CROWDING * candidates
-            if self._is_brisk:
-                most_held = max(_BRISK_CANDIDATES * k, _BRISK_FREE_TERMS // (n_rows * width))
-            n_probes = min(
-                int(np.quantile(ranks, target)) + 1,
-                candidates * len(self._sizes) // n_rows,
-                np.count_nonzero(held <= most_held),
+            self._plans[k] = plan_probes(
+                self._cells[truth], by_distance, self._sizes, width, k, brisk=self._is_brisk
             )
-            n_probes = max(1, int(n_probes))
-            recall = float(np.mean(ranks < n_probes))
-            self._plans[k] = Plan(n_probes, recall, held[n_probes - 1] / n_rows)
         return self._plans[k]
 
     def search(self, queries: Array, k: int, progress: Progress) -> tuple[Array, Array, float]:
@@ -112,8 +126,7 @@ class InvertedFile:
         again = np.union1d(np.flatnonzero(unsure), checked)
         before = distances[checked]
         rows[again], distances[again] = scan(self._rows.panels, points[order[again]], k)
-        # By distance, since any row that ties for the last place is as good as another.
-        found = (before <= _ROUNDING * distances[checked, -1:]) | unsure[checked, None]
+        found = are_found(before, distances[checked]) | unsure[checked, None]
         return rows, distances, float(found.mean())
 
 
@@ -156,7 +169,9 @@ def _assign(points: Array, centres: Array, manhattan: bool) -> Array:
     return _Scanner(centres, manhattan).scan(points, 1)[0][:, 0]
 
 
-def _kmeans(points: Array, n_cells: int, manhattan: bool, random: np.random.Generator) -> Array:
+def train_centres(points: Array, manhattan: bool, random: np.random.Generator) -> Array:
+    """A few rounds of k-means on a sample."""
+    n_cells = int(np.ceil(min(2.5 * np.sqrt(len(points)), len(points) / _FEWEST_ROWS_PER_CELL)))
     size = min(len(points), _KMEANS_ROWS_PER_CELL * n_cells)
     sample = points[random.choice(len(points), size, replace=False)]
     centres = sample[:n_cells]
