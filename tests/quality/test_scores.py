@@ -20,6 +20,15 @@ def reduction(n_rows=300, width=8):
     return X, X[:, :2]
 
 
+@pytest.mark.parametrize(
+    "function", [quality.knn_recall, quality.trustworthiness, quality.continuity]
+)
+def test_a_score_does_not_depend_on_how_far_apart_two_groups_lie(function):
+    X = reduction()[0]
+    near, far = (X + gap * (np.arange(len(X)) % 2)[:, None] for gap in (1e3, 1e8))
+    assert function(far, far[:, :2]) == pytest.approx(function(near, near[:, :2]), abs=1e-3)
+
+
 def neighbors(X, k):
     return NearestNeighbors(n_neighbors=k).fit(X).kneighbors(return_distance=False)
 

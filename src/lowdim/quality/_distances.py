@@ -13,6 +13,8 @@ from lowdim._linalg.medians import column_medians
 
 # Distances this close, relative to the numbers that they came from, differ only by rounding.
 ROUNDING = 64 * np.finfo(np.float64).eps
+# A distance this many times its slack is rarely taken to tie with another.
+_SHARP_ENOUGH = 1e5
 _CENTRE_ROWS = 256
 _BLOCK_CELLS = 2**17
 
@@ -66,6 +68,14 @@ class Distances(ABC):
         """How far rounding may have moved each point's line of `distances`."""
         return np.asarray(ROUNDING * distances)
 
+    def are_blurred(self, rows: Array, others: Array) -> Array:
+        """Whether a ruler loses the digits of each row's distance to any of its `others`."""
+        return np.zeros(len(rows), bool)
+
+    def sharpened(self) -> "Distances":
+        """The same distances by a slower ruler, for the rows that are blurred."""
+        return self
+
 
 class _Euclidean(Distances):
     """Squared distances by matrix products, about a centre so that a huge mean costs no digits."""
@@ -103,6 +113,30 @@ class _Euclidean(Distances):
 
     def slack(self, points: Matrix, distances: Array) -> Array:
         return super().slack(points, distances + row_dots(points, points)[:, None])
+
+    def are_blurred(self, rows: Array, others: Array) -> Array:
+        if self.centre is None:
+            return super().are_blurred(rows, others)
+        points, distances = self.points(rows), distances_to(self, rows, others)
+        is_coarse = distances < _SHARP_ENOUGH * self.slack(points, distances)
+        return np.asarray((is_coarse & (distances > 0)).any(axis=1))
+
+    def sharpened(self) -> Distances:
+        return _Differences(self.X)
+
+
+class _Differences(_Euclidean):
+    """Without products, in which a tight group far from the centre would seem to be one point."""
+
+    def ruler(self, others: slice) -> Ruler:
+        from scipy.spatial.distance import cdist
+
+        block = self.points(others)
+        return lambda points, out: cdist(points, block, "sqeuclidean", out=out)
+
+    def slack(self, points: Matrix, distances: Array) -> Array:
+        step = ROUNDING * np.sqrt(row_dots(points, points))[:, None]
+        return np.asarray(ROUNDING * distances + step * (2 * np.sqrt(distances) + step))
 
 
 class _Cosine(Distances):

@@ -51,6 +51,16 @@ def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = No
 
 
 def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
+    found = _scan_block(space, rows, k, ranked)
+    blurred = space.are_blurred(rows, np.hstack([found.nearest[:, -1:], ranked[:, :1]]))
+    if blurred.any():
+        again = _scan_block(space.sharpened(), rows[blurred], k, ranked[blurred])
+        found.nearest[blurred], found.ranks[blurred] = again.nearest, again.ranks
+        found.equidistant[blurred] = again.equidistant
+    return found
+
+
+def _scan_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
     points = space.points(rows)
     reach = distances_to(space, rows, ranked)
     slack = space.slack(points, reach)
