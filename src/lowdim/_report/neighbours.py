@@ -9,20 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._core.matrices import dense
-from lowdim._core.sampling import sample_rows
-from lowdim._core.types import Array, Matrix
+from lowdim._findings.neighbor_space import neighbor_space
 from lowdim._findings.record import Reduction
-from lowdim._linalg.principal import principal_axes
-from lowdim._linalg.project import project
 from lowdim._report.excerpt import Excerpt
 from lowdim._report.packing import Packer
 from lowdim.plot._columns import Record
 
 COPY_BYTES = 4_000_000
 _NEIGHBOURS = 10
-_MOST_AXES = 50
-_AXIS_ROWS = 2_000
 
 
 def neighbour_data(record: Record, cells: Excerpt, packer: Packer) -> dict[str, Any]:
@@ -39,21 +33,11 @@ def neighbour_data(record: Record, cells: Excerpt, packer: Packer) -> dict[str, 
         "metric": metric,
         "approximate": metric == "precomputed",
     }
-    if len(cells.columns) == prepared.shape[1] and metric != "cosine":
+    same_columns = record.preparation.names == record.table.features
+    if same_columns and len(cells.columns) == prepared.shape[1] and metric != "cosine":
         affine = record.preparation.affine()
         if affine and np.isfinite(cells.values.sum(dtype=float)):
             return {**search, "stretch": packer.array(1 / affine.divisor)}
-    if 4 * len(rows) * prepared.shape[1] <= COPY_BYTES:
-        return {**search, "copy": packer.array(dense(prepared[rows]).astype(np.float32))}
-    copy = _compact_copy(prepared, rows, centre=metric != "cosine")
-    return {**search, "copy": packer.array(copy), "approximate": True}
-
-
-def _compact_copy(prepared: Matrix, rows: Array, *, centre: bool) -> Array:
-    """The rows on their leading axes, as 16-bit integers on one common scale."""
-    sample = prepared[sample_rows(prepared.shape[0], _AXIS_ROWS)]
-    count = min(COPY_BYTES // 2 // len(rows), _MOST_AXES, *sample.shape)
-    found = principal_axes(sample, count, centre=centre)
-    shown = prepared if len(rows) == prepared.shape[0] else prepared[rows]
-    scores = project(shown, found.mean if centre else np.zeros_like(found.mean), found.axes)
-    return np.asarray(np.rint(scores * (32_000 / (np.abs(scores).max() or 1))), dtype=np.int16)
+    space = neighbor_space(prepared, rows, metric, COPY_BYTES)
+    approximate = search["approximate"] or not space.is_exact
+    return {**search, "copy": packer.array(space.points), "approximate": approximate}
