@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from lowdim._estimators.kernel_pca import KernelPCA
     from lowdim._estimators.lda import LDA
     from lowdim._estimators.pca import PCA
+    from lowdim._estimators.pls import PLS
     from lowdim._estimators.svd import TruncatedSVD
     from lowdim._estimators.trees import TreeSelector
     from lowdim._estimators.tsne import TSNE
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 __all__ = [
     "LDA",
     "PCA",
+    "PLS",
     "TSNE",
     "UMAP",
     "Chi2Selector",
@@ -56,6 +58,7 @@ _HOMES = {
     "LDA": "_estimators.lda",
     "LowdimWarning": "_core.errors",
     "PCA": "_estimators.pca",
+    "PLS": "_estimators.pls",
     "TSNE": "_estimators.tsne",
     "UMAP": "_estimators.umap",
     "TreeSelector": "_estimators.trees",

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from trade_tables import mixtures
 
 import lowdim
 from lowdim import plot
@@ -15,6 +16,8 @@ FIGURES = {
     "pictures": "component_images reconstructions sample_images",
     "selection": "correlations relevance features_against_target target_in_3d",
     "comparison": "scores search_curve confusion_matrix",
+    "calibration": "spectra loading_curves vip predicted",
+    "mixed": "variable_shares",
 }
 CASES = [(kind, name) for kind, names in FIGURES.items() for name in names.split()]
 
@@ -22,6 +25,16 @@ CASES = [(kind, name) for kind, names in FIGURES.items() for name in names.split
 @pytest.fixture
 def searched(blobs):
     return lowdim.reduce(blobs, k=3, target="kind", id="id", metric="cosine")
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    return lowdim.reduce(mixtures(), method="pls", target="y", spectra="snv")
+
+
+@pytest.fixture
+def mixed(blobs):
+    return lowdim.reduce(blobs, id="id", scale="mixed")
 
 
 def test_the_public_names_are_these():

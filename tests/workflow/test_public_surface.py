@@ -13,9 +13,12 @@ READING = (
     "labels=None transpose=False sheet=None na=() sample=None "
     "header=None sep=None decimal=None encoding=None seed=42"
 )
-PREPARING = "scale='auto' impute='auto' encode=False task=None jobs=None"
+PREPARING = (
+    "scale='auto' impute='auto' encode=False spectra=None most_variable=None task=None jobs=None"
+)
 OWN = (
-    "whiten=None perplexity=None max_iter=None exaggeration=None pca_dims=None metric=None "
+    "whiten=None rotate=None "
+    "perplexity=None max_iter=None exaggeration=None pca_dims=None metric=None "
     "search=None "
     "neighbors=None min_dist=None "
     "threshold=None corr_method=None max_collinearity=None bins=None kernel=None "
@@ -34,7 +37,8 @@ def signature(function):
 
 def test_names():
     assert " ".join(lowdim.__all__) == (
-        "LDA PCA TSNE UMAP Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
+        "LDA PCA PLS "
+        "TSNE UMAP Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
         "LowdimWarning TreeSelector TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)

@@ -22,6 +22,7 @@ from lowdim._workflow.options import Format
 from lowdim._workflow.write import RowsFile
 
 CLUSTERS = "clusters.csv"
+LOADINGS = "loadings.csv"
 MODEL = "model.lowdim"
 SUMMARY = "summary.json"
 REPORT = "report.html"
@@ -51,6 +52,11 @@ class ResultFolder:
             write_model(record.model, self.staging / MODEL)
             if record.clusters and CLUSTERS in self.names:
                 write_blocks([cluster_table(record.clusters)], self.staging / CLUSTERS, "csv")
+            if (loadings := record.loadings_table()) is not None:
+                write_blocks([loadings], self.staging / LOADINGS, "csv")
+                self.names.insert(self.names.index(MODEL), LOADINGS)
+                if LOADINGS not in self.replaced:
+                    self.replaced.insert(0, LOADINGS)
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
@@ -72,7 +78,8 @@ class ResultFolder:
             with run.stage("report"):
                 from lowdim._report.page import render
 
-                (self.staging / REPORT).write_text(render(record), encoding="utf-8")
+                # A file's name may hold bytes that are no text.
+                (self.staging / REPORT).write_text(render(record), "utf-8", "backslashreplace")
 
     def _write_summary(self, summary: dict[str, Any], run: Run) -> None:
         summary = summary | {"seconds": summary["seconds"] | run.seconds, "files": self.names}
@@ -97,7 +104,7 @@ def result_folder(
     if format is not None:
         check_choice(format, get_args(Format), "--format")
         names = [f"reduced.{format}", *[CLUSTERS] * clusters, MODEL, *names]
-        replaced += [CLUSTERS, *(f"reduced.{other}" for other in get_args(Format))]
+        replaced += [CLUSTERS, LOADINGS, *(f"reduced.{other}" for other in get_args(Format))]
     earlier, was_comparison = _earlier_result(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
     claimed = leftovers + ([MODEL] if format is None else []) + names

@@ -60,13 +60,19 @@ def reduce(
     method than `method` is an error.
 
     Args:
-        method: `pca`, `tsne`, `umap`, `corr`, `chi2`, `trees`, `lda`, `isomap`, `kpca` or `svd`.
+        method: `pca`, `tsne`, `umap`, `corr`, `chi2`, `trees`, `lda`, `pls`, `isomap`, `kpca`
+            or `svd`.
         k: The dimensions to keep; for `pca`, a number below 1 is a share of the variance.
-        scale: `auto`, `standard`, `minmax`, `log`, `counts` or `none`.
+        scale: `auto`, `standard`, `minmax`, `log`, `counts`, `none`, or `mixed`, which brings
+            category columns in and weighs them as amounts.
         impute: How to fill missing cells: `auto`, `knn`, `median`, `mean` or `zero`.
         encode: Whether to bring category columns in as columns of 0 and 1.
+        spectra: Steps that treat each row as a spectrum, as in `"snv,d1"`: `snv`, `msc`, `smooth`,
+            `d1` and `d2`, the last three with an optional window, as in `d1:15`.
+        most_variable: Keep so many columns: those that vary most for their mean.
         task: `classify` or `regress`, for a numeric target that could be either.
         whiten: For `pca`.
+        rotate: For `pca`: `varimax` or `oblimin` turns the components into factors.
         metric: For `pca` and `svd`, what neighbours are measured by; it does not change the fit.
         perplexity, max_iter, exaggeration, pca_dims, metric, search: For `tsne`.
         neighbors, min_dist, pca_dims, metric, search: For `umap`.

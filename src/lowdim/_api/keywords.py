@@ -42,12 +42,15 @@ class FitKeywords(ReadKeywords, total=False):
     scale: Scale
     impute: Impute
     encode: bool
+    spectra: str | Sequence[str] | None
+    most_variable: int | None
     task: Task | None
     jobs: int | None
 
 
 class ReduceKeywords(FitKeywords, total=False):
     whiten: bool | None
+    rotate: str | None
     perplexity: float | None
     max_iter: int | None
     exaggeration: float | None

@@ -156,9 +156,16 @@ READING = [
 ]
 
 PREPARING = [
-    _choice("--scale", "HOW", "auto (default), standard, minmax, log, counts or none.", Scale),
+    _choice(
+        "--scale",
+        "HOW",
+        "auto (default), standard, minmax, log, counts, none, or mixed for categories too.",
+        Scale,
+    ),
     _choice("--impute", "HOW", "Fill cells by auto (default), knn, median, mean or zero.", Impute),
     _flag("--encode", "Bring category columns in as 0 and 1."),
+    _value("--spectra", "STEPS", "Treat each row by snv, msc, smooth, d1 or d2, as in snv,d1."),
+    _value("--most-variable", "N", "Keep the N columns that vary most for their mean.", int),
     _choice("--task", "KIND", "classify or regress, for a numeric target.", Task),
 ]
 

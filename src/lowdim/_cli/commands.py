@@ -4,7 +4,15 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from lowdim._api.folder import CLUSTERS, MODEL, REPORT, SUMMARY, ResultFolder, result_folder
+from lowdim._api.folder import (
+    CLUSTERS,
+    LOADINGS,
+    MODEL,
+    REPORT,
+    SUMMARY,
+    ResultFolder,
+    result_folder,
+)
 from lowdim._api.staging import staged
 from lowdim._cli.terminal import Terminal
 from lowdim._core.errors import InputError
@@ -20,7 +28,13 @@ from lowdim._workflow.options import ApplyOptions, Format, ReduceOptions
 from lowdim._workflow.reduce import reduce_source
 from lowdim._workflow.write import RowsFile
 
-_FILE_LABELS = {CLUSTERS: "Clusters", MODEL: "Model", SUMMARY: "Summary", REPORT: "Report"}
+_FILE_LABELS = {
+    CLUSTERS: "Clusters",
+    LOADINGS: "Loadings",
+    MODEL: "Model",
+    SUMMARY: "Summary",
+    REPORT: "Report",
+}
 
 
 def run_reduce(given: dict[str, Any]) -> None:

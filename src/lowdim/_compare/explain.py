@@ -37,13 +37,15 @@ class WholeTable:
     """Every row of a problem, prepared."""
 
     problem: Problem
+    survey: Survey
     preparation: Preparation
     X: Matrix
 
     @classmethod
     def of(cls, problem: Problem, options: PrepareOptions, seed: int) -> "WholeTable":
-        preparation = Preparation.fit(Survey.of(problem.table, seed), options)
-        return cls(problem, preparation, preparation.transform(problem.table))
+        survey = Survey.of(problem.table, seed)
+        preparation = Preparation.fit(survey, options)
+        return cls(problem, survey, preparation, preparation.transform(problem.table))
 
     @cached_property
     def term_sizes(self) -> Array:
@@ -85,6 +87,7 @@ def equations(
         features = set(problem.table.features)
         plain_log = whole.preparation.scale == "log" and whole.X.min() >= 0
         term = "ln(1 + {})" if plain_log else "scaled({})"
+        term = "pretreated({})" if whole.preparation.pretreats else term
         names = [term.format(name) if name in features else name for name in names]
     found = [
         Equation(outcome, float(intercept), {names[i]: float(line[i]) for i in line.nonzero()[0]})

@@ -10,6 +10,7 @@ from lowdim._compare.folds import Fold, make_folds, make_forward_folds
 from lowdim._compare.metrics import balanced_accuracy, r2
 from lowdim._compare.problem import Problem
 from lowdim._core.types import Array
+from lowdim._findings.calibration import Predicted
 
 _ROUNDING = 1e-9
 # Folds share training rows, and the model in use is yet another fit. On seeded tables, its score on
@@ -74,6 +75,10 @@ class HeldOut:
 
     def joined(self, by_fold: list[Array]) -> Array:
         return np.hstack(by_fold)[np.argsort(np.hstack([fold.test for fold in self.folds]))]
+
+    def predicted(self, amounts: Array) -> Predicted:
+        names = self.problem.table.row_names(self.rows)
+        return Predicted(self.problem.target.name, names, self.y, amounts, held_out=True)
 
     def score(self, truth: Array, predicted: Array) -> Array:
         """Of each line of predictions for any rows."""

@@ -36,7 +36,12 @@ def above_chance(scored: list[Scored], follows: Array, chance: Candidate) -> lis
 
 
 def _floor(leader: Candidate) -> float:
-    return leader.score - min(leader.score_se, _MOST_GIVEN_UP)
+    return as_good_as(leader.score, leader.score_se)
+
+
+def as_good_as(score: float, error: float) -> float:
+    """The least score that counts as close to this one."""
+    return score - min(error, _MOST_GIVEN_UP)
 
 
 def recommend(held_out: HeldOut, real: list[Scored], width: int, seed: int) -> tuple[Scored, Note]:

@@ -10,6 +10,8 @@ from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
+from lowdim._findings.calibration import Influence, Predicted
+from lowdim._findings.spectra import Spectra
 from lowdim._model.model import FittedModel
 from lowdim._prepare.preparation import Preparation
 
@@ -136,6 +138,24 @@ class Candidate:
         return f"{self.title_in_prose} to {size} and {self.model_title}"
 
 
+@dataclass(frozen=True)
+class Pretreatments:
+    """What the folds tried on spectra."""
+
+    tried: list[str]
+    chosen: list[str]
+    """By each fold, from its training rows alone."""
+    used: str
+    """By the saved model: the folds' usual choice."""
+
+    def verdict(self) -> str:
+        return (
+            f"Each fold chose among {len(self.tried)} pretreatments without its held-out rows, so "
+            f"the scores allow for that choice. {self.chosen.count(self.used)} of "
+            f"{len(self.chosen)} chose {self.used}, which any saved model uses."
+        )
+
+
 def skill(score: float, chance: Candidate) -> float:
     """The share of the way from chance to a perfect score."""
     floor = max(chance.score, 0)
@@ -176,6 +196,12 @@ class Comparison:
     prepared: Matrix
     """The prepared rows that `preview` was made from."""
     leading_features: list[str]
+    predicted: Predicted | None = None
+    """By the featured candidate, for amounts."""
+    influence: Influence | None = None
+    """In the saved model, if its method is a regression."""
+    spectra: Spectra | None = None
+    pretreatments: Pretreatments | None = None
 
     @property
     def task(self) -> Task:

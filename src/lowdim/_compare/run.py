@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -20,6 +21,8 @@ from lowdim._compare.leaks import leak_notes
 from lowdim._compare.options import CompareOptions, Pick
 from lowdim._compare.posing import pose_problem
 from lowdim._compare.predictions import TRAINING_ROWS_SCORED
+from lowdim._compare.pretreatments import choose_pretreatments, pretreatment_notes
+from lowdim._compare.problem import Problem
 from lowdim._compare.recommend import above_chance, chance_note, level_notes, picked, recommend
 from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, skill
 from lowdim._compare.reductions import prepare_fold
@@ -34,11 +37,17 @@ from lowdim._core.options import check_choice
 from lowdim._core.stages import Run
 from lowdim._core.table import Table
 from lowdim._core.types import Array
+from lowdim._findings.calibration import Influence
 from lowdim._findings.drivers import leading_features
+from lowdim._findings.spectra import find_spectra
 from lowdim._methods import MethodChoice
+from lowdim._model.model import FittedModel
 from lowdim._model.reading import Reading
 from lowdim._model.reducer import Reducer
 from lowdim._prepare.options import PrepareOptions
+
+if TYPE_CHECKING:
+    from lowdim._estimators.pls import PLS
 
 _PREVIEW_DIMENSIONS = 3
 
@@ -53,10 +62,17 @@ def compare_table(
         judges, judge_notes = plan_judges(problem, options.models)
         if pick and pick.model:
             check_choice(pick.model, [judge.name for judge in judges], "--pick's model")
-        whole, held_out = WholeTable.of(problem, prepare, seed), HeldOut.of(problem, seed)
-        folds = map_blocks(lambda fold: prepare_fold(problem, fold, prepare, seed), held_out.folds)
+        held_out = HeldOut.of(problem, seed)
+        by_fold, prepare, pretreatments = choose_pretreatments(held_out, prepare, seed)
+        whole, jobs = (
+            WholeTable.of(problem, prepare, seed),
+            zip(held_out.folds, by_fold, strict=True),
+        )
+        folds = map_blocks(lambda job: prepare_fold(problem, *job, seed), list(jobs))
+        spectra = find_spectra(whole.survey, whole.preparation, by_variance=True)
     with _stage(run, "reduce"):
-        sweeps, sweep_notes = plan_sweeps(problem, options, pick, [one.train for one in folds])
+        trains, on_spectra = [one.train for one in folds], spectra is not None
+        sweeps, sweep_notes = plan_sweeps(problem, options, pick, trains, on_spectra=on_spectra)
         asked = options.methods is not None
         reductions, method_notes = reduce_folds(problem, sweeps, folds, asked, seed, run)
     with _stage(run, "score"):
@@ -98,6 +114,7 @@ def compare_table(
     notes = [
         *whole.preparation.reading_notes(table.notes),
         *problem.notes,
+        *pretreatment_notes(pretreatments),
         *whole.preparation.notes,
     ]
     notes += [*judge_notes, *sweep_notes, *method_notes, *_sampling_notes(held_out, judges)]
@@ -124,6 +141,12 @@ def compare_table(
         prepared=whole.X,
         preparation=whole.preparation,
         leading_features=leading_features(problem.table, preview),
+        predicted=None
+        if problem.classes
+        else held_out.predicted((saved or best(scored)).predictions),
+        influence=_influence(model, problem),
+        spectra=spectra,
+        pretreatments=pretreatments,
     )
     if model and model.outcome:
         model.outcome.notes.extend(model_notes(record))
@@ -144,6 +167,13 @@ def _safe(
 ) -> list[str]:
     steady = [name for name, share in candidate.shares.items() if share == 1]
     return safe_columns(held_out, one, steady, whole.X.shape[1], seed)
+
+
+def _influence(model: FittedModel | None, problem: Problem) -> Influence | None:
+    if model is None or not model.reducer.method.kind.predicts:
+        return None
+    outcomes = problem.classes or [problem.target.name]
+    return Influence.of(cast("PLS", model.reducer.estimator), model.preparation, outcomes)
 
 
 def _preview(whole: WholeTable, seed: int) -> tuple[Array, list[str]]:

@@ -26,5 +26,8 @@ def summarise(comparison: Comparison) -> dict[str, Any]:
         "baseline": comparison.baseline,
         "baselines": comparison.baselines,
         "chance": comparison.chance,
+        "pretreatments": comparison.pretreatments,
+        "spectra": comparison.spectra and comparison.spectra.summary(),
+        "vip": (influence := comparison.influence) and influence.by_column(influence.vip),
         "candidates": comparison.candidates,
     }

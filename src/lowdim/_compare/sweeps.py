@@ -40,7 +40,12 @@ class Sweep:
 
 
 def plan_sweeps(
-    problem: Problem, options: CompareOptions, pick: Pick | None, trains: list[Matrix]
+    problem: Problem,
+    options: CompareOptions,
+    pick: Pick | None,
+    trains: list[Matrix],
+    *,
+    on_spectra: bool,
 ) -> tuple[list[Sweep], list[Note]]:
     """For folds with these prepared training rows."""
     rows, columns = (min(train.shape[axis] for train in trains) for axis in (0, 1))
@@ -55,7 +60,7 @@ def plan_sweeps(
             "held out. Give --group a column with more even groups."
         )
     asked = _checked_sizes(options.k)
-    methods = _suited(problem)
+    methods = _suited(problem, on_spectra)
     if options.methods is not None:
         methods = named(options.methods, METHODS, "-m", (ALL_FEATURES, CHANCE))
     tried = set(methods)
@@ -91,12 +96,12 @@ def plan_sweeps(
     return sweeps, notes
 
 
-def _suited(problem: Problem) -> dict[str, Any]:
+def _suited(problem: Problem, on_spectra: bool) -> dict[str, Any]:
     has_classes, is_sparse = problem.task == "classify", sparse.issparse(problem.table.X)
     return {
         name: method
         for name, method in METHODS.items()
-        if method.compared_when(has_classes, is_sparse)
+        if (method.compared_when(has_classes, is_sparse) or (on_spectra and method.for_spectra))
         and (has_classes or method.target is not TargetUse.CLASSES)
     }
 

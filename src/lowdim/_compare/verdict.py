@@ -5,9 +5,9 @@ from lowdim._core.notes import READING_DOUBTS, Note
 from lowdim._core.wording import capitalised, listed, number, plural, shorten
 
 _LEAK = "feature-gives-target-away"
-_DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
+DEPENDENT_ROWS = ("row-order", "series-not-tested-in-time", "repeated-id")
 _SAMPLED = ("sampled-rows", "compare-sample")
-DOUBTS = (*READING_DOUBTS, _LEAK, "level-not-predicted", *_DEPENDENT_ROWS, *_SAMPLED)
+DOUBTS = (*READING_DOUBTS, _LEAK, "level-not-predicted", *DEPENDENT_ROWS, *_SAMPLED)
 # Both as shares of the way from chance to a perfect score.
 _WEAK = 0.3
 _WIDE_ERROR = 0.1
@@ -31,7 +31,10 @@ def has_settled_columns(choice: Candidate) -> bool:
 
 def headline(record: Comparison) -> list[str]:
     warnings = [note.message for note in doubts(record)]
-    return [_title(record), *warnings, *_standing(record), *_pick(record)]
+    findings = filter(
+        None, (one.verdict() for one in (record.pretreatments, record.spectra) if one)
+    )
+    return [_title(record), *warnings, *_standing(record), *_pick(record), *findings]
 
 
 def model_notes(record: Comparison) -> list[Note]:
@@ -46,6 +49,8 @@ def model_notes(record: Comparison) -> list[Note]:
         message += (
             " lowdim's own models take the classes for equally common, in any probability too."
         )
+    if record.pretreatments:
+        message += f" The spectra had {record.pretreatments.used}, as in training."
     return [
         Note("predicted", message),
         *(one for one in doubts(record) if one.code not in (*_SAMPLED, *READING_DOUBTS)),
@@ -73,7 +78,7 @@ def _title(record: Comparison) -> str:
         return f"Nothing predicts {target} better than chance."
     if _LEAK in codes:
         return f"Check for a leak before you use this: the columns give {target} away."
-    if codes & set(_DEPENDENT_ROWS):
+    if codes & set(DEPENDENT_ROWS):
         return f"These scores for {target} may be far too high: the rows may not be independent."
     if skill(record.best.score, record.chance) < _WEAK:
         return f"Even the best prediction of {target} is weak."

@@ -30,10 +30,11 @@ from lowdim._estimators._base import (
 )
 from lowdim._estimators._from_moments import dask_summary
 from lowdim._estimators._linear import PrincipalProjection, check_count, shares_of
+from lowdim._estimators._rotation import rotate
 from lowdim._linalg.counts import CappedShare
 from lowdim._linalg.cuda import moments_on_gpu, principal_axes_on_gpu
 from lowdim._linalg.minka import likeliest_dimension
-from lowdim._linalg.moments import Moments
+from lowdim._linalg.moments import Moments, column_scatter
 from lowdim._linalg.principal import (
     PrincipalAxes,
     all_squares,
@@ -59,6 +60,8 @@ class PCA(PrincipalProjection):
         A count, a share of the variance between 0 and 1, Minka's estimate, or all.
     whiten : bool
         Scale each component's scores to unit variance. One with no variance scores zero.
+    rotate : "varimax", "oblimin" or None
+        Make `transform` give rotated factors of unit variance. With "oblimin" they may correlate.
     random_state : int, RandomState or None
         Starts the iteration used for very large input. It moves results only in their last digits.
     device : "cpu" or "cuda"
@@ -72,6 +75,8 @@ class PCA(PrincipalProjection):
     components_, explained_variance_, explained_variance_ratio_, singular_values_, mean_,
     noise_variance_, n_components_, n_samples_
         As in scikit-learn. `mean_` is always float64, as a large mean needs those digits.
+    rotation_ : array of (components, factors)
+        Only with `rotate`: whitened scores times this are the factors. The rest stay unrotated.
     notes_ : list of Note
         What was decided for you.
     """
@@ -79,6 +84,7 @@ class PCA(PrincipalProjection):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **ScikitPCA._parameter_constraints,
         "device": [StrOptions({"cpu", "cuda"})],
+        "rotate": [StrOptions({"varimax", "oblimin"}), None],
     }
     _state: ClassVar[State] = {
         **PrincipalProjection._state,
@@ -87,6 +93,7 @@ class PCA(PrincipalProjection):
         "n_samples_": Saved(kinds="iu"),
         "n_components_": Saved(kinds="iu", counts="dims"),
         "_flat_count": Saved(kinds="iu", least=0),
+        "rotation_": Saved("dims dims", optional=True),
     }
 
     def __init__(
@@ -102,6 +109,7 @@ class PCA(PrincipalProjection):
         power_iteration_normalizer: str = "auto",
         random_state: Any = None,
         device: str = "cpu",
+        rotate: str | None = None,
     ) -> None:
         self.n_components = n_components
         self.copy = copy
@@ -113,6 +121,7 @@ class PCA(PrincipalProjection):
         self.power_iteration_normalizer = power_iteration_normalizer
         self.random_state = random_state
         self.device = device
+        self.rotate = rotate
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the principal axes of X."""
@@ -149,7 +158,9 @@ class PCA(PrincipalProjection):
     def inverse_transform(self, X: Any) -> Array:
         """The rows in their original columns, without what the dropped components held."""
         scores = self._scores(X)
-        if self.whiten:
+        if self.rotate:
+            scores = scores @ np.linalg.inv(self.rotation_).astype(scores.dtype)
+        if self.whiten or self.rotate:
             scores = scores * self._deviations
         with threads():
             rows: Array = scores @ self.components_
@@ -250,7 +261,22 @@ class PCA(PrincipalProjection):
         if isinstance(keep, CappedShare) and (kept := self.explained_variance_ratio_.sum()) < keep:
             self.notes_.append(_capped_note(keep, kept))
         self._cache_moments, self._cache_rows = found.moments, None
+        if self.rotate:
+            loadings = found.axes.T * np.sqrt(found.variances)
+            self.rotation_, notes = rotate(loadings, self.rotate, self._flat_count)
+            self.notes_ += notes
         return self
+
+    def _check_state(self) -> None:
+        super()._check_state()
+        if self.rotate and np.linalg.matrix_rank(self.rotation_) < self.n_components_:
+            raise ValueError("its rotation cannot be undone")
+
+    def _column_deviations(self, X: Matrix) -> Array:
+        """Among the training rows: `X`, unless that is a sample of them."""
+        moments = self._seen_moments()
+        squares = column_scatter(X)[1] if moments is None else moments.scatter.diagonal()
+        return np.asarray(np.sqrt(np.maximum(squares, 0) / max(self.n_samples_ - 1, 1)))
 
     def _variance_shares(self, X: Matrix) -> Array:
         """The kept components' shares, then all the others' where that is cheap."""
@@ -266,12 +292,12 @@ class PCA(PrincipalProjection):
         return np.concatenate([shares, squares[len(shares) :] / squares.sum()])
 
     def _projection(self) -> tuple[Array, Array]:
-        if not self.whiten:
+        if not (self.whiten or self.rotate):
             return self.mean_, self.components_
         axes = np.zeros_like(self.components_)
         varying = slice(self.n_components_ - self._flat_count)
         axes[varying] = self.components_[varying] / self._deviations[varying, None]
-        return self.mean_, axes
+        return self.mean_, (self.rotation_.T @ axes).astype(axes.dtype) if self.rotate else axes
 
     @property
     def _deviations(self) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from lowdim._findings.agreement import Agreement
 from lowdim._findings.islands import Islands
 from lowdim._findings.markers import Marker, describing_rows, find_markers
 from lowdim._findings.words import find_words, is_anonymous, is_numbered
+from lowdim._prepare.preparation import Preparation
 
 if TYPE_CHECKING:
     from lowdim._clusters.doubts import Doubts
@@ -158,14 +159,17 @@ def describe_clusters(
     labels: Array,
     sizes: Array,
     clouds: Array,
-    scale: str,
+    preparation: Preparation,
     seed: int,
 ) -> list[Cluster]:
     """`sizes` counts all rows, of which `table` may be a sample. `clouds` has each one's group."""
     if len(sizes) == 1:
         return [Cluster(1, int(sizes[0]), "", [], [])]
     rows = describing_rows(labels, seed)
-    markers = find_markers(table, prepared, labels, rows, by_prepared=scale == "counts")
+    by_prepared, kept, chosen = preparation.scale == "counts", preparation.kept, table
+    if len(kept) < len(table.features):
+        chosen = replace(table, X=table.X[:, kept], features=preparation.names[: len(kept)])
+    markers = find_markers(chosen, prepared, labels, rows, by_prepared=by_prepared)
     anonymous = is_anonymous(table)
     needs_words = anonymous or is_numbered(table)
     words = find_words(table, labels, rows, of_categories=anonymous) if needs_words else None

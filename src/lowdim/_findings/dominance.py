@@ -21,7 +21,7 @@ def column_notes(
     preparation: Preparation, spread: Array, axes: Array | None, axis_names: list[str]
 ) -> list[Note]:
     """`spread` is each prepared column's deviation; without `axes`, distances are judged."""
-    if preparation.scale == "standard" or np.count_nonzero(spread) < 2:
+    if preparation.scale in ("standard", "mixed") or np.count_nonzero(spread) < 2:
         return []
     if axes is None:
         weights, axis_names = spread[None] ** 2 / np.sum(spread**2), ["the distances between rows"]

@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import polars as pl
+
 from lowdim._core.notes import Note, reading_doubts
 from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, percent, plural, shorten
+from lowdim._findings.calibration import Calibration
 from lowdim._findings.clusters import ClusterFinding
 from lowdim._findings.components import Components
 from lowdim._findings.drivers import Drivers
+from lowdim._findings.factors import Factors
 from lowdim._findings.faithfulness import Faithfulness
 from lowdim._findings.noise import GroupTest, ParallelAnalysis
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.selection import Selection
+from lowdim._findings.spectra import Spectra
+from lowdim._findings.variables import VariableShares
 from lowdim._methods import Method
 from lowdim._model.model import FittedModel
 from lowdim._prepare.preparation import Preparation
@@ -51,6 +57,10 @@ class Reduction:
     drivers: Drivers | None = None
     noise_test: ParallelAnalysis | GroupTest | None = None
     clusters: ClusterFinding | None = None
+    factors: Factors | None = None
+    variables: VariableShares | None = None
+    calibration: Calibration | None = None
+    spectra: Spectra | None = None
 
     @property
     def method(self) -> Method:
@@ -65,15 +75,26 @@ class Reduction:
         return self.model.reduced_names
 
     @property
+    def written_axes(self) -> Components | None:
+        """What the reduced columns are made of: the components, after any rotation."""
+        return self.factors.axes if self.factors else self.components
+
+    @property
     def scores(self) -> dict[str, float]:
         """`quality.scores` and the method's own, such as `variance_kept` or `kl_divergence`."""
         return self.quality.scores | self.model.reducer.estimator._own_scores()
 
+    def loadings_table(self) -> pl.DataFrame | None:
+        """A line for each prepared column, where the result is read by its columns."""
+        if self.calibration:
+            return self.calibration.table(self.reduced_names)
+        return self.factors.table() if self.factors else None
+
     def headline(self) -> list[str]:
         """The outcome, then what qualifies it: the same wherever a result is shown."""
         findings: tuple[Finding | None, ...]
-        findings = self.selection, self.drivers, self.noise_test, self.clusters
-        findings += self.quality, self.outliers
+        findings = self.spectra, self.selection, self.calibration, self.drivers, self.noise_test
+        findings += self.factors, self.variables, self.clusters, self.quality, self.outliers
         verdicts = filter(None, (one.verdict() for one in findings if one))
         return [self._outcome(), *(one.message for one in reading_doubts(self.notes)), *verdicts]
 
@@ -89,7 +110,15 @@ class Reduction:
             return f"{kept:,} of {plural(columns, 'column')} {verb} kept: {names}."
         if self.components:
             verb, share = "keeps" if kept == 1 else "keep", percent(self.scores["variance_kept"])
+            if self.factors:
+                factors = plural(kept, f"{self.factors.rotation} factor")
+                return f"{factors} {verb} {share} of the variance of {plural(columns, 'column')}."
             return f"{kept:,} of {plural(columns, 'dimension')} {verb} {share} of the variance."
+        if self.calibration and self.target:
+            return (
+                f"{self.method.title} takes {plural(columns, 'column')} to "
+                f"{plural(kept, 'component')}, fitted to {shorten(self.target.name, 40)}."
+            )
         return (
             f"{self.method.title} maps {plural(self.total_rows, 'row')} from "
             f"{plural(columns, 'column')} to {plural(kept, 'dimension')}."

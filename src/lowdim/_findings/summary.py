@@ -44,6 +44,10 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "seconds": record.seconds,
         "selection": selection and {"measure": selection.measure, "features": selection.verdicts},
         "components": components,
+        "factors": record.factors and record.factors.summary(),
+        "variable_shares": record.variables and record.variables.summary(),
+        "calibration": record.calibration and record.calibration.summary(),
+        "spectra": record.spectra and record.spectra.summary(),
         "drivers": record.drivers and record.drivers.shares,
         "rows": {
             "n_neighbors": record.quality.n_neighbors,
@@ -80,10 +84,12 @@ def _storage(record: Reduction) -> dict[str, Any]:
 def _components(record: Reduction, components: Components, outliers: Outliers) -> dict[str, Any]:
     most = max(_FEWEST_LOADINGS_EACH, _MOST_LOADINGS // len(components.loadings))
     ids, names = record.table.ids, record.preparation.names
+    axes = record.written_axes or components
     # `row` is a position among the rows that were written.
     written = record.table.places if outliers.sample else np.arange(record.total_rows)
     return {
         "variance_shares": components.variance_shares,
+        "eigenvalues": (components.loadings**2).sum(axis=1) * (1 - 1 / record.total_rows),
         "variance_lost": 1 - record.scores["variance_kept"],
         "t2_limit": outliers.t2_limit,
         "residual_limit": outliers.residual_limit,
@@ -95,7 +101,7 @@ def _components(record: Reduction, components: Components, outliers: Outliers) -
         ],
         "loadings": {
             name: _heaviest(loadings, names, most)
-            for name, loadings in zip(record.reduced_names, components.loadings, strict=True)
+            for name, loadings in zip(record.reduced_names, axes.loadings, strict=True)
         },
     }
 

@@ -13,7 +13,8 @@ _CURVED_SIZES = (2, 3, 5, 10, 20)
 PCA = Method(
     name="pca", title="PCA", estimator="pca:PCA", kind=d.COMPONENTS, target=TargetUse.UNUSED,
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
-    shortcuts=_FEWER_SIZES, options=(o.WHITEN, o.METRIC), defaults={"n_components": 0.9},
+    shortcuts=_FEWER_SIZES, options=(o.WHITEN, o.ROTATE, o.METRIC),
+    defaults={"n_components": 0.9},
     column_prefix="pc", takes_share=True, tested_by_shuffling=True, runs_on_gpu=True,
 )  # fmt: skip
 TSNE = Method(
@@ -58,6 +59,15 @@ LDA = Method(
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
     shortcuts=_FEWER_SIZES, most_dims=lambda classes: classes - 1,
 )  # fmt: skip
+PLS = Method(
+    name="pls", title="PLS", estimator="pls:PLS", kind=d.REGRESSION, target=TargetUse.REQUIRED,
+    large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True,
+    compare_sizes=(1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20),
+    shortcuts=Shortcuts((1, 2, 3, 4, 5, 7, 10, 15, 20), sizes_nest=True),
+    # Elsewhere its one or two columns are the linear model itself, and would always be smallest.
+    compared_when=lambda has_classes, is_sparse: False, for_spectra=True,
+    defaults={"scale": False},  # The preparation has settled that.
+)  # fmt: skip
 ISOMAP = Method(
     name="isomap", title="Isomap", estimator="isomap:Isomap", kind=d.DISTANCE_MAP,
     target=TargetUse.UNUSED, large_input=LargeInput.NEEDS_ALL_ROWS, sizes_nest=True,
@@ -82,7 +92,7 @@ SVD = Method(
 # Of candidates that tie in `compare`, the earlier is recommended, so the plainest come first.
 METHODS = {
     method.name: method
-    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, KERNEL_PCA, ISOMAP, TSNE, UMAP)
+    for method in (CORRELATION, CHI2, TREES, PCA, SVD, LDA, PLS, KERNEL_PCA, ISOMAP, TSNE, UMAP)
 }
 
 # What a model from `compare` holds in a method's place: all columns, or a user's transformer.

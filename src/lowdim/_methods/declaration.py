@@ -20,6 +20,8 @@ class Kind:
     """Whether it keeps some of the user's columns. Its estimator is then a `Selector`."""
     has_components: bool = False
     """Whether its estimator is a `PrincipalProjection`, which can rebuild the columns."""
+    predicts: bool = False
+    """Whether its axes are those of a regression. Its estimator then has `PLS`'s attributes."""
     is_map: bool = False
     """Whether it bends the space, and so may show groups that are not there."""
     keeps_distances: bool = False
@@ -30,6 +32,7 @@ class Kind:
 
 COMPONENTS = Kind(has_components=True)
 AXES = Kind()
+REGRESSION = Kind(predicts=True)
 SELECTION = Kind(selects=True)
 CURVED_AXES = Kind(is_map=True)
 DISTANCE_MAP = Kind(is_map=True, keeps_distances=True)
@@ -66,6 +69,8 @@ class Option:
     """Another option, and the values of it that this one applies to."""
     needs_all_rows: tuple[str, ...] = ()
     """The values with which the method cannot work on pieces."""
+    makes_factors: bool = False
+    """Whether it rotates components into factors. The estimator then has `PCA`'s `rotation_`."""
 
     @property
     def flag(self) -> str:
@@ -99,6 +104,8 @@ class Method:
     shortcuts: Shortcuts | None = None
     compared_when: Callable[[bool, bool], bool] = lambda has_classes, is_sparse: True
     """Whether `compare` tries it unasked."""
+    for_spectra: bool = False
+    """Whether it does so on spectra, whatever `compared_when` says."""
     most_dims: Callable[[int], int] | None = None
     """Its own limit on k, given the number of classes."""
     options: tuple[Option, ...] = ()
@@ -117,6 +124,10 @@ class Method:
     runs_on_gpu: bool = False
     lead_in: int = 0
     """The columns that a PCA leaves for it by default; 0 for no PCA."""
+
+    def makes_factors(self, values: Mapping[str, Any]) -> bool:
+        """With these values of its options."""
+        return any(option.makes_factors and values.get(option.name) for option in self.options)
 
     def estimator_class(self) -> type[Estimator]:
         if not isinstance(self.estimator, str):

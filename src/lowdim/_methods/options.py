@@ -12,6 +12,13 @@ def _one_or_two_numbers(text: str) -> float | tuple[float, float]:
 
 
 WHITEN = Option("whiten", "give every component variance 1.", bool)
+ROTATE = Option(
+    "rotate",
+    "varimax, or oblimin if they may correlate: factors that one can name.",
+    ("varimax", "oblimin"),
+    "HOW",
+    makes_factors=True,
+)
 PERPLEXITY = Option("perplexity", "about how many neighbours each row heeds (30).", float, "X")
 MAX_ITER = Option("max_iter", "the number of steps.", int)
 EXAGGERATION = Option("exaggeration", "late attraction; above 1 draws groups tighter.", float, "X")

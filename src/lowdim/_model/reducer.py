@@ -43,6 +43,10 @@ class Reducer:
         return method
 
     @property
+    def makes_factors(self) -> bool:
+        return self.method.makes_factors(self.estimator.get_params(deep=False))
+
+    @property
     def notes(self) -> list[Note]:
         """The automatic choices made in fitting."""
         notes = [self._lead_in_note(step) for step in self.steps[:-1]]
@@ -78,7 +82,7 @@ class Reducer:
         """`pc1`, `pc2`, … or, for a selection, the names of the columns that it keeps."""
         if self.method.kind.selects:
             return [prepared_names[column] for column in self.estimator.get_support(indices=True)]
-        prefix = self.method.column_prefix or self.method.name
+        prefix = "factor" if self.makes_factors else self.method.column_prefix or self.method.name
         return [f"{prefix}{number + 1}" for number in range(self.estimator._n_features_out)]
 
     def check_state(self, width: int) -> None:

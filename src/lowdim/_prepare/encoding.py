@@ -44,17 +44,20 @@ class Encoder(Step):
     def names(self, before: list[str]) -> list[str]:
         return before + [f"{name}={level}" for name, own in self.levels.items() for level in own]
 
-    def apply(self, X: Matrix, table: Table) -> Matrix:
+    def indicators(self, table: Table) -> Array:
         flags = [
             column.eq_missing(level).to_numpy()
             for name, levels in self.levels.items()
             for column in [_respelled(table.other_columns[name], levels)]
             for level in levels
         ]
-        indicators = np.column_stack(flags).astype(np.float32)
+        return np.column_stack(flags).astype(np.float32)
+
+    def apply(self, X: Matrix, table: Table) -> Matrix:
+        indicators = self.indicators(table)
         if sparse.issparse(X):
             return sparse.hstack([X, sparse.csr_array(indicators)], format="csr")
-        return np.hstack([X, indicators])
+        return np.hstack([X, indicators]) if X.shape[1] else indicators.astype(float)
 
     def undo(self, X: Array, before: Matrix | None) -> Array:
         return X[:, : X.shape[1] - len(self.names([]))]
@@ -64,11 +67,17 @@ class Encoder(Step):
         divisor = np.pad(before.divisor, added, constant_values=1)
         return Affine(np.pad(before.offset, added), divisor)
 
-    def fit_notes(self, table: Table) -> list[Note]:
+    def fit_notes(self, table: Table, *, weighed: bool) -> list[Note]:
         notes = []
-        if self.levels:
-            indicators = plural(len(self.names([])), "column")
-            message = f"Encoded {listed(list(self.levels))} as {indicators} of 0 and 1."
+        encoded = f"Encoded {listed(list(self.levels))} as {plural(len(self.names([])), 'column')}"
+        if self.levels and weighed:
+            how = "as much as each amount (FAMD)" if table.features else "alike (MCA)"
+            message = f"{encoded}, weighted so that each category counts {how}."
+            notes.append(Note("weighted-categories", message, "--scale"))
+        elif self.levels:
+            message = (
+                f"{encoded} of 0 and 1. To weigh categories and amounts alike, use --scale mixed."
+            )
             notes.append(Note("encoded-categories", message, "--encode"))
         if skipped := [name for name in text_columns(table) if name not in self.levels]:
             message = (

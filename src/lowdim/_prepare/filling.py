@@ -34,21 +34,25 @@ _SOURCES = {
     "median": "with each column's median",
     "mean": "with each column's mean",
     "zero": "with 0",
+    "interpolation": "from the channels on either side",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Filler(Step):
-    """Fills a row from the nearest `donors` if there are any, and otherwise with `values`."""
+    """Fills a row from the nearest `donors`, or along its `positions`, or else with `values`."""
 
     method: str
     values: Array
     donors: Array | None = None
+    positions: Array | None = None
+    """Of a spectrum's channels. A value from other rows would be a spike in it."""
 
     state: ClassVar[State] = {
         "method": SavedAs(str),
         "values": Saved("columns"),
         "donors": Saved("donors columns", finite=False, optional=True),
+        "positions": Saved("columns", optional=True),
     }
     keeps_units = True
 
@@ -57,8 +61,12 @@ class Filler(Step):
             raise ValueError("the rows to fill from are missing or infinite")
 
     @classmethod
-    def fit(cls, survey: Survey, impute: Impute, medians: Medians | None) -> Self:
+    def fit(
+        cls, survey: Survey, impute: Impute, medians: Medians | None, positions: Array | None = None
+    ) -> Self:
         X, stats = survey.sample.X, survey.stats
+        if impute == "auto" and positions is not None and not sparse.issparse(X):
+            return cls("interpolation", stats.mean, positions=positions)
         if impute in ("zero", "mean"):
             return cls(impute, stats.mean if impute == "mean" else np.zeros(X.shape[1]))
         if impute == "knn" and sparse.issparse(X):
@@ -84,6 +92,8 @@ class Filler(Step):
         np.copyto(filled, self.values, where=missing, casting="same_kind")
         if self.donors is not None:
             _fill_from_donors(filled, missing, self.donors)
+        if self.positions is not None:
+            _interpolate(filled, missing, self.positions)
         return filled
 
     def undo(self, X: Array, before: Matrix | None) -> Array:
@@ -120,6 +130,13 @@ def _worth_searching(survey: Survey) -> bool:
     X, donors = survey.sample.X, min(survey.stats.rows, DECIDING_ROWS)
     comparisons = survey.incomplete_rows * donors * (X.shape[1] + _SORTING_COST)
     return not sparse.issparse(X) and 0 < comparisons <= _AFFORDABLE_COMPARISONS
+
+
+def _interpolate(filled: Array, missing: Array, positions: Array) -> None:
+    order = np.argsort(positions, kind="stable")
+    for row in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
+        gaps, known = missing[row], order[~missing[row, order]]
+        filled[row, gaps] = np.interp(positions[gaps], positions[known], filled[row, known])
 
 
 def _fill_from_donors(filled: Array, missing: Array, donors: Array) -> None:

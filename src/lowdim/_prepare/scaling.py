@@ -30,6 +30,17 @@ def scaling_steps(scale: Scale, stats: ColumnStats, *, keep_sparse: bool) -> lis
     return [Scaler(np.zeros_like(offset) if keep_sparse else offset, divisor)]
 
 
+def category_weights(shares: Array, amounts: int, categories: int, *, keep_sparse: bool) -> Step:
+    """For standardised `amounts` followed by indicators that are set in these `shares` of rows.
+
+    Each indicator is divided by the root of its share, so that a category can give an axis as much
+    as an amount can (FAMD). Without amounts, MCA's convention also averages over the categories.
+    """
+    divisor = np.sqrt(shares * (1 if amounts else categories))
+    offset = np.zeros(len(shares)) if keep_sparse else shares
+    return Scaler(np.pad(offset, (amounts, 0)), np.pad(divisor, (amounts, 0), constant_values=1))
+
+
 @dataclass(frozen=True, eq=False)
 class Scaler(Step):
     offset: Array
@@ -44,7 +55,7 @@ class Scaler(Step):
     def apply(self, X: Matrix, table: Table) -> Matrix:
         if sparse.issparse(X) and not self.offset.any():
             return _with_cells(X, X.data / self.divisor[X.indices])
-        return _by_blocks(X, lambda rows: np.subtract(rows, self.offset, order="C") / self.divisor)
+        return by_blocks(X, lambda rows: np.subtract(rows, self.offset, order="C") / self.divisor)
 
     def undo(self, X: Array, before: Matrix | None) -> Array:
         return np.asarray(X * self.divisor + self.offset)
@@ -66,7 +77,7 @@ class Logarithm(Step):
     def apply(self, X: Matrix, table: Table) -> Matrix:
         if sparse.issparse(X):
             return _with_cells(X, _log(X.data * np.repeat(self._factors(X), np.diff(X.indptr))))
-        return _by_blocks(X, lambda rows: _log(rows * self._factors(rows)[:, None]))
+        return by_blocks(X, lambda rows: _log(rows * self._factors(rows)[:, None]))
 
     def undo(self, X: Array, before: Matrix | None) -> Array:
         """Counts get their own rows' totals back, or else the mean total."""
@@ -75,6 +86,12 @@ class Logarithm(Step):
 
     def affine(self, before: Affine) -> None:
         return None
+
+    def evened(self, X: Matrix) -> Matrix:
+        """The rows as they are just before the logarithm is taken."""
+        if sparse.issparse(X):
+            return _with_cells(X, X.data * np.repeat(self._factors(X), np.diff(X.indptr)))
+        return by_blocks(X, lambda rows: rows * self._factors(rows)[:, None])
 
     def _factors(self, X: Matrix) -> Array:
         if self.row_total is None:
@@ -98,7 +115,7 @@ def _with_cells(X: Matrix, cells: Array) -> Matrix:
     return sparse.csr_array((cells.astype(dtype), X.indices, X.indptr), shape=X.shape)
 
 
-def _by_blocks(X: Matrix, scale: Callable[[Array], Array]) -> Array:
+def by_blocks(X: Matrix, scale: Callable[[Array], Array]) -> Array:
     scaled = np.empty(X.shape, np.result_type(X.dtype, np.float32))
 
     def scale_block(rows: slice) -> None:

@@ -1,13 +1,20 @@
 """What a step of the preparation is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import reduce
 from typing import ClassVar, NamedTuple
 
 from lowdim._core.notes import Note
 from lowdim._core.state import State
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
+from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
+
+Columns = Callable[[Table], Matrix]
+Measure = Callable[[Columns], ColumnStats]
+"""The statistics, over all training rows, of the columns that a function makes of them."""
 
 
 class Affine(NamedTuple):
@@ -43,3 +50,7 @@ class Step(ABC):
     def review(self, survey: Survey) -> list[Note]:
         """What a user should know of its work on the surveyed rows."""
         return []
+
+
+def through(steps: list[Step], table: Table) -> Matrix:
+    return reduce(lambda X, step: step.apply(X, table), steps, table.X)

@@ -16,10 +16,12 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._prepare.options import Scale
 from lowdim._prepare.statistics import ColumnStats
+from lowdim._prepare.wavelengths import YEARS
 
 # Among fewer columns than this, any of the marks could be chance.
 _WIDE = 16
 _WIDE_FOR_COUNTS = 100
+_FEWEST_YEARS = 3
 _PAIRS_FOR_A_CURVE = 4096
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _TELLING_NAME = re.compile(r"(pixel|px|emb|embed|embedding|latent|pc|svd)[\W_\d]+", re.IGNORECASE)
@@ -52,7 +54,8 @@ def _one_unit_mark(table: Table, sample: Matrix, stats: ColumnStats) -> str | No
     if all(_TELLING_NAME.fullmatch(name) for name in names):
         return "they are named as pixels or coordinates"
     if stats.varies.sum() < _WIDE:
-        return None
+        is_series = _are_years(names) and not sparse.issparse(sample)
+        return "they form a time series" if is_series else None
     if _share_a_range(stats):
         return "they span the same range, as pixels do"
     if sparse.issparse(sample) or _are_counts(sample, stats):
@@ -77,6 +80,11 @@ def _label_an_axis(names: list[str]) -> bool:
         return False
     steps = np.diff(positions)
     return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _are_years(names: list[str]) -> bool:
+    are_dates = all(name.isdecimal() and YEARS[0] <= int(name) <= YEARS[1] for name in names)
+    return len(names) >= _FEWEST_YEARS and are_dates and _label_an_axis(names)
 
 
 def _share_a_range(stats: ColumnStats) -> bool:

@@ -6,6 +6,7 @@ from lowdim._compare.record import Candidate, Comparison, Evaluation
 from lowdim._compare.verdict import doubts, equation_standing, has_settled_columns, is_assured
 from lowdim._core.wording import capitalised, listed, number, percent
 from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
+from lowdim._report.calibration_sections import influence_charts, predicted_chart, spectra_section
 from lowdim.plot import _comparison
 
 _EQUATIONS = 3
@@ -34,6 +35,8 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     introduction = f"{split} {_METRIC_MEANINGS[record.task]}"
     if record.in_time and record.task == "regress":
         introduction += " Here that is each stretch's own average, which the past does not tell."
+    if record.pretreatments:
+        introduction += f" The parts chose, in turn: {'; '.join(record.pretreatments.chosen)}."
     caption = "Each method with its best model. Bars span one standard deviation either side."
     chart = Chart("scores", _comparison.scores(record), caption, wide=True)
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])
@@ -47,6 +50,8 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     if doubts(record):
         introduction += " The doubt at the top of this page holds for all that follows."
     yield Section("choice", "The choice", [introduction], list(_detail(record, choice)))
+    if record.spectra:
+        yield spectra_section(record, record.spectra)
 
 
 def _candidate_listing(record: Comparison) -> Listing:
@@ -72,6 +77,8 @@ def _candidate_listing(record: Comparison) -> Listing:
 def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
     rivals = [*record.baselines, *record.candidates]
     twins = [one for one in rivals if (one.method, one.k) == (choice.method, choice.k)]
+    if record.predicted:
+        yield predicted_chart(record.predicted)
     for twin in twins:
         if twin.search:
             spec = _comparison.search_curve(twin.search, record.metric)
@@ -87,8 +94,11 @@ def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
         yield _class_listing(choice.test)
     if choice.picked:
         yield _picked_listing(record, choice)
+    if record.influence and record.model:
+        yield from influence_charts(record.influence, record.spectra, record.model.reduced_names)
     linear = next((one for one in [choice, *twins] if one.equations and one.beats_chance), None)
-    if linear and has_settled_columns(choice):
+    # Hundreds of terms in pretreated channels are of use to a program alone.
+    if linear and has_settled_columns(choice) and (choice.selects or not record.spectra):
         yield _equations(record, linear)
 
 

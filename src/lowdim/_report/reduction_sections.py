@@ -8,11 +8,14 @@ from lowdim._core.wording import capitalised, listed, number, percent, plural
 from lowdim._findings.components import Components
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outlier, Outliers
+from lowdim._findings.rank import Rank
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
+from lowdim._report.calibration_sections import calibration_section, loading_chart, spectra_section
 from lowdim._report.cluster_sections import cluster_section, gap_chart, gap_explanation
-from lowdim.plot import _components, _images, _selection
+from lowdim._report.factor_sections import factor_section
+from lowdim.plot import _components, _factors, _images, _selection
 from lowdim.plot._columns import row_names, target_column
 
 _DESCRIBED_AXES = 6
@@ -34,6 +37,12 @@ _MEASURES = {
 def reduction_sections(record: Reduction) -> Iterator[Section]:
     if record.clusters and len(record.clusters.clusters) > 1:
         yield cluster_section(record, record.clusters)
+    if record.factors:
+        yield factor_section(record.factors)
+    if record.spectra:
+        yield spectra_section(record, record.spectra)
+    if record.calibration:
+        yield calibration_section(record, record.calibration)
     if record.drivers and not record.drivers.anonymous:
         caption = (
             "At 100%, a row's place on the map would tell you its value. Colour by one to see."
@@ -71,9 +80,10 @@ def _noise_explanation(test: ParallelAnalysis, total_rows: int) -> str:
     sample = f" The test used a sample of {test.rows:,} rows." if test.rows < total_rows else ""
     method = (
         "To tell, lowdim scrambled the cells, which destroys every link between columns, and "
-        "found the components again (parallel analysis). It then did so with what the strong "
-        "components leave, so that they hide no weaker one."
+        "found the components again (parallel analysis)."
     )
+    if isinstance(test, Rank):
+        method += " It then did so with what the strong ones leave, so that they hide no other."
     return f"{test.verdict()} {method}{sample}"
 
 
@@ -110,8 +120,14 @@ def _axes(record: Reduction, components: Components) -> Section:
         blocks.append(Chart("recall_by_dimensions", spec, caption))
     if shape := record.table.image_shape:
         blocks += _picture_blocks(record, components, shape)
-    else:
+    elif record.spectra:
+        loadings = (record.written_axes or components).loadings
+        blocks.append(loading_chart(record.spectra, loadings, record.reduced_names))
+    elif not record.factors:
         blocks += _column_blocks(record, components)
+    if record.variables:
+        caption = "A category's share is the sum of its levels'. Each axis sums to 100%."
+        blocks.append(Chart("variable_shares", _factors.variable_shares(record.variables), caption))
     if record.outliers and record.outliers.rows:
         caption = (
             "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top). Any "
@@ -125,6 +141,7 @@ def _axes(record: Reduction, components: Components) -> Section:
         "Each new dimension, or component, is a blend of the original columns. Its share of the "
         "variance says how much of the differences between rows it captures."
     )
+    introduction += " The shares here are from before the rotation." * bool(record.factors)
     return Section("components", "The components", [introduction], blocks)
 
 
@@ -134,7 +151,7 @@ def _picture_blocks(
     return [
         Chart(
             "component_images",
-            _images.component_images(components, shape),
+            _images.component_images(record, components, shape),
             "Each adds to the blue pixels and takes from the orange, or the reverse.",
         ),
         Chart(

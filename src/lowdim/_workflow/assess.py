@@ -15,9 +15,9 @@ from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
 from lowdim._findings.outliers import Outliers, find_outliers
-from lowdim._findings.rank import count_components
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import describe_selection
+from lowdim._findings.spectra import find_spectra
 from lowdim._findings.wild import has_giant_count
 from lowdim._methods import Method
 from lowdim._methods.declaration import LargeInput
@@ -27,9 +27,11 @@ from lowdim._prepare.distances import distance_notes
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
+from lowdim._workflow.axes import with_axes
 from lowdim._workflow.clusters import with_map_verdict
 from lowdim._workflow.fit import Fit, training_rows
 from lowdim._workflow.options import ReduceOptions
+from lowdim._workflow.sizing import parallel_analysis
 
 
 def assess(
@@ -53,7 +55,8 @@ def assess(
     elif kind.selects:
         X, y = training_rows(prepared, table, target)
         selection = describe_selection(estimator, X, y, names, target)
-    elif not (table.image_shape or distances):  # A single pixel or distance says nothing.
+    # A single pixel or distance says nothing, and a regression ranks its columns itself.
+    elif not (table.image_shape or distances or kind.predicts):
         classes = target.values(table) if target and target.task == "classify" else None
         anonymous = anonymous_columns(table)
         drivers = find_drivers(prepared, names, fit.reduced, classes=classes, anonymous=anonymous)
@@ -69,7 +72,10 @@ def assess(
     if (kind.has_components or kind.is_map) and not distances:
         spread = ColumnStats.of(prepared[survey.some_rows()]).deviation
         axes = components.axes if components else None
-        notes += column_notes(preparation, spread, axes, model.reduced_names)
+        axis_names = model.reduced_names
+        if fit.reducer.makes_factors:
+            axis_names = [f"component {at + 1} before rotation" for at in range(len(axis_names))]
+        notes += column_notes(preparation, spread, axes, axis_names)
     if kind.has_units and not kind.selects:
         notes += extremes.notes(model.reduced_names)
     quality = measure(
@@ -86,7 +92,12 @@ def assess(
     given: dict[str, object] = {"encode": options.prepare.encode, "seed": options.seed}
     given |= {"metric": quality.metric} if quality.recall_by_dimensions else {}
     given |= {"clusters": options.clusters} if options.clusters else {}
-    return Reduction(
+    given |= {
+        name: value
+        for name in ("spectra", "most_variable")
+        if (value := getattr(options.prepare, name))
+    }
+    record = Reduction(
         table=table,
         total_rows=survey.stats.rows,
         missing_cells=int(survey.stats.missing.sum()),
@@ -104,7 +115,11 @@ def assess(
         outliers=outliers,
         selection=selection,
         drivers=drivers,
+        spectra=None
+        if distances
+        else find_spectra(survey, preparation, by_variance=not kind.selects),
     )
+    return with_axes(record, fit.sizing)
 
 
 def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
@@ -112,7 +127,8 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
     seed = record.parameters["seed"]
     with threads(jobs):
         if record.method.tested_by_shuffling:
-            return replace(record, noise_test=count_components(record.prepared, seed=seed))
+            test = record.noise_test or parallel_analysis(record.preparation, record.prepared, seed)
+            return replace(record, noise_test=test)
         if record.method.kind.is_map and record.quality.metric != "precomputed":
             return with_map_verdict(record)
     return record
@@ -122,7 +138,7 @@ def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: 
     table, X = survey.sample, prepared
     # Scaling makes three cells of −999999 look like a rare flag, and rounds away all the cells
     # beside one of 1e37. The screen scales dense columns itself.
-    if preparation.scale in ("standard", "minmax") and not sparse.issparse(prepared):
+    if preparation.scale in ("standard", "minmax", "mixed") and not sparse.issparse(prepared):
         X = preparation.unscaled(table)
     # Scaled as counts, a cell of 100 among ones is the only cell of its row, like any other.
     elif preparation.scale == "counts" and has_giant_count(counts := preparation.unscaled(table)):

@@ -22,7 +22,6 @@ from lowdim._findings.words import is_anonymous
 from lowdim._linalg.moments import column_scatter
 from lowdim._model.model import FittedModel
 from lowdim._model.reducer import Reducer
-from lowdim._prepare.encoding import Encoder
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.survey import Survey
 from lowdim._tables.pieces.passes import Passes
@@ -80,11 +79,11 @@ def with_clusters(record: Reduction, fit: ClusterFit) -> Reduction:
     if record.target and len(fit.sizes) > 1:
         agreement = find_agreement(table, record.target, labels)
     if is_map:
-        names = _source_columns(preparation)
+        names = preparation.sources
         islands = false_islands(record.reduced, found.groups, labels, prepared, names, fit.seed)
     finding = ClusterFinding(
         labels,
-        describe_clusters(table, prepared, labels, fit.sizes, clouds, preparation.scale, fit.seed),
+        describe_clusters(table, prepared, labels, fit.sizes, clouds, preparation, fit.seed),
         found.boundaries,
         found.supported,
         apart=float(1 - np.bincount(found.groups).max() / len(labels)),
@@ -124,16 +123,6 @@ def _cluster(
     neighbors = reducer.estimator._nearest_rows() if is_shared else None
     found = find_clusters(X, neighbors, count=count, metric=own, seed=seed)
     return ClusterFit(found, np.bincount(found.labels), count, own, seed)
-
-
-def _source_columns(preparation: Preparation) -> list[str]:
-    """The user's column behind each prepared one."""
-    sources: dict[str, str] = {}
-    for step in preparation.steps:
-        if isinstance(step, Encoder):
-            columns = (name for name, levels in step.levels.items() for _ in levels)
-            sources.update(zip(step.names([]), columns, strict=True))
-    return [sources.get(name, name) for name in preparation.names]
 
 
 def _count_piece(preparation: Preparation, assigner: Assigner, table: Table) -> Array:

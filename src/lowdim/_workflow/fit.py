@@ -1,6 +1,6 @@
 """Fit the reducer: to the rows at hand or, if they are a sample, to the moments of them all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.survey import Survey
 from lowdim._tables.pieces.passes import Passes
 from lowdim._workflow.options import ReduceOptions
+from lowdim._workflow.sizing import Sizing, settle_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Fit:
     reduced: Array
     """The survey's sample, reduced."""
     notes: list[Note]
+    sizing: Sizing
 
 
 def training_target(survey: Survey, options: ReduceOptions) -> Target | None:
@@ -48,7 +50,7 @@ def training_target(survey: Survey, options: ReduceOptions) -> Target | None:
     if method.target is TargetUse.CLASSES and target.task == "regress":
         raise InputError(
             f"{method.name} needs classes, and {target.name} is taken for an amount. If its values "
-            "are classes, add --task classify; otherwise use -m corr or -m pca."
+            "are classes, add --task classify; otherwise use -m corr, -m pls or -m pca."
         )
     return target
 
@@ -75,7 +77,9 @@ def fit_reducer(
 
     method, names = options.choice.method, preparation.names
     task = target.task if target else None
-    reducer = Reducer(options.choice.estimators(prepared.shape, options.seed, task))
+    sizing = settle_size(survey.sample, preparation, prepared, target, options)
+    choice = replace(options.choice, k=sizing.k)
+    reducer = Reducer(choice.estimators(prepared.shape, options.seed, task))
     X, y = training_rows(prepared, survey.sample, target)
     if survey.is_whole or method.large_input is LargeInput.FIT_ON_SAMPLE:
         reduced = reducer.fit_transform(X, y, names, partial(_advance, run))
@@ -86,7 +90,8 @@ def fit_reducer(
         reduced = reducer.transform(prepared)
     if target and method.finds_interactions and options.choice.k is None and reduced.shape[1]:
         _doubt_shuffles(reducer, survey.sample, target, options.seed)
-    return Fit(reducer, reduced, (_target_notes(survey, target) if target else []) + reducer.notes)
+    notes = (_target_notes(survey, target) if target else []) + sizing.notes + reducer.notes
+    return Fit(reducer, reduced, notes, sizing)
 
 
 def _doubt_shuffles(reducer: Reducer, table: Table, target: Target, seed: int) -> None:

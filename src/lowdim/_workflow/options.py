@@ -44,9 +44,15 @@ class ReduceOptions:
                 raise InputError(
                     "Precomputed distances are used as they are: leave out --scale and --encode."
                 )
+            if prepare.treatments or prepare.most_variable:
+                raise InputError(
+                    "Precomputed distances are used as they are: leave out --spectra and "
+                    "--most-variable."
+                )
             if arguments.get("clusters") is not None:
                 raise InputError("--clusters needs the rows' features, not precomputed distances.")
             prepare = replace(prepare, scale="none")
+        prepare = replace(prepare, for_factors=choice.method.makes_factors(choice.values))
         return pick(cls, {**arguments, "read": read, "prepare": prepare, "choice": choice})
 
     @property

@@ -46,7 +46,7 @@ def open_to_reduce(source: Any, options: ReduceOptions) -> tuple[Rows, SurveyPla
     """The table or its pieces. Work that can neither load nor stream them is refused."""
     method, remote = options.choice.method, options.scheduler is not None
     partitions = _open_if_large(source, options.read, remote, None)
-    if partitions is None or not _streams(partitions, options.choice, remote):
+    if partitions is None or not _streams(partitions, options, remote):
         return read_table(source, options.read), SurveyPlan(options.seed)
     width, on_sample = len(partitions.head.features), method.large_input is LargeInput.FIT_ON_SAMPLE
     size = min(_MAP_ROWS, _rows_that_fit(width, on_sample)) if on_sample else _report_rows(width)
@@ -55,8 +55,9 @@ def open_to_reduce(source: Any, options: ReduceOptions) -> tuple[Rows, SurveyPla
         size = max(size, min(_CLUSTER_ROWS, affordable))
     has_target = partitions.head.target_name is not None or options.read.labels is not None
     learns = has_target and method.target is not TargetUse.UNUSED
-    moments = not (on_sample or learns)
-    return partitions, SurveyPlan(options.seed, size, learns, options.prepare.encode, moments)
+    prepare = options.prepare
+    moments = not (on_sample or learns or prepare.treatments or prepare.most_variable)
+    return partitions, SurveyPlan(options.seed, size, learns, prepare.encodes, moments)
 
 
 def open_to_apply(
@@ -116,9 +117,9 @@ def _open_if_large(
     return partitions if options.sample is None else None
 
 
-def _streams(partitions: Partitions, choice: MethodChoice, remote: bool) -> bool:
-    rows, width = partitions.rows, len(partitions.head.features)
-    if obstacle := _obstacle(choice, width):
+def _streams(partitions: Partitions, options: ReduceOptions, remote: bool) -> bool:
+    rows, width, choice = partitions.rows, len(partitions.head.features), options.choice
+    if obstacle := _obstacle(choice, min(width, options.prepare.most_variable or width)):
         if remote:
             raise InputError(f"{obstacle}, so it cannot use a cluster. Leave out --scheduler.")
         _check_fits(partitions, obstacle)

@@ -33,7 +33,7 @@ def reduce_source(
                 if options.choice.takes_distances:
                     check_distances(survey.sample)
                 medians = None if survey.is_whole else partial(exact_medians, passes, survey.sample)
-                preparation = Preparation.fit(survey, options.prepare, medians)
+                preparation = Preparation.fit(survey, options.prepare, medians, passes)
                 prepared = preparation.transform(survey.sample)
             with run.stage("reduce"):
                 fit = fit_reducer(passes, survey, preparation, prepared, target, options, run)

@@ -10,9 +10,11 @@ from lowdim._compare.record import Candidate, Comparison, SearchCurve
 from lowdim._core.errors import InputError
 from lowdim._core.table import Table
 from lowdim._core.types import Array
+from lowdim._findings.calibration import Influence
 from lowdim._findings.components import Components
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
+from lowdim._findings.spectra import Spectra
 from lowdim.plot._columns import Column, Record, named_column, table_of, target_column
 
 Part = TypeVar("Part")
@@ -55,6 +57,18 @@ def components(result: Any) -> Components:
 
 def selection(result: Any) -> Selection:
     return needed(reduction(result).selection, 'a selection, as of method="corr"')
+
+
+def spectra(record: Record) -> Spectra:
+    return needed(record.spectra, "rows that are spectra: name their treatment with spectra=")
+
+
+def influence(record: Record) -> Influence:
+    source = record.calibration if isinstance(record, Reduction) else record
+    return needed(
+        source.influence if source else None,
+        'a result of method="pls", or a comparison that saved one',
+    )
 
 
 def target(source: Any) -> Column:

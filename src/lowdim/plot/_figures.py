@@ -11,7 +11,18 @@ from lowdim._findings.drivers import best_predicted
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.record import Reduction
 from lowdim.plot import _arguments as take
-from lowdim.plot import _clusters, _comparison, _components, _data, _images, _points, _selection
+from lowdim.plot import (
+    _calibration,
+    _clusters,
+    _comparison,
+    _components,
+    _data,
+    _factors,
+    _images,
+    _points,
+    _selection,
+    _spectra,
+)
 from lowdim.plot._columns import (
     cluster_column,
     leading_features,
@@ -95,14 +106,51 @@ def recall_by_dimensions(result: Any) -> Figure:
 
 def biplot(result: Any) -> Figure:
     """The rows on the first two components, with an arrow for each of the strongest columns."""
-    components = take.components(result)
+    components = take.reduction(result).written_axes or take.components(result)
     take.needed(len(components.axes) > 1 or None, "two components: reduce with k=2 or more")
     return _finish(_components.biplot(take.reduction(result), components))
 
 
 def loadings(result: Any) -> Figure:
-    """The loadings of the heaviest columns on the first six components."""
+    """The loadings of the heaviest columns on the first six components, or on the factors."""
+    if factors := take.reduction(result).factors:
+        return _finish(_factors.loadings(factors))
     return _finish(_components.loadings(take.reduction(result), take.components(result)))
+
+
+def variable_shares(result: Any) -> Figure:
+    """Each amount's and each category's share of the first six components."""
+    what = 'a PCA with categories: reduce with scale="mixed"'
+    return _finish(_factors.variable_shares(take.needed(take.reduction(result).variables, what)))
+
+
+def spectra(result: Any, *, pretreated: bool = False) -> Figure:
+    """Some rows of a result or a comparison against wavelength, with noisy channels shaded."""
+    record = take.any_record(result)
+    return _finish(_spectra.spectra(record, take.spectra(record), pretreated=pretreated))
+
+
+def loading_curves(result: Any) -> Figure:
+    """The loadings of the first four components or PLS axes against wavelength."""
+    record = take.any_record(result)
+    axes = record.written_axes if isinstance(record, Reduction) else None
+    values = (axes or take.influence(record)).loadings
+    names = record.model.reduced_names if record.model else []
+    return _finish(_spectra.loadings(take.spectra(record), values, names))
+
+
+def vip(result: Any) -> Figure:
+    """Each column's importance in a PLS: against wavelength for spectra, and otherwise ranked."""
+    record = take.any_record(result)
+    return _finish(_calibration.vip(take.influence(record), record.spectra))
+
+
+def predicted(result: Any) -> Figure:
+    """Predicted against measured amounts, of a PLS or a comparison."""
+    record = take.any_record(result)
+    source = record.calibration if isinstance(record, Reduction) else record
+    what = 'a target of amounts, and method="pls" or lowdim.compare'
+    return _finish(_calibration.predicted(take.needed(source.predicted if source else None, what)))
 
 
 def outliers(result: Any) -> Figure:
@@ -113,7 +161,8 @@ def outliers(result: Any) -> Figure:
 
 def component_images(result: Any) -> Figure:
     """The leading components of a PCA of pictures, as pictures."""
-    return _finish(_images.component_images(take.components(result), take.image_shape(result)))
+    parts = take.reduction(result), take.components(result), take.image_shape(result)
+    return _finish(_images.component_images(*parts))
 
 
 def reconstructions(result: Any) -> Figure:

@@ -49,8 +49,10 @@ def sample_images(source: Record | Table, shape: tuple[int, ...]) -> Spec:
     return _mosaic("Sample images", tiles, captions)
 
 
-def component_images(components: Components, shape: tuple[int, ...]) -> Spec:
-    axes = components.axes[: 3 * _ACROSS, : np.prod(shape)]
+def component_images(record: Reduction, components: Components, shape: tuple[int, ...]) -> Spec:
+    kept, shown = record.preparation.kept, components.axes[: 3 * _ACROSS]
+    axes = np.zeros((len(shown), len(record.table.features)))
+    axes[:, kept] = shown[:, : len(kept)]
     shares = components.variance_shares[: len(axes)]
     captions = [f"{count}: {percent(share)}" for count, share in enumerate(shares, start=1)]
     return _mosaic("The components as images", [_signed(axis, shape) for axis in axes], captions)

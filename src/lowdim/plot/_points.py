@@ -104,8 +104,8 @@ def map_coordinates(record: Record) -> Array:
 
 def axis_titles(record: Record) -> list[str]:
     titles = [shorten(name, 36) for name in map_axes(record)[1]]
-    if isinstance(record, Reduction) and record.components:
-        shares = record.components.variance_shares
+    if isinstance(record, Reduction) and (axes := record.written_axes):
+        shares = axes.variance_shares
         return [f"{title} ({percent(share)})" for title, share in zip(titles, shares, strict=False)]
     return titles
 
