@@ -22,6 +22,7 @@ from lowdim._model.reducer import Reducer, method_of
 from lowdim._prepare.drift import Profile
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.steps import STEPS
+from lowdim._tables.formats.soundness import check_sparse
 
 # These names, and the fields of these records, are the file format: see docs/model.md.
 _RECORDS: dict[str, Any] = {
@@ -129,7 +130,7 @@ def decode(node: Any, fetch: Callable[[str], Array]) -> Any:
         case "csr":
             parts = [decode(node[part], fetch) for part in ("data", "indices", "indptr")]
             matrix = sparse.csr_array(tuple(parts), shape=tuple(node["shape"]))
-            matrix.check_format(full_check=True)
+            check_sparse(matrix)
             return matrix
         case "estimator":
             return _restored(_estimator_class(node["method"])(), each(node["state"]))

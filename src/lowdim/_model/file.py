@@ -6,6 +6,7 @@ import json
 import zlib
 from functools import cache, partial
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
@@ -37,6 +38,8 @@ _DAMAGE = (
     RuntimeError,
     OverflowError,
     MemoryError,
+    SyntaxError,
+    TokenError,
 )
 
 

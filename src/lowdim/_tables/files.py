@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,11 @@ def parsing(kind: str) -> Iterator[None]:
             f"It cannot be read as {kind}: it is cut short, damaged or of another kind "
             f"({detail}). Save or download it again."
         ) from error
+
+
+def shown_name(name: str) -> str:
+    """A file's name as text that can be stored, even if its bytes are not UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def first_bytes(path: Path, count: int = 64) -> bytes:

@@ -13,6 +13,7 @@ import polars as pl
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
+from lowdim._tables.files import shown_name
 from lowdim._tables.formats import images, unread
 from lowdim._tables.names import quoted, tidy
 from lowdim._tables.numbers import read_text_columns
@@ -97,7 +98,9 @@ class FolderKeys:
         )
 
     def _values(self, path: Path) -> dict[str, str | None]:
-        pairs = (name.split("=", 1) for name in path.absolute().parent.parts[self.depth :])
+        pairs = (
+            shown_name(name).split("=", 1) for name in path.absolute().parent.parts[self.depth :]
+        )
         texts = {tidy(unquote(pair[0])): unquote(pair[1]) for pair in pairs if pair[0] and pair[1:]}
         return {name: None if text == _HIVE_NULL else text for name, text in texts.items()}
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lowdim._tables.files import shown_name
+
 # A spreadsheet runs a cell that begins with one of these, unless it is just a number.
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?$|^[-+]$"
@@ -70,15 +72,18 @@ def _csv_text(texts: pl.Series, starts_line: bool) -> pl.Series:
 def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
     """Polars cannot append to Parquet, so blocks wait on disk and are then streamed into one."""
     first, second = next(blocks), next(blocks, None)
-    if second is None:
-        first.write_parquet(path)
-        return
-    with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=path.parent) as folder:
-        scans = []
-        for number, block in enumerate(chain([first, second], blocks)):
-            block.write_ipc(part := Path(folder) / f"{number}.arrow")
-            scans.append(pl.scan_ipc(part, glob=False))
-        pl.concat(scans, how="vertical_relaxed").sink_parquet(path)
+    # Polars takes no path that is not UTF-8.
+    beside = path.parent if shown_name(str(path.parent)) == str(path.parent) else None
+    with path.open("wb") as file:
+        if second is None:
+            first.write_parquet(file)
+            return
+        with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=beside) as folder:
+            scans = []
+            for number, block in enumerate(chain([first, second], blocks)):
+                block.write_ipc(part := Path(folder) / f"{number}.arrow")
+                scans.append(pl.scan_ipc(part, glob=False))
+            pl.concat(scans, how="vertical_relaxed").sink_parquet(file)
 
 
 def _numbers(block: pl.DataFrame, labels: Sequence[str]) -> np.ndarray:

@@ -18,6 +18,7 @@ from lowdim._core.types import Array
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
 from lowdim._tables.formats.columns import read_array, series
+from lowdim._tables.formats.soundness import check_sparse
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import quoted
@@ -169,5 +170,5 @@ def _read_sparse(arrays: dict[str, Array]) -> Table:
             return matrix_table(sparse.dia_array((arrays["data"], arrays["offsets"]), shape=shape))
         build = {"csr": sparse.csr_array, "csc": sparse.csc_array, "bsr": sparse.bsr_array}[layout]
         matrix = build((arrays["data"], arrays["indices"], arrays["indptr"]), shape=shape)
-        matrix.check_format(full_check=True)
+        check_sparse(matrix)
         return matrix_table(matrix)

@@ -1,6 +1,7 @@
 """HDF5 files and their datasets, within the limits."""
 
 import io
+import mmap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from lowdim._core.errors import InputError, import_extra
 from lowdim._core.types import Array, Matrix
 from lowdim._tables.files import parsing
+from lowdim._tables.formats.soundness import check_hdf5_heaps, check_sparse
 from lowdim._tables.limits import check_shape, check_unpacked
 
 
@@ -19,7 +21,17 @@ def opened(source: Path | bytes, kind: str) -> Iterator[Any]:
     h5py = import_extra("h5py", extra="h5ad", purpose=f"Reading {kind}")
     stored = io.BytesIO(source) if isinstance(source, bytes) else source
     with parsing(kind), h5py.File(stored, "r") as file:
+        # The check knows only the usual layout, in which a length takes eight bytes.
+        if file.id.get_create_plist().get_sizes()[1] == 8:
+            _check_heaps(source)
         yield file
+
+
+def _check_heaps(source: Path | bytes) -> None:
+    if isinstance(source, bytes):
+        return check_hdf5_heaps(source)
+    with source.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return check_hdf5_heaps(data)
 
 
 def load(dataset: Any) -> Array:
@@ -40,7 +52,7 @@ def load_sparse(parts: Sequence[Any], shape: Sequence[int], *, by_column: bool) 
     check_shape(size := tuple(int(n) for n in shape))
     check_shape(size[:1], cell_bytes=64)
     matrix = (csc_array if by_column else csr_array)(tuple(map(load, parts)), shape=size)
-    matrix.check_format(full_check=True)
+    check_sparse(matrix)
     return matrix
 
 

@@ -13,7 +13,7 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._tables.files import parsing
+from lowdim._tables.files import parsing, shown_name
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import quoted
@@ -58,8 +58,10 @@ def read_images(paths: Sequence[Path]) -> Table:
         pictures = [np.dstack([p] * 3) if p.ndim == 2 else p for p in pictures]
     table = matrix_table(np.stack(pictures))
     table = replace(table, features=[f"pixel{n}" for n in range(1, table.X.shape[1] + 1)])
-    table = with_column(table, pl.Series("file", [name.as_posix() for name in names]), "id")
-    labels = [name.parent.name or None for name in names]
+    table = with_column(
+        table, pl.Series("file", [shown_name(name.as_posix()) for name in names]), "id"
+    )
+    labels = [shown_name(name.parent.name) or None for name in names]
     if any(labels):
         table = with_column(table, pl.Series("label", labels), "target")
         notes.append(

@@ -17,7 +17,8 @@ from lowdim._core.table import Table
 from lowdim._tables.files import parsing
 from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.arrays import choose_array, target_name, with_target
-from lowdim._tables.limits import check_memory, check_shape
+from lowdim._tables.formats.soundness import check_sparse, unpacked_matlab
+from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.options import ReadOptions
 
@@ -32,12 +33,10 @@ class _Variable(NamedTuple):
 
 
 def read_matlab(data: bytes, options: ReadOptions) -> Table:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
     with parsing(_KIND):
-        for _, shape, kind in whosmat(io.BytesIO(data)):
-            check_memory(0 if kind == "sparse" else 8 * math.prod(shape), "Its arrays")
-        stored = loadmat(io.BytesIO(data), spmatrix=False)
+        stored = loadmat(io.BytesIO(unpacked_matlab(data)), spmatrix=False)
         named = ((name, value) for name, value in stored.items() if not name.startswith("__"))
         return _table(dict(one for pair in named for one in _variables(*pair)), options)
 
@@ -94,7 +93,7 @@ def _variables(name: str, value: Any) -> Iterator[tuple[str, _Variable]]:
     else:
         if not isinstance(value, np.ndarray):
             check_shape(value.shape[:1], cell_bytes=64)
-            value.check_format(full_check=True)
+            check_sparse(value)
         yield name, _Variable(_squeezed(value.shape), lambda: value)
 
 

@@ -17,5 +17,7 @@ def read_matrix_market(data: bytes) -> Table:
         check_shape((rows,), cell_bytes=64)
         if entries > len(data):
             raise ValueError(f"it declares {entries:,} entries in {len(data):,} bytes")
-        # SciPy's parser can read past a last line that has no end.
+        # SciPy's parser can read past a zero byte, or a last line that has no end.
+        if b"\0" in data:
+            raise ValueError("it holds bytes that are not text")
         return matrix_table(mmread(io.BytesIO(data + b"\n"), spmatrix=False))
