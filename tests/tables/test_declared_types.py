@@ -69,7 +69,9 @@ def test_categories_of_polars_and_arrow(read):
     frame = frame.cast({"c": pl.Categorical, "e": pl.Enum(["2", "1"])})
     coded = pa.table({"x": AMOUNTS, "c": pa.array([1, 2, 1, 2]).dictionary_encode()})
     backed = coded.to_pandas(types_mapper=pd.ArrowDtype)
-    for source in (frame, saved(frame.write_parquet), coded, arrow_stream(coded), backed):
+    plain = {"x": AMOUNTS, "c": pd.Categorical([1, 2, 1, 2])}
+    files = saved(frame.write_parquet), saved(frame.write_ipc), arrow_stream(coded)
+    for source in (frame, coded, backed, plain, *files):
         table = read(source)
         assert table.features == ["x"] and table.other_columns["c"].to_list() == digits
 
@@ -189,6 +191,24 @@ def test_spss_levels_of_measurement_and_missing_values(read):
     assert_array_equal(table.X[:, 3], [10.5, 20, nan, 40])
     assert table.other_columns["q3"].to_list() == ["Perhaps", "No", None, "No"]
     assert "declared-missing" in [note.code for note in table.notes]
+
+
+@pytest.mark.parametrize(
+    ("write", "shown_as", "stored"),
+    [
+        ("write_dta", "%tdDD/NN/CCYY", 182),
+        ("write_dta", "%tw", 26),
+        ("write_dta", "%tm", 6),
+        ("write_dta", "%tq", 2),
+        ("write_dta", "%th", 1),
+        ("write_sav", "MOYR8", (date(1960, 7, 1) - date(1582, 10, 14)).days * 86400),
+    ],
+)
+def test_rarer_formats_of_dates(read, write, shown_as, stored):
+    frame = pl.DataFrame({"x": [1.5, 2.5], "when": [float(stored), None]})
+    table = read(statistical(write, frame, variable_format={"when": shown_as}))
+    assert table.features == ["x"]
+    assert table.other_columns["when"].to_list() == [date(1960, 7, 1), None]
 
 
 def test_stata_extended_missing_values(read):

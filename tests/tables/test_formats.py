@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from sample_files import X, binary_files, h5ad, hdf5, saved, text_files, workbook
 from scipy import sparse
-from scipy.io import mmwrite
+from scipy.io import mmwrite, savemat
 
 from lowdim import InputError
 from lowdim._tables import limits
@@ -155,6 +155,7 @@ UNREAD = {
     "RData": gzip.compress(b"RDX3\nX\n\0\0\0\x03"),
     "SAS data": bytes(12) + b"\xc2\xea\x81\x60\xb3\x14",
     "SAS transport": b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!",
+    "version 4": saved(savemat, {"X": X}, format="4"),
     "netCDF": b"CDF\x01\0\0\0\0",
     "FCS": b"FCS3.1         256",
     "ORC": b"ORC\n\x0b\n\x03\0\0",

@@ -55,6 +55,10 @@ def test_json_rows_without_names(read, text):
     assert_array_equal(table.X, [[1, 2], [3, 4.5]])
 
 
+def test_records_in_memory(read):
+    assert read(RECORDS).features == ["z", "v_1", "v_2", "meta.n", "late"]
+
+
 def test_one_json_object_is_a_row_only_for_a_model(read, tmp_path):
     with pytest.raises(InputError, match='orient="records"'):
         read('{"a": {"0": 1, "1": 2}, "b": {"0": 3, "1": 4}}')
@@ -105,6 +109,16 @@ def test_matlab_samples_in_the_last_dimension_are_told_by_their_labels(read):
     table = read(saved(savemat, {"fea": X.T, "gnd": [1.0, 2, 1, 2]}))
     assert_array_equal(table.X, X)
     assert table.target.tolist() == [1, 2, 1, 2] and "samples-last" in codes(table)
+
+
+def test_matrices_are_joined_only_if_all_or_none_have_a_target(read, tmp_path):
+    savemat(tmp_path / "a.mat", {"X": X, "y": [0, 1, 0, 1]})
+    savemat(tmp_path / "b.mat", {"X": X})
+    with pytest.raises(InputError, match=r"b\.mat: Its columns differ .* in 'y'"):
+        read(tmp_path)
+    savemat(tmp_path / "b.mat", {"X": sparse.csc_array(X), "y": [0, 1, 0, 1]})
+    with pytest.raises(InputError, match=r"b\.mat: It is sparse"):
+        read(tmp_path)
 
 
 TYPES = ["Gene Expression", "Multiplexing Capture", "Gene Expression"]

@@ -122,12 +122,25 @@ def require_rows(content: Content) -> None:
 
 
 def require_same_columns(first: Content, other: Content, first_path: Path) -> None:
-    if (differing := differing_columns(first, other)) or type(first) is not type(other):
+    differing = differing_columns(first, other)
+    if isinstance(first, Table) and isinstance(other, Table):
+        differing += sorted(set(first.other_columns.columns) ^ set(other.other_columns.columns))
+    if differing or type(first) is not type(other):
         detail = f" in {quoted(differing)}" if differing else ""
         raise InputError(
             f"Its columns differ from those of {first_path.name}{detail}. "
             "Give one file, or a glob of files with the same columns."
         )
+    if (
+        isinstance(first, Table)
+        and isinstance(other, Table)
+        and _is_dense(first) > _is_dense(other)
+    ):
+        raise InputError(f"It is sparse, but {first_path.name} is dense. Save them alike.")
+
+
+def _is_dense(table: Table) -> bool:
+    return not hasattr(table.X, "tocsr")
 
 
 def joined_notes(paths: list[Path]) -> list[Note]:

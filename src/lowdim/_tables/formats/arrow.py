@@ -10,7 +10,7 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
-from lowdim._tables.formats.columns import category, frame_cells
+from lowdim._tables.formats.columns import category, coded, frame_cells
 from lowdim._tables.limits import check_shape
 from lowdim._tables.names import quoted, tidy
 
@@ -35,16 +35,33 @@ def table_cells(source: Any) -> Cells:
     import pyarrow as pa
 
     table = pa.table(source)
-    columns = []
-    for name, stored in zip(table.column_names, table.columns, strict=True):
-        is_coded = pa.types.is_dictionary(stored.type)
-        column = pl.Series(name, stored.cast(stored.type.value_type) if is_coded else stored)
-        columns.append(_as_category(column) if is_coded else column)
+    columns = [
+        _decoded(stored).alias(name)
+        if pa.types.is_dictionary(stored.type)
+        else _column(stored).alias(name)
+        for name, stored in zip(table.column_names, table.columns, strict=True)
+    ]
     metadata = {
         key.decode(errors="replace"): value.decode(errors="replace")
         for key, value in (table.schema.metadata or {}).items()
     }
     return declared_cells(columns, metadata)
+
+
+def _column(stored: Any) -> pl.Series:
+    """By way of a table, through which extension types reach Polars too."""
+    import pyarrow as pa
+
+    return pl.DataFrame(pa.table({"values": stored})).to_series()
+
+
+def _decoded(stored: Any) -> pl.Series:
+    """Each chunk has a dictionary of its own."""
+    chunks = [
+        coded(_column(chunk.dictionary), chunk.indices.cast("int64").fill_null(-1).to_numpy())
+        for chunk in stored.chunks or [stored.combine_chunks()]
+    ]
+    return pl.concat(chunks)
 
 
 def declared_cells(columns: list[pl.Series], metadata: Mapping[str, str]) -> Cells:
@@ -53,7 +70,7 @@ def declared_cells(columns: list[pl.Series], metadata: Mapping[str, str]) -> Cel
     stored = [column.name for column in columns]
     # An index that merely counts is described by a dictionary, and has no column.
     index = [name for name in pandas.get("index_columns", []) if name in stored]
-    coded = set(index[1:]) | {
+    categories = set(index[1:]) | {
         described.get("field_name", described["name"])
         for described in pandas.get("columns", [])
         if described["pandas_type"] == "categorical"
@@ -63,7 +80,7 @@ def declared_cells(columns: list[pl.Series], metadata: Mapping[str, str]) -> Cel
     def declared(column: pl.Series) -> pl.Series:
         if column.name in classes and column.dtype.is_integer():
             return category(column.set(column < 0, None), dict(enumerate(classes[column.name])))
-        return _as_category(column) if column.name in coded else column
+        return _as_category(column) if column.name in categories else column
 
     cells = frame_cells([declared(column) for column in columns])
     levels = [tidy(name) for name in index if tidy(name) in cells.frame]

@@ -34,7 +34,11 @@ def frame_cells(columns: list[pl.Series]) -> Cells:
     flat, uneven = list[pl.Series](), []
     for column in columns:
         flat += (parts := _flattened(column))
-        if _holds_vectors(column.dtype) and parts[0].dtype == pl.String and column.count():
+        if (
+            _holds_vectors(column.dtype)
+            and parts[0].dtype == pl.String
+            and (parts[0] != "[]").any()
+        ):
             uneven.append(column.name)
     names, unnamed, notes = name_columns([column.name for column in flat])
     named = [column.alias(name) for column, name in zip(flat, names, strict=True)]
@@ -92,7 +96,9 @@ def pandas_column(name: str, column: Any) -> pl.Series:
 def coded(levels: pl.Series, codes: Array) -> pl.Series:
     """A category from each row's position among the `levels`, which is negative if missing."""
     positions = pl.Series(codes).set(pl.Series(codes < 0), None)
-    if levels.dtype.is_nested():
+    if isinstance(levels.dtype, pl.BaseExtension):
+        levels = _unwrapped(levels, levels.dtype)
+    if levels.dtype.is_nested() or levels.dtype == pl.Binary:
         levels = _as_text(levels)
     return (levels if levels.dtype.is_temporal() else category(levels)).gather(positions)
 

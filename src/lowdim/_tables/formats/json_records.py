@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,12 +30,17 @@ def read_json(data: bytes, options: ReadOptions, known: Expected) -> Cells:
         if len(rows) == 1 and (isinstance(rows[0], list) or not known.features):
             rows, found = _records_in(rows[0])
             notes += found
-        records = [dict(_fields(row, "")) for row in rows]
-        names = list(dict.fromkeys(name for record in records for name in record))
-        check_width(len(names))
-        check_shape((len(records), len(names)), cell_bytes=16)
-        cells = frame_cells([_column(name, [r.get(name) for r in records]) for name in names])
+        cells = record_cells(rows)
     return replace(cells, notes=[*notes, *cells.notes])
+
+
+def record_cells(rows: Sequence[Any]) -> Cells:
+    """A column for each key that any row has, in the order of their first appearance."""
+    records = [dict(_fields(row, "")) for row in rows]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    check_width(len(names))
+    check_shape((len(records), len(names)), cell_bytes=16)
+    return frame_cells([_column(name, [one.get(name) for one in records]) for name in names])
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -72,7 +77,7 @@ def _fields(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     """Nested keys are joined by dots. A row that is an array has columns without names."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _fields(item, f"{name}.{key}" if name else key)
+            yield from _fields(item, f"{name}.{key}" if name else str(key))
     elif value is not None or name:
         yield name, value
 

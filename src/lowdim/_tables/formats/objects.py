@@ -13,6 +13,7 @@ from lowdim._core.table import Table
 from lowdim._tables.cells import Cells
 from lowdim._tables.formats import anndata, arrow
 from lowdim._tables.formats.columns import frame_cells, pandas_column, read_array
+from lowdim._tables.formats.json_records import record_cells
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns
 
@@ -38,7 +39,10 @@ def read_object(source: Any, sheet: str | int | None) -> Cells | Table:
         source = np.ma.filled(source.astype(np.float64), np.nan)
     try:
         if isinstance(source, dict):
-            return frame_cells(pl.DataFrame(source).get_columns())
+            columns = {name: _kept_category(values) for name, values in source.items()}
+            return frame_cells(pl.DataFrame(columns).get_columns())
+        if isinstance(source, list) and source and all(isinstance(row, dict) for row in source):
+            return record_cells(source)
         if _is_arrow_table(source):
             return arrow.table_cells(source)
         _require_array_like(source)
@@ -50,6 +54,12 @@ def read_object(source: Any, sheet: str | int | None) -> Cells | Table:
     if values.ndim == 0:
         raise _not_a_table(source)
     return read_array(values)
+
+
+def _kept_category(values: Any) -> Any:
+    if getattr(getattr(values, "dtype", None), "name", None) != "category":
+        return values
+    return pandas_column("", sys.modules["pandas"].Series(values))
 
 
 def _is_arrow_table(source: Any) -> bool:

@@ -17,7 +17,9 @@ _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
 _IS_COMPLEX = 0x800
 _MAT_HEADER_BYTES = 128
-_CHUNK_BYTES = 2**24
+# zlib unpacks this to at most 16 MiB.
+_PACKED_BYTES = 2**14
+_HEAP_MAGIC = b"GCOL\x01\0\0\0"
 
 
 def check_sparse(matrix: Any) -> None:
@@ -46,8 +48,8 @@ def unpacked_matlab(data: bytes) -> bytes:
 
 def _inflated(packed: memoryview, before: int, file_size: int) -> bytearray:
     stream, unpacked = zlib.decompressobj(), bytearray()
-    for start in range(0, len(packed), step := _CHUNK_BYTES // 1024):
-        unpacked += stream.decompress(packed[start : start + step])
+    for start in range(0, len(packed), _PACKED_BYTES):
+        unpacked += stream.decompress(packed[start : start + _PACKED_BYTES])
         check_unpacked(before + len(unpacked), file_size)
     check_memory(3 * (before + len(unpacked)), "Its unpacked bytes")
     return unpacked
@@ -101,14 +103,14 @@ def _count_fields(elements: list[tuple[int, memoryview]], order: str) -> int:
 
 def check_hdf5_heaps(data: bytes | mmap) -> None:
     """HDF5 steps through a heap of strings by each object's size, even if that is 0."""
-    start = data.find(b"GCOL\x01\0\0\0")
+    start = data.find(_HEAP_MAGIC)
     while start >= 0:
-        at, end = start + 16, start + struct.unpack_from("<Q", data, start + 8)[0]
+        at = start + 16
+        end = min(len(data), start + int.from_bytes(data[start + 8 : at], "little"))
         while at + 16 <= end:
             number, size = struct.unpack_from("<H6xQ", data, at)
             # Object 0 is the free space, whose size includes its header.
-            step = 16 + size + -size % 8 if number else size
-            if not 0 < step <= end - at:
+            if not (step := (16 + size + -size % 8 if number else size) % 2**64):
                 raise ValueError("a heap of strings is broken")
             at += step
-        start = data.find(b"GCOL\x01\0\0\0", at)
+        start = data.find(_HEAP_MAGIC, start + 1)

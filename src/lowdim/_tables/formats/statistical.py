@@ -1,6 +1,7 @@
 """SPSS and Stata files, with their variable labels, value labels and declared missing values."""
 
 import io
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,13 @@ from lowdim._tables.roles import Expected
 
 # Two variables may share labels as both parents' occupations do; more are a battery of items.
 _BATTERY = 3
+_DATE_FORMATS = {
+    "extra_date_formats": re.compile(r"%-?t?d|(?:[AEJS]?DATE|QYR|MOYR|WKYR)[0-9]"),
+    "extra_datetime_formats": re.compile(r"%-?t[cC]|DATETIME|YMDHMS"),
+    "extra_time_formats": re.compile(r"[DM]?TIME"),
+}
+# Stata counts weeks, months, quarters and half-years from 1960, and years from 0.
+_PERIODS_A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2, "y": 1}
 
 
 def read_spss(data: bytes, options: ReadOptions, known: Expected) -> Cells:
@@ -40,15 +48,36 @@ def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Ex
         if (head.number_rows or 0) * head.number_columns > 1000 * len(data):
             raise ValueError(f"it declares {head.number_rows:,} rows in {len(data):,} bytes")
         check_shape((head.number_rows or 0, head.number_columns), cell_bytes=32)
-        frame, meta = reader(io.BytesIO(data), **settings)
+        formats = set(head.original_variable_types.values()) - {None}
+        # pyreadstat knows only the commonest formats of dates, and leaves the others as numbers.
+        dated = {key: list(filter(form.match, formats)) for key, form in _DATE_FORMATS.items()}
+        frame, meta = reader(io.BytesIO(data), **settings, **dated)
+        frame = pl.DataFrame([_typed(c, meta.original_variable_types[c.name]) for c in frame])
         labels, nominal = meta.variable_value_labels, _nominal(frame, meta, options, known)
         cells = frame_cells(
             [category(c, labels.get(c.name)) if c.name in nominal else c for c in frame]
         )
     wording = {tidy(n): tidy(label) for n, label in meta.column_names_to_labels.items() if label}
     numbered = [c.name for c in frame if c.name in labels and c.dtype.is_numeric()]
-    notes = _notes(nominal, [n for n in numbered if n not in nominal], list(head.missing_ranges))
+    coded = [name for name in nominal if frame[name].dtype.is_numeric()]
+    notes = _notes(coded, [n for n in numbered if n not in nominal], list(head.missing_ranges))
     return replace(cells, descriptions=wording, notes=[*cells.notes, *notes])
+
+
+def _typed(column: pl.Series, shown_as: str | None) -> pl.Series:
+    """Empty text is missing, and Stata's periods are the dates on which they begin."""
+    if column.dtype == pl.String:
+        return column.replace("", None)
+    if not (match := re.match("%-?t([wmqhy])", shown_as or "")) or not column.dtype.is_numeric():
+        return column
+    unit, count = match[1], pl.lit(column.cast(pl.Int64, strict=False))
+    year = count if unit == "y" else 1960 + count // _PERIODS_A_YEAR[unit]
+    within = count % _PERIODS_A_YEAR[unit]
+    if unit == "w":
+        start = pl.date(year, 1, 1) + pl.duration(weeks=within)
+    else:
+        start = pl.date(year, 1 + within * (12 // _PERIODS_A_YEAR[unit]), 1)
+    return pl.select(start.alias(column.name)).to_series()
 
 
 def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expected) -> list[str]:
@@ -64,9 +93,9 @@ def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expect
 
     def is_nominal(column: pl.Series) -> bool:
         key, own = name_key(column.name), labels.get(column.name, {})
-        if key in features or not (column.dtype.is_numeric() or own):
+        if key in features or column.dtype.is_temporal():
             return False
-        if key in named or not column.dtype.is_numeric():
+        if key in named or (own and column.dtype == pl.String):
             return True
         if (measure := meta.variable_measure.get(column.name, "unknown")) != "unknown":
             return bool(measure == "nominal")

@@ -29,6 +29,10 @@ _BY_START = {
     rb"\0{12}\xc2\xea\x81[\x60\x63]": ("a SAS data set", _FROM_SAS),
     rb"HEADER RECORD\*{7}LIB": ("a SAS transport file", _FROM_SAS),
     rb".{0,60}ASCII SPSS PORT FILE": ("an SPSS portable file", "Save it from SPSS as .sav."),
+    rb"[\0\x0a\x14\x1e\x28\x32]\0{3}.{3}\0.{3}\0[\0\x01]\0{3}[\x02-\x40]\0{3}[A-Za-z]": (
+        "a MATLAB file of version 4",
+        "Save it again with -v7.",
+    ),
     rb"CDF[\x01\x02\x05]": _NETCDF,
     rb"FCS[1-4]\.[0-9] {4}": ("a flow cytometry (FCS) file", "Export its events as CSV."),
     rb"ORC[^\0]{0,64}[\0-\x08]": ("an ORC file", "Convert it to Parquet, as by pandas.read_orc."),
