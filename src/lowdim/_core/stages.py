@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 
+from lowdim._core.forks import refuse_after_fork
 from lowdim._core.types import Progress, silent
 
 _TITLES = {
@@ -28,6 +29,9 @@ class Run:
     command: str = ""
     progress: Progress = silent
     seconds: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        refuse_after_fork()
 
     def advance(self, name: str, share: float | None) -> None:
         self.progress(_TITLES[name], share)

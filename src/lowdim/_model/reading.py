@@ -36,30 +36,50 @@ class Reading:
     sheet: str | int | None = None
     dialect: dict[str, Any] = field(default_factory=dict)
     """The options of `_DIALECT` that the user gave."""
+    carried: list[str] = field(default_factory=list)
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    pivot: list[str] | None = None
+    columns: list[str] = field(default_factory=list)
+    """The patterns of --columns, which may choose among the samples of a table on its side."""
 
     state: ClassVar[State] = {
         **dict.fromkeys(("id", "target"), SavedAs(str, optional=True)),
-        **dict.fromkeys(("na", "dropped"), SavedAs(list)),
-        "dialect": SavedAs(dict),
+        **dict.fromkeys(("na", "dropped", "carried", "columns"), SavedAs(list)),
+        **dict.fromkeys(("dialect", "levels"), SavedAs(dict)),
+        "pivot": SavedAs(list, optional=True),
     }
 
     @classmethod
     def of(cls, source: Any, table: Table, options: ReadOptions) -> Reading:
         dialect = {name: getattr(options, name) for name in _DIALECT}
+        dropped = [name for name, reason in table.ignored.items() if reason == DROPPED]
         return cls(
             id=table.id_name,
             target=table.target_name,
             transpose=options.transpose,
             na=list(options.na),
-            dropped=[name for name, reason in table.ignored.items() if reason == DROPPED],
+            dropped=list(dict.fromkeys([*dropped, *(options.drop if options.reshapes else ())])),
             without_id=options.id is not None and table.id_name is None,
             in_memory=not isinstance(source, str | PathLike) and table.source == "data",
             sheet=options.sheet,
             dialect={name: value for name, value in dialect.items() if value is not None},
+            carried=list(table.carried),
+            levels={name: list(scale) for name, scale in table.levels.items()},
+            pivot=None if options.pivot is None else list(options.pivot),
+            columns=list(options.columns) if options.transpose else [],
         )
 
     def expected(self, features: Sequence[str], categories: Sequence[str]) -> Expected:
-        return Expected(features, self.id, self.target, self.dropped, categories)
+        return Expected(
+            features,
+            self.id,
+            self.target,
+            self.dropped,
+            categories,
+            self.carried,
+            self.levels,
+            self.columns,
+        )
 
     def read_options(self, source: Any, given: Mapping[str, Any]) -> ReadOptions:
         """The options in `given` that are set, and the training table's for the others."""
@@ -71,6 +91,7 @@ class Reading:
             "id": "none" if self.without_id else None,
             "transpose": self.transpose and alike,
             "na": self.na,
+            "pivot": self.pivot,
         }
         return pick(ReadOptions, inherited | {k: v for k, v in given.items() if v is not None})
 

@@ -56,6 +56,7 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
         "pointSize": point_size(len(rows)),
         "id": table.id_name,
         "target": table.target_name,
+        "carried": table.carried,
         "clusters": (clusters := cluster_column(record)) and clusters.name,
         "leadingFeature": None,
         "sideColumns": side_columns,
@@ -85,7 +86,7 @@ def map_data(record: Record, packer: Packer) -> tuple[dict[str, Any], list[str]]
 
 
 def _side_columns(record: Record, cells: Excerpt, packer: Packer) -> list[dict[str, Any]]:
-    """The id, the target and the clusters, then the ignored columns while there is room."""
+    """The id, the target and the clusters, then the others while there is room, carried first."""
     table = record.table
     essential = (
         [side_column(table.other_columns[table.id_name], classes=True)] if table.id_name else []
@@ -93,7 +94,7 @@ def _side_columns(record: Record, cells: Excerpt, packer: Packer) -> list[dict[s
     essential += filter(None, [target_column(record), cluster_column(record)])
     packed = [_packed(column.take(cells.rows), packer) for column in essential]
     limit = packer.size + _SIDE_COLUMN_BYTES
-    for series in table.other_columns:
+    for series in sorted(table.other_columns, key=lambda one: one.name not in table.carried):
         if series.name not in (table.id_name, table.target_name) and packer.size < limit:
             packed.append(_packed(side_column(series.gather(cells.rows)), packer))
     return packed

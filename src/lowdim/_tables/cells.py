@@ -31,6 +31,10 @@ class Cells:
     odd_rows: Counter[str] = field(default_factory=Counter)
     """How many rows were skipped or filled, by the code of the note that will say so."""
     first_short_line: int | None = None
+    titles: list[str] = field(default_factory=list)
+    """Those that were skipped among the rows."""
+    beside: frozenset[str] = frozenset()
+    """Columns that describe the rows of a pivoted table, and are no features unless chosen."""
 
     @property
     def has_header(self) -> bool:

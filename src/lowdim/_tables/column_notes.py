@@ -2,16 +2,18 @@
 
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
-from lowdim._tables.evidence import ColumnEvidence
+from lowdim._tables.doubts import levels_cure
+from lowdim._tables.evidence import ColumnEvidence, Evidence
 from lowdim._tables.kinds import ColumnKind
 from lowdim._tables.names import quoted
 from lowdim._tables.roles import NOT_IN_MODEL
 
 CODE = "code with leading zeros"
+BESIDE = "describes the pivoted rows"
 
 
 def ignored_notes(
-    columns: dict[str, ColumnEvidence], ignored: dict[str, str], kinds: dict[str, ColumnKind]
+    evidence: Evidence, ignored: dict[str, str], kinds: dict[str, ColumnKind]
 ) -> list[Note]:
     wording = {
         "text": ("text-columns", "of text", "--encode"),
@@ -19,17 +21,19 @@ def ignored_notes(
         "id": ("id-columns", "of ids", "--id"),
         CODE: ("code-columns", "of codes with leading zeros", None),
         "empty": ("empty-columns", "with no values", None),
+        BESIDE: ("annotation-columns", "beside the pivoted ones", "--columns"),
         NOT_IN_MODEL: ("extra-columns", "that the model does not use", None),
     }
     notes = []
     for reason, (code, what, option) in wording.items():
         if names := [name for name in ignored if ignored[name] == reason]:
             message = f"Left out {plural(len(names), 'column')} {what}: {quoted(names)}."
-            notes.append(Note(code, message, option))
+            cure = levels_cure(evidence, names) if reason == "text" else None
+            notes.append(Note(code, f"{message} {cure}" if cure else message, option))
     if mixed := [name for name in ignored if ignored[name] == "text" and kinds[name] == "mixed"]:
         message = (
             f"{quoted(mixed)} held numbers among too many words to be read as numeric, such as "
-            f"{_words(columns, mixed)}. If those mean missing, name them with --na."
+            f"{_words(evidence.columns, mixed)}. If those mean missing, name them with --na."
         )
         notes.append(Note("mixed-columns", message, "--na"))
     return notes
@@ -43,6 +47,17 @@ def cell_notes(columns: dict[str, ColumnEvidence], names: list[str]) -> list[Not
             "flags: 12% is 12, and (12) is -12."
         )
         notes.append(Note("number-signs", message))
+    if censored := [name for name in names if columns[name].counts["censored"]]:
+        count = sum(columns[name].counts["censored"] for name in censored)
+        examples = quoted(
+            list(dict.fromkeys(columns[n].examples["censored"][0] for n in censored))[:3]
+        )
+        message = (
+            f"{plural(count, 'cell')} of {quoted(censored)} gave only a bound, such as {examples}. "
+            "Read one below a limit as half of it (as 0 if the limit is not given), and one above "
+            "a limit as the limit."
+        )
+        notes.append(Note("detection-limit", message, "--na"))
     if strays := [name for name in names if columns[name].counts["word"]]:
         count = sum(columns[name].counts["word"] for name in strays)
         message = (

@@ -20,10 +20,10 @@ from lowdim._tables.numbers import Readings
 Trait = Literal[
     "number", "word", "date word", "decorated", "only with .", "only with ,",
     "ambiguous", "ambiguous with comma", "ambiguous money", "same width", "padded", "truth",
-    "finite", "compact date", "day count", "second count",
-    "fraction with .", "fraction with ,", "huge", "not plain integer",
+    "censored", "unnamed date", "finite", "compact date", "compact month",
+    "day count", "second count", "fraction with .", "fraction with ,", "huge", "not plain integer",
 ]  # fmt: skip
-Example = Literal["word", "value", "unit", "width", "ambiguous"]
+Example = Literal["word", "value", "unit", "width", "ambiguous", "censored"]
 
 MAX_CLASSES = 20
 TOP_ROWS = 500
@@ -33,6 +33,7 @@ COMPARED_ROWS = 4_000_000
 _DATE_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:date|day|datetime|datum|fecha|timestamp)(?:$|[\W_]))|[a-z]Date"
 )
+_MONTH_NAME = re.compile(r"(?i)month|period|yyyymm|^ym$|^time$|monat|^mois$|^mes$")
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,15 @@ class ColumnEvidence:
     """Of the cells with each trait."""
     examples: dict[Example, list[Any]] = field(default_factory=dict)
     """The first few distinct ones."""
+    answers: Counter[str] = field(default_factory=Counter)
+    """Of the cells that hold each answer of --levels."""
 
     def merge(self, later: "ColumnEvidence") -> "ColumnEvidence":
         examples = self.examples | {
             key: list(dict.fromkeys(self.examples.get(key, []) + found))[: MAX_CLASSES + 1]
             for key, found in later.examples.items()
         }
-        return ColumnEvidence(self.counts + later.counts, examples)
+        return ColumnEvidence(self.counts + later.counts, examples, self.answers + later.answers)
 
     def count(self, trait: Trait, cells: Array | pl.Series) -> None:
         self.counts[trait] = int(cells.sum())
@@ -83,15 +86,26 @@ def gather(
     beside: Collection[str],
     compared: Collection[str] = (),
     first_row: int = 0,
+    answers: Collection[str] = (),
 ) -> Evidence:
     """The columns that may end up `beside` the features get a closer look than the others."""
     frame = cells.frame
     columns = {
         c.name: _examine(c, readings.get(c.name), c.name in beside, first_row) for c in frame
     }
+    for name in readings if answers else ():
+        keys = answer_keys(frame[name])
+        columns[name].answers.update(
+            dict(keys.filter(keys.is_in(list(answers))).alias("").value_counts().rows())
+        )
     floats = (column.to_numpy() for column in frame if readings and column.dtype.is_float())
     hashes = {name: [value_hashes(frame[name], first_row)] for name in compared}
     return Evidence(frame.height, columns, any((np.floor(x) < x).any() for x in floats), hashes)
+
+
+def answer_keys(column: pl.Series) -> pl.Series:
+    """As `spelling.answer_key` does for one cell."""
+    return column.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def value_hashes(column: pl.Series, first_row: int = 0) -> Array:
@@ -110,21 +124,33 @@ def _examine(
     else:
         _examine_text(found, column, readings, is_beside, first_row)
     may_be_date = _DATE_NAME.search(column.name)
-    if not (is_beside or may_be_date) or not (readings or column.dtype.is_numeric()):
+    may_be_month = may_be_date or _MONTH_NAME.search(column.name)
+    if not (is_beside or may_be_month) or not (readings or column.dtype.is_numeric()):
         return found
     values = readings.values(".") if readings else column.cast(pl.Float64).to_numpy()
     with_comma = readings.values(",") if readings else values
     found.count("fraction with .", np.floor(values) < values)
     found.count("fraction with ,", np.floor(with_comma) < with_comma)
     found.count("huge", np.abs(values) >= 2**53)
+    values = values[np.isfinite(readings.with_point if readings else values)]
+    found.counts["finite"] = len(values)
+    if may_be_month:
+        found.count("compact month", _are_months(values))
     if may_be_date:
-        values = values[np.isfinite(readings.with_point if readings else values)]
-        found.counts["finite"] = len(values)
         compact = (values >= 1800_01_01) & (values <= 2200_12_31) & (values % 10_000 <= 1231)
         found.count("compact date", compact)
         found.count("day count", (values >= 20_000) & (values <= 60_000))
         found.count("second count", values >= 3e8)
+    else:
+        days = _are_months(values // 100) & np.isin(values % 100, range(1, 32))
+        found.count("compact date" if may_be_month else "unnamed date", days | _are_months(values))
     return found
+
+
+def _are_months(values: Array) -> Array:
+    return np.asarray(
+        (values >= 1800_01) & (values <= 2200_12) & np.isin(values % 100, range(1, 13))
+    )
 
 
 def _examine_text(
@@ -142,6 +168,9 @@ def _examine_text(
     found.count("only with ,", no_point & is_number)
     if not readings.missing.all():
         found.examples["unit"] = [readings.unit]
+    if (censored := readings.censored & is_number).any():
+        found.count("censored", censored)
+        found.keep("censored", texts(censored))
     if is_word.any():
         found.keep("word", words := texts(is_word))
         found.count("date word", words.str.contains(spelling.DATE))

@@ -1,16 +1,28 @@
-"""Find the remarks that follow a table's last row, and the rows that may be its totals."""
+"""Find the aggregates and remarks below a table, and the last rows that may be its totals."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lowdim._core.notes import Note
-from lowdim._tables.layout import Layout, Row, describe_rows
+from lowdim._tables.layout import Layout
+from lowdim._tables.lines import Row, describe_rows
+from lowdim._tables.names import name_key
 from lowdim._tables.spelling import kind_of
 from lowdim._tables.totals import TOTAL_LABEL, possible_totals
 
 _REMARK = re.compile(
     r"(?i)#(?![0-9])|[*©]|(?:sources?|notes?|quelle|data from|last updated)\b|.*:$|\S+( \S+){7}"
+)
+_AGGREGATE = re.compile(
+    r"(?i)(?:world|global|overall|all(?: \w+)?|sub-?totals?|min(?:imum)?|max(?:imum)?|s\.?d\.?|n"
+    r"|count|variance|standard deviation|stdev|oecd|eu-?[0-9 ]*|european union)\W*"
+)
+_AGGREGATES_TITLE = re.compile(
+    r"(?i)(?:summary|aggregates|totals|averages|memo(?:randum)?|(?:regional|descriptive|summary) "
+    r"(?:summar|aggregat|averag|total|statistic)\w*|regions|statistics|[\w ]*(?:income|country"
+    r"|development|regional) group\w*)(?: items?)?\W*"
 )
 
 
@@ -35,11 +47,42 @@ def find_footer(rows: Sequence[Row], layout: Layout, width: int) -> Footer:
         filled[start].line - 1 in blank_lines or _is_remark(filled[start], layout, width)
     ):
         start += 1
-    totals, remarks = possible_totals(filled[:start]), filled[start:]
-    if not remarks:
-        return Footer(None, totals, [])
-    message = f"Skipped {describe_rows(remarks)} below the table: remarks, not data."
-    return Footer(remarks[0].line, totals, [Note("footer-rows", message)])
+    apart = _aggregates_start(filled[:start], blank_lines, layout)
+    aggregates, remarks = filled[apart:start], filled[start:]
+    notes = []
+    if aggregates:
+        message = (
+            f"Skipped {describe_rows(aggregates)} set apart below the table: totals or aggregates."
+        )
+        notes.append(Note("total-rows", message))
+    if remarks:
+        message = f"Skipped {describe_rows(remarks)} below the table: remarks, not data."
+        notes.append(Note("footer-rows", message))
+    line = filled[apart].line if notes else None
+    return Footer(line, possible_totals(filled[:apart]), notes)
+
+
+def _aggregates_start(rows: list[Row], blank_lines: set[int], layout: Layout) -> int:
+    """Where the last blocks of rows begin, if gaps set them apart and their names say why."""
+    starts = [n for n, row in enumerate(rows) if row.line - 1 in blank_lines or _is_title(row)]
+    start = len(rows)
+    if len(starts) > len(rows) / 2 + 1:
+        return start
+    for begin, end in reversed(list(pairwise([*starts, len(rows)]))):
+        names = [row.filled[0] for row in rows[begin:end]]
+        if 2 * begin < len(rows) or begin < 2 or any(map(layout.records.is_usual, names)):
+            break
+        named = sum(bool(TOTAL_LABEL.match(name) or _AGGREGATE.fullmatch(name)) for name in names)
+        # Only a title speaks for the blocks below it too.
+        if _is_title(rows[begin]) or (
+            end == start and (2 * named >= len(names) or "world" in map(name_key, names))
+        ):
+            start = begin
+    return start
+
+
+def _is_title(row: Row) -> bool:
+    return len(row.filled) == 1 and bool(_AGGREGATES_TITLE.fullmatch(row.filled[0]))
 
 
 def _may_be_remark(row: Row, layout: Layout, width: int) -> bool:

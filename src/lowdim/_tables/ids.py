@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lowdim._core.types import Array
+from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells
 from lowdim._tables.evidence import COMPARED_ROWS, TOP_ROWS, Evidence, value_hashes
 from lowdim._tables.kinds import ColumnKind
@@ -21,6 +22,7 @@ _COUNTER_NAME = re.compile(
 )
 _LABEL_NAME = re.compile(r"(?i)name|sample|subject|patient|barcode|country|gene")
 _COUNTER_ROWS = 100
+_FEWEST_DATES = 6
 
 
 def is_id_name(name: str) -> bool:
@@ -60,17 +62,43 @@ class IdFinder:
         first, texts = self.top.frame.columns[0], set(self.top.text_columns)
         for name, kind in kinds.items():
             is_text = name in texts and kind in ("text", "mixed", "code")
-            if is_text and (name == first or _LABEL_NAME.search(name)) and self.is_distinct(name):
+            is_placed = is_text and (name == first or _LABEL_NAME.search(name))
+            if is_placed and self.is_distinct(name, blanks=self._forgiven_blanks(name)):
                 return name
         return None
 
-    def is_distinct(self, name: str, share: float = 1) -> bool:
+    def label_reason(self, name: str) -> str:
+        blanks = self._forgiven_blanks(name)
+        but = f", except {plural(blanks, 'row')} without one" if blanks else ""
+        return f"it holds a different text in each row{but}"
+
+    def holds_numbers(self, name: str, kind: ColumnKind) -> bool:
+        """If only as codes or as dates such as 20240131."""
+        counts = self.evidence.columns[name].counts
+        is_spelled = self.top.frame[name].dtype.is_temporal() or counts["date word"]
+        return kind in ("number", "code") or (kind == "date" and not is_spelled)
+
+    def opens_with_dates(self, name: str) -> bool:
+        """Whether it is the first column, and all of it reads as yyyymm or yyyymmdd."""
+        counts = self.evidence.columns[name].counts
+        return (
+            counts["unnamed date"] == counts["finite"] >= _FEWEST_DATES
+            and name == self.top.frame.columns[0]
+        )
+
+    def _forgiven_blanks(self, name: str) -> int:
+        counts, rows = self.evidence.columns[name].counts, self.evidence.rows
+        blanks = rows - counts["number"] - counts["word"]
+        return blanks if blanks <= max(rows >= 5, rows / 10) else 0
+
+    def is_distinct(self, name: str, share: float = 1, blanks: int = 0) -> bool:
         """By the evidence if it has the column's hashes, else by the rows at hand."""
         self.compared.add(name)
         hashes, rows = self.evidence.hashes.get(name), self.evidence.rows
         if hashes is None:
             hashes, rows = [value_hashes(self.top.frame[name])], self.top.frame.height
-        return pl.Series(np.concatenate(hashes)).n_unique() >= share * min(rows, COMPARED_ROWS)
+        needed = share * min(rows, COMPARED_ROWS) - blanks
+        return pl.Series(np.concatenate(hashes)).n_unique() >= needed
 
     def _reason_if_distinct(self, name: str, kinds: dict[str, ColumnKind]) -> str | None:
         if is_id_name(name):
@@ -95,4 +123,4 @@ class IdFinder:
         return None
 
     def _first_numbers(self, name: str) -> Array:
-        return as_numbers(self.top.frame[[name]].head(TOP_ROWS))[0]
+        return as_numbers(self.top.frame[name].head(TOP_ROWS).to_frame())[0]

@@ -3,40 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from statistics import median_high
+
+import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells
+from lowdim._tables.header import full_header, names_the_index, plain_header, uncommented, wording
 from lowdim._tables.ids import names_rows
-from lowdim._tables.names import name_key, quoted
+from lowdim._tables.lines import Row, describe_rows
+from lowdim._tables.names import name_key, quoted, tidy
 from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.spelling import Kind, kind_of, missing_words
+from lowdim._tables.records import Records
+from lowdim._tables.spelling import YEAR, Kind
 
-_MAX_UNIT_ROWS = 3
-
-
-@dataclass(frozen=True)
-class Row:
-    cells: list[str]
-    line: int
-    """Where the row starts, counted from 1."""
-
-    @cached_property
-    def filled(self) -> list[str]:
-        return list(filter(None, map(str.strip, self.cells)))
-
-    @property
-    def extent(self) -> int:
-        """The position of the last cell that is not blank."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
-
-    @property
-    def is_comment(self) -> bool:
-        return bool(self.cells) and self.cells[0].lstrip().startswith(("#", "//"))
+_MAX_UNIT_ROWS = 4
+_YEARS = re.compile(rf"{YEAR}(?:\s*[-–/]\s*[0-9]{{2,4}})?")
 
 
 @dataclass(frozen=True)
@@ -46,19 +31,30 @@ class Layout:
     """Of the data."""
     numeric: list[int]
     """Positions of the columns that mostly hold numbers."""
+    records: Records
     notes: list[Note]
+    wording: list[str] = field(default_factory=list)
+    has_index: bool = False
+    """Whether the header marks the first column as the rows' names."""
+
+    def cells(self, frame: pl.DataFrame, unnamed: frozenset[str]) -> Cells:
+        """Rows from below the header, with what it says of their columns."""
+        pairs = zip(frame.columns, map(tidy, self.wording), strict=False)
+        descriptions = {name: text for name, text in pairs if text not in ("", name)}
+        row_names = frame.columns[0] if self.has_index else None
+        return Cells(frame, [], unnamed, row_names=row_names, descriptions=descriptions)
 
 
 class _Sample:
     """The first rows of a file that are not blank, with what the later ones say of the table."""
 
     def __init__(self, rows: Sequence[Row], options: ReadOptions) -> None:
-        missing = missing_words(options.na)
+        words = options.vocabulary
         self.rows = [row for row in rows if row.filled]
         if not self.rows:
             raise InputError("It is empty. Give a table with at least one row.")
         self.kinds: dict[int, list[Kind]] = {
-            row.line: [kind_of(cell, missing) for cell in row.cells] for row in self.rows
+            row.line: [words.kind(cell) for cell in row.cells] for row in self.rows
         }
         plain = [row for row in self.rows if not row.is_comment] or self.rows
         with_numbers = [row for row in plain if "number" in self.kinds[row.line]]
@@ -67,6 +63,7 @@ class _Sample:
         self.usual_filled = median_high(len(row.filled) for row in self.body)
         votes = Counter(pair for row in self.body for pair in enumerate(self.kinds[row.line]))
         self.numeric = [j for j in range(self.width) if votes[j, "number"] > votes[j, "word"]]
+        self.records = Records.of(self.body, self.numeric, self.width, words)
 
     def count(self, row: Row, kind: Kind) -> int:
         """Cells of this kind in the numeric columns."""
@@ -93,25 +90,69 @@ class _Sample:
 def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str]) -> Layout:
     """Locate the header and the first row of data. `known` are names that the header may hold."""
     sample = _Sample(rows, options)
-    header, notes = _choose_header(sample, options, known)
-    if header is None:
+    row, notes = _choose_header(sample, options, known)
+    if row is None:
         first = _first_row_without_header(sample)
-        names, titles = None, [row for row in sample.rows if row.line < first.line]
+        records = sample.records.among([], [first, *sample.after(first)])
+        notes = [*_title_notes(sample, first), *notes]
+        layout = Layout(None, first.line, sample.numeric, records, notes)
     else:
-        below = sample.after(header)
-        units = [] if options.transpose else _unit_rows(sample, below)
-        if len(units) == len(below):
-            raise InputError("It has a header but no rows. Give a table with at least one row.")
-        first = below[len(units)]
-        titles = [row for row in sample.rows if row.line < header.line]
-        names = _header_names(header, [*units, *titles[-1:]], sample.width)
-        if units:
-            message = f"Skipped {describe_rows(units)} below the header: units or labels, not data."
-            notes.append(Note("units-row", message, "--header"))
-    if titles:
-        message = f"Skipped {describe_rows(titles)} above the table."
-        notes.insert(0, Note("title-rows", message, "--header"))
-    return Layout(names, first.line, sample.numeric, notes)
+        layout = _layout_below(row, sample, options, [*known, *options.named_beside], notes)
+    # On its side, a table has rows of words: its columns of text.
+    return replace(layout, records=Records(options.vocabulary)) if options.transpose else layout
+
+
+def _layout_below(
+    row: Row, sample: _Sample, options: ReadOptions, known: list[str], notes: list[Note]
+) -> Layout:
+    below = sample.after(row)
+    units = [] if options.transpose else _unit_rows(sample, below)
+    if len(units) == len(below):
+        raise InputError("It has a header but no rows. Give a table with at least one row.")
+    above, data = _header_rows_above(sample, row), below[len(units) :]
+    block, header = [*above, row, *units], plain_header(row, above, sample.width)
+    if type(options.header) is not int and len(row.cells) >= sample.width and not row.is_comment:
+        alike = [other for other in block if len(other.cells) == len(row.cells)]
+        header = full_header(header, alike, sample.numeric, known)
+    names, index = header.names, data[0]
+    is_lone = sum(len(other.filled) == 1 for other in data[1:]) <= len(data) / 10
+    if has_index := len(data) > 1 and is_lone and _is_index_row(sample, index, block):
+        names, data = [*index.filled, *names[index.extent :]], data[1:]
+    skipped = [other for other in block if other.line > header.row.line]
+    if header.is_joined:
+        examples = quoted([names[j] for j in sample.numeric[:2]])
+        message = f"Joined the rows of the header into names such as {examples}."
+        notes = [*notes, Note("joined-header", message, "--header")]
+    elif skipped:
+        message = f"Skipped {describe_rows(skipped)} below the header: units or labels, not data."
+        notes = [*notes, Note("units-row", message, "--header")]
+    notes = [*_title_notes(sample, header.row), *notes]
+    records = sample.records.among(block, data)
+    texts = wording(header, skipped)
+    return Layout(names, data[0].line, sample.numeric, records, notes, texts, has_index)
+
+
+def _title_notes(sample: _Sample, first: Row) -> list[Note]:
+    if not (titles := [row for row in sample.rows if row.line < first.line]):
+        return []
+    return [Note("title-rows", f"Skipped {describe_rows(titles)} above the table.", "--header")]
+
+
+def _header_rows_above(sample: _Sample, header: Row) -> list[Row]:
+    """Those that touch it, and are more than a title."""
+    rows = [header]
+    for row in reversed([row for row in sample.rows if row.line < header.line]):
+        breaks = sum(cell.count("\n") for cell in row.cells)
+        touches = rows[0].line - row.line in (1, 1 + breaks)
+        if not touches or len(row.filled) < 2 or len(row.cells) != len(header.cells):
+            break
+        rows.insert(0, row)
+    return rows[:-1][-_MAX_UNIT_ROWS:]
+
+
+def _is_index_row(sample: _Sample, row: Row, block: list[Row]) -> bool:
+    is_record = sample.records.is_usual(row.at(0)) or "number" in sample.kinds[row.line]
+    return not is_record and names_the_index(row, block)
 
 
 def _choose_header(
@@ -160,7 +201,7 @@ def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
         words = sample.count(row, "word") if sample.numeric else len(row.filled)
         # A header that is one field short has its words one column to the left.
         short = len(row.cells) < sample.width and "number" not in sample.kinds[row.line]
-        fits = not row.is_comment or _uncommented(row.cells, sample.width) is not None
+        fits = not row.is_comment or uncommented(row.cells, sample.width) is not None
         lone = len(row.filled) == 1 and row.extent < sample.width
         return fits and (words > 0 or short) and 2 * len(row.filled) >= sample.usual_filled + lone
 
@@ -179,13 +220,6 @@ def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
         if corner and len(set(before.filled)) == len(before.filled) == len(best.filled) - 1:
             return before
     return best
-
-
-def _uncommented(cells: list[str], width: int) -> list[str] | None:
-    """The names in a header that is written as a comment, as NumPy does."""
-    if len(cells) == width + 1 and cells[0].strip() == "#":
-        return cells[1:]
-    return [re.sub(r"^#\s+(?=\S)", "", cells[0]), *cells[1:]] if len(cells) == width else None
 
 
 def _recurs(sample: _Sample, row: Row) -> bool:
@@ -219,7 +253,7 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
         only_words = words > 0 and not numbers and (words > 1 or unlabelled)
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
         like_units = only_words or unitless or (words > 1 and words > 2 * numbers)
-        if not like_units or _is_unmeasured(sample, row):
+        if (not like_units or _is_unmeasured(sample, row)) and not _holds_years(sample, row):
             break
         units.append(row)
     return units
@@ -232,21 +266,22 @@ def _is_unmeasured(sample: _Sample, row: Row) -> bool:
     stand_ins = {words[j].strip() for j in sample.numeric if j in words}
     if any(word.startswith(("<", ">", "≤", "≥")) for word in stand_ins):
         return True
+    name = labels[0] if labels else ""
+    is_heading = re.match(r"(?i)\W*(unit|einheit|ticker)", name) or sample.records.is_unusual(name)
+    return len(stand_ins) == 1 and bool(labels) and not is_heading
+
+
+def _holds_years(sample: _Sample, row: Row) -> bool:
+    """Whether it gives the year of each column's measurements, under no record's name."""
+    columns = [j for j in sample.numeric if row.at(j) and sample.kinds[row.line][j] != "missing"]
+    name = sample.records.name(row)
+    if len(columns) < 2 or not all(_YEARS.fullmatch(row.at(j)) for j in columns):
+        return False
+    later = [other for other in sample.body if other is not row]
+    usual = [j for j in columns if any(_YEARS.fullmatch(other.at(j)) for other in later[:20])]
+    is_nameless = not name or bool(re.match(r"(?i)\W*(year|period|jahr|ann[eé]e|a[nñ]o)", name))
     return (
-        len(stand_ins) == 1 and bool(labels) and not re.match(r"(?i)\W*(unit|einheit)", labels[0])
+        is_nameless
+        and len(usual) <= len(columns) / 2
+        and (len(columns) > 2 or bool(sample.records.labels))
     )
-
-
-def _header_names(header: Row, neighbours: list[Row], width: int) -> list[str]:
-    """The header's cells. Blank ones take the text of a cell that is merged with them."""
-    names = list((header.is_comment and _uncommented(header.cells, width)) or header.cells)
-    for row in neighbours:
-        if len(row.filled) > 1 and len(row.cells) == len(names) and row.line == header.line - 1:
-            names = [
-                name if name.strip() else cell for name, cell in zip(names, row.cells, strict=True)
-            ]
-    return names
-
-
-def describe_rows(rows: list[Row]) -> str:
-    return f"{plural(len(rows), 'row')} ({quoted([' '.join(row.filled) for row in rows], 2)})"

@@ -11,10 +11,11 @@ from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.table import Table
 from lowdim._core.types import Matrix
+from lowdim._tables.cells import spelled
 from lowdim._tables.limits import check_shape
 from lowdim._tables.names import NameIndex, default_names, free_name
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.roles import DROPPED, NOT_IN_MODEL, Expected, given_roles
+from lowdim._tables.roles import CARRIED, DROPPED, NOT_IN_MODEL, Expected, given_roles
 
 _MAX_MOVED_COLUMNS = 1000
 
@@ -89,7 +90,7 @@ def transpose_matrix(table: Table) -> Table:
 
 def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) -> Table:
     """Move the columns that have another role out of the matrix."""
-    if options.id is None and options.target is None and not options.drop and expected is None:
+    if not (options.named_beside or options.columns or expected):
         return table
     names = [*table.features, *table.other_columns.columns]
     has_header = table.features != default_names(len(table.features))
@@ -99,21 +100,30 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         expected,
         has_header=has_header,
     )
+    unchosen = (name for name in table.features if given.chosen and name not in given.chosen)
     dropped = dict.fromkeys(given.dropped, DROPPED)
     id_name = given.id_name or (table.id_name if given.detect_id else None)
     target = given.target_name or table.target_name
     id_name, target = (None if name in dropped else name for name in (id_name, target))
+    codes = [] if expected else [name for name in given.categories if name not in dropped]
+    carried = [name for name in given.carried if name not in (id_name, target)]
+    beside = dict.fromkeys(set(carried) - given.insisted, CARRIED) | dict.fromkeys(codes, "text")
+    dropped = dict.fromkeys(unchosen, DROPPED) | dropped | beside
     aside = {id_name, target, *dropped}
+    named = {id_name, target, *given.dropped, *beside}
     features = list(given.features or (name for name in table.features if name not in aside))
     kept = set(features)
     leaving = [name for name in table.features if name not in kept]
     # Extra columns stay available for colouring, unless there are thousands of them.
-    moved = leaving if len(leaving) <= _MAX_MOVED_COLUMNS else [n for n in leaving if n in aside]
+    moved = leaving if len(leaving) <= _MAX_MOVED_COLUMNS else [n for n in leaving if n in named]
+    moved = [*moved, *(name for name in carried if name in kept)]
     position = {name: index for index, name in enumerate(table.features)}
     if stranded := [name for name in features if name not in position]:
         raise InputError(f"The model needs {stranded[0]!r} in the matrix, not beside it.")
     columns = (pl.Series(name, dense(table.X[:, [position[name]]]).ravel()) for name in moved)
-    others = pl.DataFrame([*table.other_columns, *columns])
+    others = pl.DataFrame(
+        [spelled(c) if c.name in codes else c for c in (*table.other_columns, *columns)]
+    )
     reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
     unchanged = features == table.features
     return replace(
@@ -123,7 +133,12 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         other_columns=others,
         id_name=id_name,
         target_name=target,
-        ignored={n: reasons.get(n, "label") for n in others.columns if n not in (id_name, target)},
+        ignored={
+            n: reasons.get(n, "label")
+            for n in others.columns
+            if n not in {id_name, target} and n not in kept
+        },
+        carried=tuple(carried),
         notes=[*table.notes, *given.notes],
         image_shape=table.image_shape if unchanged else None,
     )

@@ -29,6 +29,8 @@ class Readings:
     missing: Array
     decorated: Array
     """Numbers that carried a currency sign, a percent sign, brackets, a unit or a flag."""
+    censored: Array
+    """Numbers that stand in for a bound, such as <0.5."""
     unit: str = ""
 
     @property
@@ -87,22 +89,23 @@ def _without_unit(
     """Read "12 kg" as 12, if every cell of the column has that `unit`, or else the first cell's."""
     if found.is_number.any() or found.missing.all():
         return found
-    first = re.fullmatch(spelling.WITH_UNIT, column[int(found.missing.argmin())].strip())
+    cell = column[int(found.missing.argmin())].strip()[: spelling.LONGEST_NUMBER]
+    first = re.fullmatch(spelling.WITH_UNIT, cell)
     if not (unit := first[1] if first and unit is None else unit):
         return found
     cells = column.str.strip_chars().alias("cell")
     if not cells.filter(~found.missing).str.ends_with(unit).all():
         return found
-    with_point, with_comma, missing, _ = _read_cells(cells.str.strip_suffix(unit), na)
-    stripped = Readings(with_point, with_comma, missing, decorated=~missing, unit=unit)
+    with_point, with_comma, missing, _, censored = _read_cells(cells.str.strip_suffix(unit), na)
+    stripped = Readings(with_point, with_comma, missing, ~missing, censored, unit)
     return found if stripped.is_word.any() else stripped
 
 
-def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Array, Array]:
+def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Array, Array, Array]:
     with_point = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
     with_comma = np.where(_contains(cells, r"\."), np.nan, with_point)
     missing = cells.is_null().to_numpy(writable=True)
-    decorated = np.zeros(len(cells), dtype=bool)
+    decorated, censored = np.zeros((2, len(cells)), dtype=bool)
     unusual = np.isnan(with_point) | _contains(cells, f"^{spelling.POINT_OR_THOUSANDS}$")
     rows = np.flatnonzero(unusual & ~missing)
     if rows.size:
@@ -110,7 +113,8 @@ def _read_cells(cells: pl.Series, na: Sequence[str]) -> tuple[Array, Array, Arra
         parsed = odd.join(_parse(odd.unique(), na), on="cell", how="left", maintain_order="left")
         with_point[rows], with_comma[rows] = parsed["point"], parsed["comma"]
         missing[rows], decorated[rows] = parsed["missing"], parsed["decorated"]
-    return with_point, with_comma, missing, decorated
+        censored[rows] = parsed["censored"]
+    return with_point, with_comma, missing, decorated, censored
 
 
 def _contains(cells: pl.Series, pattern: str) -> Array:
@@ -121,19 +125,24 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
     text, bare, digits = pl.col("text"), pl.col("bare"), pl.col("digits")
     # Spreadsheets keep a value as text by writing '12 or ="12".
     lowered = pl.col("cell").str.to_lowercase().str.replace(r"""^'|^="(.*)"$""", "${1}")
-    unflagged = text.str.replace(spelling.FLAG, "")
+    unflagged = text.str.replace(spelling.FLAG, "").str.replace(spelling.BOUND, "")
     missing = pl.any_horizontal(
         text.is_in(list(spelling.missing_words(na))), unflagged == pl.lit(":")
     )
     sign = pl.when(bare.str.contains(r"^[-(]|-$")).then(-1.0).otherwise(1.0)
+    undetected, is_bound = text.is_in(list(spelling.UNDETECTED)), text.str.contains(spelling.BOUND)
+    # Half the limit of detection is the customary stand-in. Half of a negative one would exceed it.
+    share = pl.when(text.str.contains("^[<≤]") & (sign > 0)).then(0.5).otherwise(1.0)
 
     def reading(pattern: str, plain: pl.Expr) -> pl.Expr:
         number = plain.str.replace("d", "e").cast(pl.Float64, strict=False)
         return (
             pl.when(missing)
             .then(None)
+            .when(undetected)
+            .then(0.0)
             .when(digits.str.contains(f"^(?:{pattern}|inf|infinity)$"))
-            .then(sign * number)
+            .then(sign * share * number)
             .otherwise(text.replace_strict(spelling.TRUTH, default=None, return_dtype=pl.Float64))
         )
 
@@ -151,6 +160,7 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
                 spelling.WITH_COMMA, digits.str.replace_all(r"[.\s'’]", "").str.replace(",", ".")
             ),
             missing=missing,
-            decorated=(bare != text) | bare.str.starts_with("("),
+            decorated=((bare != text) & ~is_bound) | bare.str.starts_with("("),
+            censored=is_bound | undetected,
         )
     )

@@ -1,11 +1,13 @@
 """What the user says about how to read a table. None leaves the choice to lowdim."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
 from lowdim._core.errors import InputError
+from lowdim._tables.spelling import Vocabulary, answer_key, missing_words
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,11 @@ class ReadOptions:
     seed: int = 42
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "drop", _as_texts(self.drop))
-        object.__setattr__(self, "na", _as_texts(self.na))
+        for option in ("drop", "na", "columns", "carry", "category"):
+            object.__setattr__(self, option, _as_texts(getattr(self, option)))
+        object.__setattr__(self, "levels", _as_scales(self.levels))
+        if self.pivot is not None:
+            object.__setattr__(self, "pivot", _as_pair(self.pivot))
         for role, name in (("target", self.target), ("id", self.id)):
             if not isinstance(name, str | Number | None):
                 raise InputError(
@@ -55,6 +60,59 @@ class ReadOptions:
             raise InputError(
                 f"header must be True, False or a line number from 1, not {self.header!r}."
             )
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        answers = frozenset(answer_key(answer) for scale in self.levels for answer in scale)
+        return Vocabulary(missing_words(self.na), answers)
+
+    @property
+    def named_beside(self) -> list[str]:
+        """The columns that were given a role other than feature, as the user spelled them."""
+        roles = (self.id, self.target, *self.drop, *self.carry, *self.category)
+        return [str(name) for name in roles if name is not None]
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether a row of the table draws on rows from all over the input."""
+        return self.transpose or self.pivot is not None
+
+
+def _split(text: str) -> tuple[str, ...]:
+    """At commas outside double quotes."""
+    return tuple(
+        part.strip()
+        for part in next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    )
+
+
+def _as_pair(names: Any) -> tuple[str, ...]:
+    pair = _split(names) if isinstance(names, str) else _as_texts(names)
+    if len(pair) != 2 or pair[0] == pair[1] or not all(pair):
+        raise InputError(
+            "--pivot takes two columns, as in variable,value: the one that names the features, "
+            f"and the one with their values. It was given {names!r}."
+        )
+    return pair
+
+
+def _as_scales(levels: Any) -> tuple[tuple[str, ...], ...]:
+    given = (
+        [levels]
+        if isinstance(levels, str | int | float)
+        else list(() if levels is None else levels)
+    )
+    if given and not any(isinstance(one, list | tuple) or "," in str(one) for one in given):
+        given = [given]
+    scales = tuple(_split(one) if isinstance(one, str) else _as_texts(one) for one in given)
+    for scale in scales:
+        keys = {answer_key(answer) for answer in scale} - {""}
+        if len(keys) < max(2, len(scale)):
+            raise InputError(
+                "--levels takes two or more different answers in rising order, as in "
+                f"'Never,Sometimes,Often'. It was given {','.join(scale)!r}."
+            )
+    return scales
 
 
 def _as_texts(values: Any) -> tuple[str, ...]:

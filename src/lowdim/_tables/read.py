@@ -6,21 +6,26 @@ from typing import Any
 import numpy as np
 
 from lowdim._blocks.runner import ThreadRunner
+from lowdim._core.errors import InputError
+from lowdim._core.forks import refuse_after_fork
 from lowdim._core.notes import Note
 from lowdim._core.sampling import lowest, sampling_keys
 from lowdim._core.table import Table
 from lowdim._core.types import Array, silent
 from lowdim._tables import sources
+from lowdim._tables.cells import Cells
 from lowdim._tables.gaps import spread_rows, with_value_notes
 from lowdim._tables.labels import load_labels
-from lowdim._tables.matrices import transpose_matrix, with_column
+from lowdim._tables.matrices import with_column
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.pieces.partitions import Partitions, estimate_bytes, open_partitions
 from lowdim._tables.pieces.passes import first_pass
+from lowdim._tables.pivot import pivot_cells
 from lowdim._tables.recipe import Recipe
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import stack
-from lowdim._tables.transpose import transpose_cells
+from lowdim._tables.rows import Content, stack
+from lowdim._tables.transpose import transposed
+from lowdim._tables.vectors import spread_vectors
 
 _SAMPLE_IN_PIECES_BYTES = 2**28
 
@@ -34,6 +39,7 @@ def read_table(source: Any, options: ReadOptions, expected: Expected | None = No
     like. Its id and target take their roles if the table has them. Other columns are ignored, and
     stay in `other_columns`. Columns without names are matched by position.
     """
+    refuse_after_fork()
     if options.sample is None:
         return _read_all(source, options, expected)
     is_large = estimate_bytes(source) > _SAMPLE_IN_PIECES_BYTES
@@ -46,10 +52,7 @@ def _read_all(source: Any, options: ReadOptions, expected: Expected | None) -> T
     with sources.naming(source):
         content = sources.load(source, options, expected or Expected())
         sources.require_rows(content)
-        if options.transpose and isinstance(content, Table):
-            content = transpose_matrix(content)
-        elif options.transpose and not isinstance(content, Table):
-            content = transpose_cells(content, options)
+        content, options = _reshaped(content, options, expected or Expected())
         recipe = Recipe(options, expected)
         evidence, readings = recipe.examine(content)
         table, infinite = recipe.revised(content, evidence).table_of(content, readings, order="c")
@@ -59,6 +62,17 @@ def _read_all(source: Any, options: ReadOptions, expected: Expected | None) -> T
         labels, role, note = load_labels(options, evidence.rows, lambda: ids)
         table = replace(with_column(table, labels, role), notes=[*table.notes, note])
     return replace(table, source=sources.source_name(source))
+
+
+def _reshaped(
+    content: Content, options: ReadOptions, known: Expected
+) -> tuple[Content, ReadOptions]:
+    content = spread_vectors(content, options, known)
+    if options.pivot is not None and isinstance(content, Cells):
+        content = pivot_cells(content, options, known)
+    elif options.pivot is not None and not known.features:
+        raise InputError("--pivot needs a table with named columns, not a matrix.")
+    return transposed(content, options, known) if options.transpose else (content, options)
 
 
 def _sample(rows: Table | Partitions, count: int, seed: int) -> Table:

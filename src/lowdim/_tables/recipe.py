@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass, field, replace
 
+import polars as pl
+
 from lowdim._core.table import Table
+from lowdim._tables.build import Order, build_table
 from lowdim._tables.cells import Cells
 from lowdim._tables.evidence import Evidence, gather
 from lowdim._tables.gaps import blank_gaps
 from lowdim._tables.matrices import assign_roles, with_categories
 from lowdim._tables.numbers import Readings, read_text_columns
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.plan import Order, Plan, build_table, make_plan, possibly_beside
+from lowdim._tables.plan import Plan, make_plan, possibly_beside
 from lowdim._tables.roles import Expected, GivenRoles, given_roles
 from lowdim._tables.rows import Content
+from lowdim._tables.spelling import answer_key
+from lowdim._tables.vectors import spread_vectors
 
 
 @dataclass(frozen=True)
@@ -23,13 +28,18 @@ class Recipe:
     units: dict[str, str] = field(default_factory=dict)
     """What to strip from the cells of a column of text. Any other column's own cells decide."""
 
+    def widened(self, content: Content) -> Content:
+        return spread_vectors(content, self.options, self.expected or Expected())
+
     def examine(self, content: Content, first_row: int = 0) -> tuple[Evidence, dict[str, Readings]]:
         if isinstance(content, Table):
             return Evidence(content.X.shape[0]), {}
         readings = read_text_columns(content.frame, self.options.na, self.units)
         beside = possibly_beside(content, self._given(content))
         compared = self.plan.compared if self.plan else ()
-        return gather(content, readings, beside, compared, first_row), readings
+        scales = [*self.options.levels, *(self.expected or Expected()).levels.values()]
+        answers = {answer_key(answer) for scale in scales for answer in scale}
+        return gather(content, readings, beside, compared, first_row, answers), readings
 
     def revised(self, top: Content, evidence: Evidence, *, guess: bool = False) -> "Recipe":
         """The recipe that the `evidence` calls for. `top` is the first of its rows, or all."""
@@ -52,7 +62,7 @@ class Recipe:
             table = assign_roles(content, self.options, self.expected)
         else:
             assert self.plan is not None
-            numeric = content.frame[list(self.plan.marks)]
+            numeric = pl.DataFrame([content.frame[name] for name in self.plan.marks])
             readings = readings or read_text_columns(numeric, self.options.na, self.units)
             table = build_table(content.frame, readings, self.plan, order)
         return blank_gaps(with_categories(table, self.expected), self.options.na)

@@ -1,14 +1,16 @@
 """Which columns the user, or a saved model, has given a role."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.names import NameIndex, quoted
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.patterns import Columns
 
 DROPPED = "dropped on request"
+CARRIED = "copied to the output"
 NOT_IN_MODEL = "not in the model"
 
 
@@ -22,6 +24,15 @@ class Expected:
     dropped: Sequence[str] = ()
     categories: Sequence[str] = ()
     """Read as text, whatever they hold."""
+    carried: Sequence[str] = ()
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    columns: Sequence[str] = ()
+    """The patterns that chose among the file's columns before it was transposed."""
+
+    @property
+    def as_text(self) -> list[str]:
+        """The columns whose spelling matters."""
+        return [*self.categories, *self.carried, *self.levels]
 
 
 @dataclass(frozen=True)
@@ -36,39 +47,60 @@ class GivenRoles:
     """With the model's name for each."""
     categories: Sequence[str] = ()
     notes: list[Note] = field(default_factory=list)
+    carried: Sequence[str] = ()
+    chosen: frozenset[str] | None = None
+    """By --columns."""
+    insisted: frozenset[str] = frozenset()
+    """Chosen by their full names, which overrides a guess that they are ids, dates or codes."""
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The model's."""
 
 
 def given_roles(
     names: Sequence[str], options: ReadOptions, expected: Expected | None, *, has_header: bool
 ) -> GivenRoles:
-    index = NameIndex(names)
+    index = Columns(names)
     no_id = str(options.id).lower() == "none" and options.id is not None
     id_name = target = None
     if options.id is not None:
         id_name = index.get(options.id) if no_id else index.require(options.id, "--id")
     if options.target is not None:
         target = index.require(options.target, "--target")
-    dropped = [name for wanted in options.drop for name in _dropped(index, wanted)]
-    if target is not None and target in (id_name, *dropped):
+    dropped = index.required(options.drop, "--drop")
+    carried = index.required(options.carry, "--carry")
+    categories = index.required(options.category, "--category")
+    if target is not None and target in (
+        id_name,
+        *filter(None, map(index.get, _parts(options.drop))),
+    ):
         raise InputError(f"{target!r} is the target, so it cannot be the id or be dropped too.")
+    dropped = [name for name in dropped if name != target]
     detect_id = options.id is None
     if expected is None:
-        return GivenRoles(id_name, target, dropped, detect_id)
-    free = [name for name in names if name not in {id_name, target, *dropped}]
+        chosen = frozenset(index.required(options.columns, "--columns")) or None
+        insisted = frozenset(filter(None, map(index.get, _parts(options.columns))))
+        return GivenRoles(
+            id_name, target, dropped, detect_id, None, categories, [], carried, chosen, insisted
+        )
+    taken = {id_name, target, *dropped}
+    free = [name for name in names if name not in taken]
     features, notes = _match_features(index, free, expected.features, has_header)
     spare = NameIndex(list(set(free) - set(features)))
     id_name = spare.get(expected.id_name) if detect_id else id_name
     target = target or spare.get(expected.target_name)
-    dropped += [name for wanted in expected.dropped if (name := spare.get(wanted))]
-    categories = [name for wanted in expected.categories if (name := index.get(wanted))]
+    dropped += filter(None, map(spare.get, expected.dropped))
+    categories += filter(None, map(index.get, expected.categories))
+    carried = list(dict.fromkeys([*filter(None, map(index.get, expected.carried)), *carried]))
     named = dict(zip(features, expected.features, strict=True))
-    return GivenRoles(id_name, target, dropped, detect_id and not id_name, named, categories, notes)
+    levels = {n: scale for w, scale in expected.levels.items() if (n := index.get(w))}
+    detect_id = detect_id and not id_name
+    return GivenRoles(
+        id_name, target, dropped, detect_id, named, categories, notes, carried, levels=levels
+    )
 
 
-def _dropped(index: NameIndex, wanted: str) -> list[str]:
-    """One name, or several with commas between them."""
-    parts = [wanted] if index.get(wanted) else wanted.split(",")
-    return [index.require(part, "--drop") for part in parts]
+def _parts(patterns: Sequence[str]) -> list[str]:
+    return [part for pattern in patterns for part in (pattern, *pattern.split(","))]
 
 
 def _match_features(

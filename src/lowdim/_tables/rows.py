@@ -1,4 +1,4 @@
-"""Drop the rows that are not data, and join runs of rows."""
+"""Join runs of rows."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,58 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lowdim._core.notes import Note
 from lowdim._core.table import Table
-from lowdim._core.types import Array
-from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells, common_types
 
 Content = Cells | Table
 """What a reader gives: named columns, or a matrix."""
-
-
-def drop_filler_rows(cells: Cells, header: Sequence[str] | None) -> Cells:
-    """Drop blank rows, and the copies of the header that joining files or pages leaves."""
-    frame = cells.frame
-    blank = _rows_like(frame, [""] * frame.width)
-    repeated = _rows_like(frame, header) if header and frame.width > 1 else np.zeros_like(blank)
-    if not (filler := blank | repeated).any():
-        return cells
-    counts = Counter({"blank-rows": int(blank.sum()), "repeated-header": int(repeated.sum())})
-    return replace(cells, frame=frame.filter(~filler), odd_rows=cells.odd_rows + counts)
-
-
-def odd_row_notes(cells: Cells) -> list[Note]:
-    wording = {
-        "short-rows": (
-            "row",
-            f"Found {{}} with too few fields (first at line {cells.first_short_line or 0:,}), and "
-            "read the last cells as missing.",
-        ),
-        "comment-rows": ("comment", "Skipped {} among the rows."),
-        "blank-rows": ("blank row", "Skipped {} among the data."),
-        "repeated-header": ("repeated header", "Skipped {} among the data."),
-    }
-    return [
-        Note(code, sentence.format(plural(cells.odd_rows[code], noun)))
-        for code, (noun, sentence) in wording.items()
-        if cells.odd_rows[code]
-    ]
-
-
-def _rows_like(frame: pl.DataFrame, cells: Sequence[str]) -> Array:
-    matches = np.ones(frame.height, dtype=bool)
-    for column, cell in zip(frame, cells, strict=False):
-        if column.dtype == pl.String:
-            matches &= (column.fill_null("").str.strip_chars() == cell.strip()).to_numpy()
-        elif cell.strip():
-            number = pl.Series([cell]).cast(pl.Float64, strict=False)
-            matches &= (column.cast(pl.Float64) == number).fill_null(False).to_numpy()
-        else:
-            matches &= column.is_null().to_numpy()
-        if not matches.any():
-            break
-    return matches
 
 
 def stack(tables: Sequence[Table]) -> Table:
@@ -90,6 +43,10 @@ def join(contents: list[Any]) -> Content:
         first,
         frame=pl.concat([part.cast(types).frame for part in parts]),
         notes=[next(n for n in notes if n.code == c) for c in dict.fromkeys(n.code for n in notes)],
+        categories=frozenset().union(*(part.categories for part in parts)),
+        descriptions={name: text for part in parts for name, text in part.descriptions.items()},
+        clashes={name: text for part in parts[::-1] for name, text in part.clashes.items()},
+        titles=[title for part in parts for title in part.titles],
         odd_rows=sum((part.odd_rows for part in parts), Counter[str]()),
         first_short_line=next(filter(None, (part.first_short_line for part in parts)), None),
     )

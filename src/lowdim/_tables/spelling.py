@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -31,8 +32,19 @@ WITH_COMMA = (
 )
 # 1.234 is a little over one with a decimal point, and over a thousand with a decimal comma.
 POINT_OR_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
-WITH_UNIT = r"-?[0-9][0-9.,]*(\s[^\s0-9]{1,6}[23]?|°[CF]?|[kcm]?[mg]|ml)"
+# A laboratory's result below the limit of detection or above the range, and words for the first.
+BOUND = r"^(?:[<>]=?|[≤≥])\s*"
+UNDETECTED = frozenset(
+    {"bdl", "b.d.l.", "blq", "bloq", "blod"}
+    | {
+        f"{sign}{limit}"
+        for sign in ("<", "< ")
+        for limit in ("lod", "loq", "lloq", "dl", "mdl", "rl", "lor", "ld")
+    }
+)
+WITH_UNIT = r"[-<>]?[0-9][0-9.,]*(\s[^\s0-9]{1,6}[23]?|°[CF]?|[kcm]?[mg]|ml)"
 
+YEAR = r"(?:18|19|20)[0-9]{2}"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"[0-9]{1,2}[:.][0-9]{2}(?:[:.][0-9]{2}(?:\.[0-9]+)?)?\s*(?:[ap]m|z|utc|[-+][0-9:]+)?"
 DATE = (
@@ -46,6 +58,9 @@ _NUMBER = re.compile(
     rf"[-)]?\s*{SIGN}?\)?(?:{FLAG})?"
 )
 
+# Matching a longer text against these patterns would take quadratic time in `re`.
+LONGEST_NUMBER = 400
+
 Kind = Literal["blank", "missing", "number", "word"]
 
 
@@ -53,12 +68,32 @@ def missing_words(extra: Sequence[str]) -> frozenset[str]:
     return MISSING | {word.strip().lower() for word in extra}
 
 
-@lru_cache(maxsize=2**16)
 def kind_of(cell: str, missing: frozenset[str] = MISSING) -> Kind:
     """A quick look at one cell, for finding a table's layout from its first and last rows."""
-    text = cell.strip().lower()
-    if not text:
+    return "word" if len(cell := cell.strip()) > LONGEST_NUMBER else _kind_of(cell, missing)
+
+
+@lru_cache(maxsize=2**16)
+def _kind_of(cell: str, missing: frozenset[str]) -> Kind:
+    if not (text := cell.lower()):
         return "blank"
     if text in missing or text.startswith(": "):
         return "missing"
     return "number" if text in TRUTH or _NUMBER.fullmatch(text) else "word"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words that mean missing, and the answers that stand for numbers, in lower case."""
+
+    missing: frozenset[str] = MISSING
+    answers: frozenset[str] = frozenset()
+
+    def kind(self, cell: str) -> Kind:
+        if self.answers and answer_key(cell) in self.answers:
+            return "number"
+        return kind_of(cell, self.missing)
+
+
+def answer_key(answer: str) -> str:
+    return " ".join(answer.lower().split())

@@ -9,7 +9,7 @@ import polars as pl
 
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._tables.layout import Row, describe_rows
+from lowdim._tables.lines import Row, describe_rows
 from lowdim._tables.numbers import as_numbers
 from lowdim._tables.spelling import kind_of
 

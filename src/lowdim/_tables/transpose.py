@@ -1,26 +1,58 @@
 """Swap the rows and columns of a table whose features were saved as rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._tables.cells import Cells
+from lowdim._core.table import Table
+from lowdim._tables.annotations import annotation_notes
+from lowdim._tables.cells import Cells, spelled
 from lowdim._tables.evidence import gather
 from lowdim._tables.ids import IdFinder
 from lowdim._tables.kinds import column_kinds
 from lowdim._tables.limits import check_width
-from lowdim._tables.names import free_name, name_columns, quoted
-from lowdim._tables.numbers import read_text_columns
+from lowdim._tables.matrices import transpose_matrix
+from lowdim._tables.names import default_names, free_name, name_columns, quoted
+from lowdim._tables.numbers import as_numbers, read_text_columns
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.patterns import Columns
+from lowdim._tables.roles import Expected
+from lowdim._tables.rows import Content
+
+_SIZE_CELLS = 200_000
 
 
-def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
+def transposed(
+    content: Content, options: ReadOptions, known: Expected
+) -> tuple[Content, ReadOptions]:
+    """Also the options, less the --columns and --drop that were spent on the file's own columns."""
+    if isinstance(content, Table):
+        return _transpose_matrix(content, options, known)
+    return _transpose_cells(content, options, known)
+
+
+def _transpose_matrix(
+    table: Table, options: ReadOptions, known: Expected
+) -> tuple[Table, ReadOptions]:
+    ids = None if table.ids is None else [str(name) for name in table.ids]
+    names = ids or default_names(table.X.shape[0])
+    kept, options = _choose(table.features, table.features, names, options, known)
+    if kept != table.features:
+        position = {name: n for n, name in enumerate(table.features)}
+        table = replace(table, X=table.X[:, [position[name] for name in kept]], features=kept)
+    return transpose_matrix(table), options
+
+
+def _transpose_cells(
+    cells: Cells, options: ReadOptions, known: Expected
+) -> tuple[Cells, ReadOptions]:
     """The first column of names becomes the header, and the header becomes the ids."""
-    frame = cells.frame
+    frame, first = cells.frame, cells.frame.columns[0]
     check_width(frame.height)
-    first = frame.columns[0]
     evidence = gather(cells, read_text_columns(frame, options.na, {}), [first])
     kinds = column_kinds(cells, evidence)
     labels = [name for name, kind in kinds.items() if kind in ("text", "date", "code")]
@@ -33,18 +65,85 @@ def transpose_cells(cells: Cells, options: ReadOptions) -> Cells:
     if cells.row_names is not None:
         labels = list(dict.fromkeys([cells.row_names, *labels]))
     skipped = {*labels, *(name for name in cells.unnamed if kinds[name] == "empty")}
-    body = pl.DataFrame([column for column in frame if column.name not in skipped])
-    if not body.width:
-        raise InputError("It has no column of numbers to transpose. Check --sep and --header.")
-    header = frame[labels[0]].cast(pl.String).fill_null("") if labels else [""] * frame.height
+    numbers = [name for name in frame.columns if name not in skipped]
+    dropped = set(_dropped(Columns(frame.columns), options.drop, known))
+    left = [name for name in labels if name not in dropped] or labels[:1]
+    header = frame[left[0]].cast(pl.String).fill_null("") if left else [""] * frame.height
     names, unnamed, notes = name_columns(list(header))
-    common = pl.String if pl.String in body.dtypes else pl.Float64
-    turned = body.cast(common).transpose(column_names=names)
+    kept, spent = _choose(frame.columns, numbers, names, options, known)
+    body = pl.DataFrame([frame[name] for name in kept])
+    is_text = pl.String in body.dtypes
+    same = pl.DataFrame([spelled(one) if is_text else one.cast(pl.Float64) for one in body])
+    turned = same.transpose(column_names=names)
     row_names = free_name("id", names) if cells.has_header else None
     if row_names is not None:
-        turned = turned.insert_column(0, pl.Series(row_names, body.columns))
-    if labels[1:]:
-        message = f"Left out {quoted(labels[1:])} before transposing: they describe the features."
+        turned = turned.insert_column(0, pl.Series(row_names, kept))
+    if left[1:]:
+        message = f"Left out {quoted(left[1:])} before transposing: they describe the features."
         notes.append(Note("annotation-columns", message))
-    notes = [*cells.notes, *notes]
-    return replace(cells, frame=turned, notes=notes, unnamed=unnamed, row_names=row_names)
+    if cells.has_header and spent.columns == options.columns:
+        last_text = max(map(frame.columns.index, labels), default=0)
+        early = frame.columns[:last_text] if 2 * last_text < frame.width else []
+        notes += annotation_notes(_sizes(body), early)
+    return replace(
+        cells, frame=turned, notes=[*cells.notes, *notes], unnamed=unnamed, row_names=row_names,
+        categories=frozenset(), descriptions={}, clashes={},
+    ), spent  # fmt: skip
+
+
+def _choose(
+    own: Sequence[str],
+    numbers: list[str],
+    results: list[str],
+    options: ReadOptions,
+    known: Expected,
+) -> tuple[list[str], ReadOptions]:
+    """Which of the `numbers` among the file's `own` columns become rows, and the options left."""
+    before, after = Columns(own), Columns(results)
+    drop = [
+        part
+        for one in options.drop
+        for part in ([one] if before.matching(one) or after.matching(one) else one.split(","))
+    ]
+    # In a square table a name is both. To --drop, it has always meant the column that results.
+    early_drop = [one for one in drop if before.matching(one) and not after.get(one)]
+    samples = Columns(numbers)
+    early = [one for one in (*options.columns, *known.columns) if samples.matching(one)]
+    chosen = {name for one in early for name in samples.matching(one)} or set(numbers)
+    chosen -= set(
+        _dropped(
+            before,
+            early_drop,
+            replace(known, dropped=[n for n in known.dropped if not after.get(n)]),
+        )
+    )
+    if not (kept := [name for name in numbers if name in chosen]):
+        raise InputError(
+            "It has no column of numbers to transpose. Check --sep, --header, --columns and --drop."
+        )
+    late = {
+        "drop": [one for one in drop if one not in early_drop],
+        "columns": [one for one in options.columns if one not in early],
+    }
+    for option, patterns in late.items():
+        Columns([*own, *results]).required(
+            [p for p in patterns if not after.matching(p)], f"--{option}"
+        )
+    return kept, replace(options, drop=late["drop"], columns=late["columns"])
+
+
+def _dropped(columns: Columns, patterns: Sequence[str], known: Expected) -> list[str]:
+    return [name for one in (*patterns, *known.dropped) for name in columns.matching(one)]
+
+
+def _sizes(body: pl.DataFrame) -> dict[str, float]:
+    """Each column's typical size, among its cells that are not 0."""
+    some = body.gather_every(
+        max(1, min(body.height // 20, body.height * body.width // _SIZE_CELLS))
+    )
+    sizes = (np.abs(values[np.isfinite(values) & (values != 0)]) for values in as_numbers(some))
+    return {
+        name: float(np.median(size))
+        for name, size in zip(body.columns, sizes, strict=True)
+        if size.size
+    }

@@ -50,7 +50,7 @@ def write_rows(
     clusters_of: Values | None = None,
     extras_of: Extras | None = None,
 ) -> Extremes:
-    """Deliver each row's id and target, its values and any cluster under `names`, and extras."""
+    """Deliver each row's id, target and carried columns, its values under `names`, and extras."""
     work = partial(_labelled_frame, values_of, clusters_of, extras_of, names)
     is_remote = passes.runner.is_remote
     if is_remote and isinstance(destination, RowsFile) and destination.format == "parquet":
@@ -79,7 +79,8 @@ def _labelled_frame(
     values = values_of(table)
     arrays = [*values.T, clusters_of(table)] if clusters_of else list(values.T)
     columns = list(map(pl.Series, names, map(np.ascontiguousarray, arrays)))
-    labels = [table.other_columns[name] for name in (table.id_name, table.target_name) if name]
+    beside = (table.id_name, table.target_name, *table.carried)
+    labels = [table.other_columns[name] for name in beside if name]
     extras = extras_of(table, values) if extras_of else []
     # The user's own columns give way to the new ones' names.
     own = [column.name for column in extras]

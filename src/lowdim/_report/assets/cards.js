@@ -9,9 +9,9 @@ const LARGE_EFFECT = 3;
 
 const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
-/** Up to `limit` of a row's values: the target, the column in colour, then the others. */
+/** Up to `limit` of a row's values: the target, carried columns, the column in colour, then the others. */
 function rowValues(rows, row, coloured, limit) {
-  const leading = new Set([rows.target, coloured].filter(Boolean));
+  const leading = new Set([rows.target, ...rows.carried, coloured].filter(Boolean));
   const shown = (column) => pair(column.name, column.format?.(column.values[row]) ?? rows.text(column, row));
   const features = rows.data.pictures ? [] : range(rows.features.length);
   // Among hundreds of features, most of them zero, those that are not say more.
@@ -23,7 +23,7 @@ function rowValues(rows, row, coloured, limit) {
       .slice(0, limit)
       .map((at) => pair(rows.features[at], formatNumber(rows.cell(row, at)))),
     ...rows.sideColumns.filter((column) => column !== rows.id && !leading.has(column)).map(shown),
-  ].slice(0, limit);
+  ].slice(0, Math.max(limit, leading.size));
 }
 
 function tooltipCard(rows, row, coloured) {

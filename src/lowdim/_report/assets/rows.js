@@ -20,6 +20,7 @@ class Rows {
     Object.assign(this, arrays, { data, count: data.count, features: data.features });
     this.id = this.sideColumns.find((column) => column.name === data.id);
     this.target = this.sideColumns.find((column) => column.name === data.target);
+    this.carried = this.sideColumns.filter((column) => data.carried.includes(column.name));
     this.clusters = this.sideColumns.find((column) => column.name === data.clusters);
     // The cells are most of the page, so the map is drawn before they are unpacked.
     this.loadCells = once(async () => {

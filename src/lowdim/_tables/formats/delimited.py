@@ -16,11 +16,11 @@ from lowdim._core.errors import InputError
 from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import as_utf8
+from lowdim._tables.filler import drop_filler_rows
 from lowdim._tables.formats.dialect import SPACES, Dialect
-from lowdim._tables.formats.text_format import TextFormat, find_end, find_format
+from lowdim._tables.formats.text_format import TextFormat, find_end, find_format, locate_table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import drop_filler_rows
 from lowdim._tables.spelling import MISSING
 from lowdim._tables.totals import find_totals, without_rows
 
@@ -31,11 +31,13 @@ _LINE_END_SAMPLE = 2**17
 def read_delimited(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     data, _, notes = as_utf8(data, options.encoding)
     data = with_line_feeds(data)
-    form = find_format(data, options, known)
+    place = locate_table(io.BytesIO(data), "utf_8", options)
+    data = data[place.start : place.stop]
+    form = find_format(data, options, known, place.line)
     end, footer = find_end(data, form.start, form)
     cells = parse_rows(data[form.start : end], form, form.layout.first_line)
     totals, total_notes = find_totals([cells.frame], footer.possible_totals)
-    notes = [*notes, *form.notes, *total_notes, *footer.notes]
+    notes = [*notes, *place.notes, *form.notes, *total_notes, *footer.notes]
     return replace(cells, frame=without_rows(cells.frame, totals), notes=notes)
 
 
@@ -52,7 +54,8 @@ def with_line_feeds(data: bytes) -> bytes:
 def parse_rows(data: bytes, form: TextFormat, first_line: int) -> Cells:
     """Whole rows, as UTF-8. `first_line` is their place in the file."""
     frame, short, comments = None, list[int](), 0
-    if form.dialect.separator != SPACES and form.fields == len(form.names):
+    is_plain = form.dialect.separator != SPACES and not form.dialect.wrapped
+    if is_plain and form.fields == len(form.names):
         frame = _parse_regular(data, form, form.dialect)
     if frame is None:
         rewritten, short, comments = _rewrite(data, form, first_line)
@@ -62,15 +65,8 @@ def parse_rows(data: bytes, form: TextFormat, first_line: int) -> Cells:
                 "Its rows cannot be split into fields. Give --sep, or check its quotes."
             )
     odd_rows = Counter({"short-rows": len(short), "comment-rows": comments})
-    cells = Cells(
-        frame,
-        [],
-        form.unnamed,
-        form.dialect.separator,
-        odd_rows=odd_rows,
-        first_short_line=min(short, default=None),
-    )
-    cells = drop_filler_rows(cells, form.layout.header)
+    cells = replace(form.cells(frame), odd_rows=odd_rows, first_short_line=min(short, default=None))
+    cells = drop_filler_rows(cells, form.layout)
     numbers = [_as_numbers(cells.frame[name]) for name in cells.text_columns if name in form.plain]
     return replace(cells, frame=cells.frame.with_columns(numbers)) if numbers else cells
 
@@ -130,7 +126,7 @@ def _rewrite(data: bytes, form: TextFormat, first_line: int) -> tuple[bytes, lis
         elif row.is_comment and len(cells) != form.fields:
             comments += 1
         elif len(cells) == width or row.extent:
-            is_short = len(cells) < needed
+            is_short = len(cells) < needed and not form.layout.records.filler(row)
             if (len(cells) > width and row.extent > needed) or (
                 is_short and form.dialect.separator == SPACES
             ):

@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from lowdim._core.errors import InputError
-from lowdim._tables.layout import Row
+from lowdim._tables.lines import Row
 from lowdim._tables.spelling import kind_of
 
 SPACES = " "
@@ -22,6 +23,7 @@ _SPELLED = {
 _UNSPLIT = re.compile(r'[\t;|"]|,(?! )|[0-9] {2,}[-0-9]|[.][0-9]+ +-?[0-9]')
 _SNIFF_ROWS = 60
 _SNIFF_CELLS = 50
+_LONGEST_FIELD = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,19 @@ class Dialect:
     separator: str
     """One character; a space stands for any run of spaces and tabs."""
     quote: str = '"'
+    wrapped: int = 0
+    """The number of fields in a row, if a spreadsheet has put whole rows in quotes."""
 
     def rows(self, lines: Iterable[str], first_line: int = 1) -> Iterator[Row]:
         if self.separator == SPACES:
             lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
-        reader = csv.reader(
-            lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
-        )
+        csv.field_size_limit(_LONGEST_FIELD)
+        reader = self._reader(lines)
         line = first_line
         try:
             for cells in reader:
+                if self.wrapped and len(inner := self.unwrapped(cells)) == self.wrapped:
+                    cells = inner
                 yield Row(cells, line)
                 line = first_line + reader.line_num
         except csv.Error as error:
@@ -46,6 +51,21 @@ class Dialect:
                 f"Line {line:,} cannot be split into fields ({error}). "
                 "Check it for a quote that is never closed."
             ) from error
+
+    def unwrapped(self, cells: list[str]) -> list[str]:
+        """The fields of a row that stands in one cell."""
+        if (
+            not cells
+            or any(cell.strip(" ;,") for cell in cells[1:])
+            or kind_of(cells[0]) == "number"
+        ):
+            return cells
+        return next(self._reader([cells[0].replace("\r", " ").replace("\n", " ")]), cells)
+
+    def _reader(self, lines: Iterable[str]) -> Any:
+        return csv.reader(
+            lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
+        )
 
 
 def find_dialect(lines: list[str], sep: str | None) -> Dialect:
@@ -60,9 +80,31 @@ def find_dialect(lines: list[str], sep: str | None) -> Dialect:
     text = "".join(plain[:_SNIFF_ROWS])
     single_quotes = '"' not in text and re.search(r"(?m)(^|[,;\t ])'[^'\n]+'([,;\t ]|\r?$)", text)
     dialects = [Dialect(mark, "'" if single_quotes else '"') for mark in separators]
+    dialects += filter(None, (_wrapping(dialect, plain) for dialect in dialects[:]))
     scores = {dialect: _score(dialect, plain) for dialect in dialects}
-    best = max(scores, key=scores.__getitem__)
+    best = max(scores, key=lambda dialect: (scores[dialect], dialect.wrapped > 0))
     return best if scores[best] or sep else Dialect(",")
+
+
+def _wrapping(dialect: Dialect, lines: list[str]) -> Dialect | None:
+    """The dialect for rows in quotes, if nearly all rows then have one length."""
+    if (
+        dialect.separator == SPACES
+        or sum(line[0] == dialect.quote for line in lines[:_SNIFF_ROWS]) < 1
+    ):
+        return None
+    try:
+        rows = [row.cells for row in islice(dialect.rows(lines), _SNIFF_ROWS)]
+    except InputError:
+        return None
+    widths = [max(len(cells), len(dialect.unwrapped(cells))) for cells in rows]
+    width, count = Counter(widths).most_common(1)[0]
+    gained = any(len(cells) < own == width for cells, own in zip(rows, widths, strict=True))
+    return (
+        replace(dialect, wrapped=width)
+        if gained and width > 2 and count >= 0.8 * len(rows)
+        else None
+    )
 
 
 def _score(dialect: Dialect, lines: list[str]) -> float:

@@ -3,27 +3,33 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from statistics import median_high
+from typing import IO
+
+import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells
 from lowdim._tables.footer import Footer, find_footer
 from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect
+from lowdim._tables.formats.text_tables import Place, find_table
 from lowdim._tables.ids import is_id_name
-from lowdim._tables.layout import Layout, Row, find_layout
+from lowdim._tables.layout import Layout, find_layout
 from lowdim._tables.limits import check_width
+from lowdim._tables.lines import Row
 from lowdim._tables.names import name_columns, name_key
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
-from lowdim._tables.spelling import POINT_OR_THOUSANDS
+from lowdim._tables.spelling import LONGEST_NUMBER, POINT_OR_THOUSANDS
 
 _HEAD_LINES = 1000
 _HEAD_BYTES = 2**17
 _MIN_LINES = 25
-_TAIL_LINES = 40
+_TAIL_LINES = 40, 200
 _PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?|")
 _BYTE = re.compile(r"1?[0-9]?[0-9]|2[0-4][0-9]|25[0-5]")
 _DOUBTFUL = re.compile(rf"(?m)^{POINT_OR_THOUSANDS}$")
@@ -47,19 +53,30 @@ class TextFormat:
     """Of the data, in bytes."""
     notes: list[Note]
 
+    def cells(self, frame: pl.DataFrame) -> Cells:
+        cells = self.layout.cells(frame, self.unnamed)
+        return replace(cells, separator=self.dialect.separator)
 
-def find_format(data: bytes, options: ReadOptions, known: Expected) -> TextFormat:
-    raw = list(head_lines(io.BytesIO(data)))
-    lines = [line.decode() for line in raw]
+
+def locate_table(file: IO[bytes], encoding: str, options: ReadOptions) -> Place:
+    file.seek(0)
+    lines = [line.decode(encoding, "replace") for line in head_lines(file)]
     _require_text(lines)
+    return find_table(file, find_dialect(lines, options.sep), encoding, options)
+
+
+def find_format(data: bytes, options: ReadOptions, known: Expected, line: int = 1) -> TextFormat:
+    """`data` are a table's first lines or all, from `line` of the file on."""
+    raw = list(head_lines(io.BytesIO(data)))
+    lines = [text.decode() for text in raw]
     dialect = find_dialect(lines, options.sep)
     if re.match(r'(?i)"?sep=', lines[0]):
         lines[0] = "\n"
     # A quote in a comment must not swallow the lines that follow it.
     lines = [
-        line.replace('"', "") if line[0] == "#" and line.count('"') % 2 else line for line in lines
+        text.replace('"', "") if text[0] == "#" and text.count('"') % 2 else text for text in lines
     ]
-    rows = list(dialect.rows(lines))
+    rows = list(dialect.rows(lines, line))
     check_width(max(len(row.cells) for row in rows))
     layout = find_layout(rows, options, known.features)
     body = [row for row in rows if row.line >= layout.first_line and row.filled]
@@ -75,9 +92,9 @@ def find_format(data: bytes, options: ReadOptions, known: Expected) -> TextForma
     bytes_only = len(plain) >= _MIN_PIXELS and all(
         _BYTE.fullmatch(cell) for name in plain for cell in set(columns[name])
     )
-    text = {name_key(name) for name in known.categories}
+    text = {name_key(name) for name in known.as_text}
     plain = frozenset(name for name in plain if name_key(name) not in text)
-    start = sum(map(len, raw[: layout.first_line - 1]))
+    start = sum(map(len, raw[: layout.first_line - line]))
     notes = [*layout.notes, *notes, *name_notes]
     return TextFormat(dialect, layout, names, unnamed, fields, plain, bytes_only, start, notes)
 
@@ -144,18 +161,18 @@ def _plain_columns(
 ) -> frozenset[str]:
     """Columns whose spelling does not matter: no ids, no labels, no doubtful decimal mark."""
     text = "\n".join(chain.from_iterable(columns.values()))
-    if options.decimal == "," or options.transpose or re.search(r"[0-9],[0-9]", text):
+    if options.decimal == "," or options.reshapes or re.search(r"[0-9],[0-9]", text):
         return frozenset()
     doubtful = _DOUBTFUL.search(text)
     if dialect.separator == ";" and (doubtful or "." not in text):
         return frozenset()
     if dialect.separator != "," and doubtful and "." not in _DOUBTFUL.sub("", text):
         return frozenset()
-    named = {name_key(name) for name in (options.id, options.target, *options.drop) if name}
+    named = {name_key(name) for text in options.named_beside for name in (text, *text.split(","))}
     return frozenset(
         name
         for name, cells in islice(columns.items(), 1, None)
-        if all(_PLAIN.fullmatch(cell) for cell in set(cells))
+        if all(len(cell) <= LONGEST_NUMBER and _PLAIN.fullmatch(cell) for cell in set(cells))
         and not (len(cells[0]) > 3 and all(c.isdigit() and len(c) == len(cells[0]) for c in cells))
         and name_key(name) not in named
         and not is_id_name(name)
@@ -166,7 +183,9 @@ def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, Footer]:
     """Where the rows that begin at `start` end, before any remarks and blank lines."""
     end = _without_blank_end(data, start, len(data))
     begin = end - 1
-    for _ in range(_TAIL_LINES):
+    for count in range(_TAIL_LINES[1]):
+        if count >= _TAIL_LINES[0] and end - begin > _HEAD_BYTES:
+            break
         begin = max(start - 1, data.rfind(b"\n", start, max(begin, 0)))
     raw = list(io.BytesIO(data[begin + 1 : end]))
     if sum(line.count(form.dialect.quote.encode()) for line in raw) % 2:

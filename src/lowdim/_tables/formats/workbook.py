@@ -13,19 +13,23 @@ from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._tables.cells import Cells, spelled
 from lowdim._tables.files import parsing
+from lowdim._tables.filler import drop_filler_rows
 from lowdim._tables.footer import find_footer
-from lowdim._tables.layout import Row, find_layout
-from lowdim._tables.limits import MAX_SHEET_CELLS
+from lowdim._tables.layout import find_layout
+from lowdim._tables.limits import MAX_SHEET_CELLS, check_memory
+from lowdim._tables.lines import Row
 from lowdim._tables.names import name_columns, name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import drop_filler_rows
+from lowdim._tables.stacked import OPENING_ROWS, TITLE_ROWS, Opening, choose_table
 from lowdim._tables.totals import find_totals
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 200
-_TAIL_ROWS = 40
-_DIMENSION = re.compile(rb'<dimension ref="[A-Z]+[0-9]+:([A-Z]+)([0-9]+)"')
+_TAIL_ROWS = 200
+_CELL_BYTES = 32
+# A cell that has only a format closes at once.
+_FILLED_CELL = rb'<(?:\w+:)?c [^>]*?\br="%s"[^>]*+(?<!/)>(?!</)'
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -37,15 +41,22 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
     for name in archive.namelist():
         if not name.startswith("xl/worksheets/"):
             continue
-        with parsing("a workbook"), archive.open(name) as sheet:
-            corner = _DIMENSION.search(sheet.read(4096))
-        if corner:
-            columns = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(corner[1])))
-            if columns * int(corner[2]) > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"A sheet reaches to cell {(corner[1] + corner[2]).decode()}, beyond the limit "
-                    f"of {MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
-                )
+        with parsing("a workbook"):
+            sheet = archive.read(name)
+        letters = set(re.findall(_FILLED_CELL % rb"([A-Z]{2,})[0-9]+", sheet))
+        last = max(letters, key=lambda name: (len(name), name), default=b"Z")
+        columns = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(last)))
+        if not letters:
+            continue
+        rows = max(
+            map(int, set(re.findall(_FILLED_CELL % rb"[A-Z]+([0-9]{1,18})", sheet))), default=0
+        )
+        if columns * rows > MAX_SHEET_CELLS:
+            raise InputError(
+                f"A sheet reaches to cell {last.decode()}{rows}, beyond the limit "
+                f"of {MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save it as CSV."
+            )
+        check_memory(columns * rows * _CELL_BYTES, "A sheet's cells, to its farthest corner,")
 
 
 def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
@@ -53,20 +64,24 @@ def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
         book = fastexcel.read_excel(data)
         sheet, notes = _choose_sheet(book, options.sheet)
         grid, stored = _load(book, sheet)
-    layout = find_layout(_rows(grid, 0, _HEAD_ROWS), options, known.features)
+    top, bottom, table_notes = _find_table(grid, options)
+    if (top, bottom) != (0, grid.height):
+        used = [n for n, column in enumerate(grid) if column[top:bottom].count()]
+        grid, stored = grid[:bottom, used], [stored[n] for n in used]
+    layout = find_layout(_rows(grid, top, _HEAD_ROWS), options, known.features)
     start = layout.first_line - 1
     tail = _rows(grid, max(start, grid.height - _TAIL_ROWS), _TAIL_ROWS)
     footer = find_footer(tail, layout, grid.width)
     body = np.arange(start, grid.height if footer.line is None else footer.line - 1)
     names, unnamed, name_notes = name_columns(layout.header or [""] * grid.width)
-    text = {name_key(name) for name in known.categories}
+    text = {name_key(name) for name in known.as_text}
 
     def cells_of(rows: Array) -> Cells:
         columns = [
             _column(texts[rows], numbers[rows], name_key(name) in text).alias(name)
             for name, texts, numbers in zip(names, grid, stored, strict=True)
         ]
-        return drop_filler_rows(Cells(pl.DataFrame(columns), [], unnamed), layout.header)
+        return drop_filler_rows(layout.cells(pl.DataFrame(columns), unnamed), layout)
 
     cells = cells_of(body)
     totals, total_notes = find_totals([cells.frame], footer.possible_totals)
@@ -74,7 +89,26 @@ def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
         # A total's label turns a column of stored numbers to text, so types are settled anew.
         lines = [footer.possible_totals[place].line for place in totals]
         cells = cells_of(body[~np.isin(body + 1, lines)])
+    notes += table_notes
     return replace(cells, notes=[*notes, *layout.notes, *name_notes, *total_notes, *footer.notes])
+
+
+def _find_table(grid: pl.DataFrame, options: ReadOptions) -> tuple[int, int, list[Note]]:
+    """The rows of the table to read, where a sheet has several one below another."""
+    if (first := Opening.of(_rows(grid, 0, _HEAD_ROWS))) is None:
+        return 0, grid.height, []
+    is_lone = sum(column.is_not_null().to_numpy().astype(int) for column in grid) < np.int64(2)
+    edges = np.flatnonzero(np.diff(is_lone, prepend=False, append=False)).reshape(-1, 2)
+    starts = [
+        max(start, stop - TITLE_ROWS) for start, stop in edges if start >= first.data[-1].line
+    ]
+    found = (Opening.of(_rows(grid, int(start), TITLE_ROWS + OPENING_ROWS)) for start in starts)
+    if not (later := [one for one in found if one and one.is_apart_from(first)]):
+        return 0, grid.height, []
+    top, bottom, notes = choose_table(
+        [first, *later], grid.height + 1, replace(options, sheet=None)
+    )
+    return top - 1, bottom - 1, notes
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tuple[str, list[Note]]:

@@ -49,7 +49,7 @@ class Piece:
         like, path = self.like, self.span.path
         with sources.naming(self.source), sources.naming(self.first_part and path.name):
             content = self.span.load(like.text_columns if isinstance(like, Cells) else ())
-            content = self.keys.added_to(content, path)
+            content = self.recipe.widened(self.keys.added_to(content, path))
             if self.first_part in (None, path) and (odd := differing_columns(like, content)):
                 raise InputError(
                     f"Near row {self.span.start + 1:,}, vectors are missing or change their length "
@@ -91,11 +91,11 @@ class Partitions:
 def open_partitions(
     source: Any, options: ReadOptions, expected: Expected | None = None
 ) -> Partitions | None:
-    """For CSV, Parquet or NPY files; None for other input and for --transpose.
+    """For CSV, Parquet or NPY files; None for other input and for --transpose or --pivot.
 
     `expected` is as for `read_table`. `options.sample` is not applied.
     """
-    if not sources.is_path(source) or options.transpose or _is_10x(source):
+    if not sources.is_path(source) or options.reshapes or _is_10x(source):
         return None
     recipe = Recipe(replace(options, labels=None), expected)
     with sources.naming(source):
@@ -108,7 +108,7 @@ def open_partitions(
                     return None
                 if count and top is None:
                     span = cut_file(path, options, expected or Expected(), head=True)[0]
-                    top = keys.added_to(span.load(), path)
+                    top = recipe.widened(keys.added_to(span.load(), path))
             rows += count
         if top is None:
             return None

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import IO, ClassVar
 
@@ -21,7 +21,13 @@ from lowdim._tables.footer import Footer
 from lowdim._tables.formats import arrays, catalogue, delimited, parquet
 from lowdim._tables.formats.columns import read_array
 from lowdim._tables.formats.dialect import Dialect
-from lowdim._tables.formats.text_format import TextFormat, find_end, find_format, head_lines
+from lowdim._tables.formats.text_format import (
+    TextFormat,
+    find_end,
+    find_format,
+    head_lines,
+    locate_table,
+)
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.totals import find_totals, without_rows
@@ -115,17 +121,20 @@ def _cut_text(
 ) -> list[Span]:
     """`misfits` are bytes from further on that the encodings tried so far could not decode."""
     with path.open("rb") as file:
-        top = list(head_lines(file))
-        file.seek(max(0, path.stat().st_size - _WINDOW_BYTES))
-        tail_start = file.tell() + len(file.readline() if file.tell() else b"")
-        tail = file.read()
-        _, encoding, notes = files.as_utf8(b"".join([*top, misfits, tail]), options.encoding)
-        form = find_format(files.as_utf8(b"".join(top), encoding)[0], options, known)
+        opening = b"".join([*head_lines(file), misfits])
+        place = locate_table(file, files.as_utf8(opening, options.encoding)[1], options)
+        file.seek(place.start)
+        top = list(head_lines(takewhile(lambda _: file.tell() <= place.stop, file)))
+        file.seek(max(place.start, place.stop - _WINDOW_BYTES))
+        tail_start = file.tell() + len(file.readline() if file.tell() > place.start else b"")
+        tail = file.read(place.stop - tail_start)
+        _, encoding, notes = files.as_utf8(b"".join([opening, *top, tail]), options.encoding)
+        form = find_format(files.as_utf8(b"".join(top), encoding)[0], options, known, place.line)
         line = form.layout.first_line
-        start = sum(map(len, top[: line - 1]))
+        start = place.start + sum(map(len, top[: line - place.line]))
         remarks, footer = _text_end(tail[max(0, start - tail_start) :], form, encoding)
         stop = tail_start + len(tail) - remarks
-        row_bytes = math.ceil(np.mean([len(row) for row in top[line - 1 :]]))
+        row_bytes = math.ceil(np.mean([len(row) for row in top[line - place.line :]]))
         step = min(_PIECE_BYTES, row_bytes * _piece_rows(form.fields, head))
         file.seek(start)
         spans = []
@@ -141,7 +150,8 @@ def _cut_text(
         spans[-2:] = [replace(spans[-2], stop=stop)]
     totals, total_notes = find_totals((span.load().frame for span in spans), possible)
     spans[-1] = replace(spans[-1], totals=totals, rows=spans[-1].rows - len(totals))
-    return [replace(spans[0], notes=[*notes, *form.notes, *total_notes, *footer.notes]), *spans[1:]]
+    notes = [*notes, *place.notes, *form.notes, *total_notes, *footer.notes]
+    return [replace(spans[0], notes=notes), *spans[1:]]
 
 
 def _text_end(tail: bytes, form: TextFormat, encoding: str) -> tuple[int, Footer]:

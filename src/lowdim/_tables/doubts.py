@@ -1,0 +1,75 @@
+"""Say when what was read is likely not the table that the user meant, and the likely cure."""
+
+import shlex
+from collections.abc import Sequence
+
+from lowdim._core.notes import Note
+from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells
+from lowdim._tables.evidence import MAX_CLASSES, TOP_ROWS, Evidence
+from lowdim._tables.kinds import ColumnKind
+from lowdim._tables.levels import shared_answers
+from lowdim._tables.names import quoted
+from lowdim._tables.pivot import suggest_pivot
+from lowdim._tables.vectors import vector_length
+
+_FEW_FEATURES = 2
+
+
+def doubt_notes(
+    top: Cells, evidence: Evidence, features: Sequence[str], left: dict[str, ColumnKind]
+) -> list[Note]:
+    """`left` are the columns that were left out unasked."""
+    words = {name: evidence.columns[name].examples.get("word", []) for name in left}
+    varied = [name for name, kind in left.items() if kind != "date" and len(words[name]) != 1]
+    has_answers = bool(levels_cure(evidence, list(left)))
+    if not (top.beside or has_answers) and (
+        pair := suggest_pivot(top.frame.head(TOP_ROWS), features, varied)
+    ):
+        message = (
+            "It looks like a long table, with one measurement in each row. To make each name a "
+            f"column, give --pivot {shlex.quote(pair)}."
+        )
+        return [Note("long-table", message, "--pivot")]
+    content = [name for name, kind in left.items() if kind in ("text", "mixed", "code")]
+    lists = {name: max(map(vector_length, words[name][:3]), default=0) for name in content}
+    is_most = sum(max(1, length) for length in lists.values()) > len(features)
+    is_cut = any("..." in words[name][0] for name in lists if lists[name])
+    if not (is_most or is_cut or (left and len(features) <= _FEW_FEATURES)):
+        return []
+    cure, option = _cure(evidence, left, [name for name in lists if lists[name]])
+    kept = f"Only {quoted(features)}" if len(features) <= 4 else f"Only {len(features):,} columns"
+    kept = f"{kept} {'was' if len(features) == 1 else 'were'}" if features else "No column was"
+    names = f"{plural(len(left), 'column')} left out ({quoted(list(left), 3)})"
+    return [Note("little-used", f"{kept} read as numbers, and {names}. {cure}", option)]
+
+
+def levels_cure(evidence: Evidence, names: Sequence[str]) -> str | None:
+    columns, answers = shared_answers({name: evidence.columns[name] for name in names})
+    if not columns:
+        return None
+    return (
+        f"{len(columns):,} share the answers {quoted(answers, 12)}: to read those as 1, 2, 3, "
+        "list them in rising order, as in --levels 'Never,Sometimes,Often'."
+    )
+
+
+def _cure(
+    evidence: Evidence, left: dict[str, ColumnKind], lists: list[str]
+) -> tuple[str, str | None]:
+    if lists:
+        return (
+            f"The lists of numbers in {quoted(lists)} differ in length, or are cut short. Save "
+            "them whole, as Parquet or JSON Lines does."
+        ), None
+    if cure := levels_cure(evidence, list(left)):
+        return cure, "--levels"
+    words = {name: evidence.columns[name].examples.get("word", []) for name in left}
+    if mixed := [name for name, kind in left.items() if kind == "mixed" and words[name]]:
+        return (
+            f"If words such as {quoted(words[mixed[0]][:2])} mean missing, name them with --na.",
+            "--na",
+        )
+    if any(kind == "text" and len(words[name]) <= MAX_CLASSES for name, kind in left.items()):
+        return "To bring categories in, give --encode.", "--encode"
+    return "If that is not the table you meant, check --sep, --header and --transpose.", None

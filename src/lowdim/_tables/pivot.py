@@ -1,0 +1,179 @@
+"""Long tables, in which one column names a feature and another holds its value."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from lowdim._core.errors import InputError
+from lowdim._core.notes import Note
+from lowdim._core.types import Array
+from lowdim._core.wording import plural
+from lowdim._tables.cells import Cells, spelled
+from lowdim._tables.limits import check_shape, check_width
+from lowdim._tables.names import distinct_names, free_name, name_key, quoted, tidy
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.patterns import Columns
+from lowdim._tables.roles import Expected
+
+_VALUES = re.compile(
+    r"(?i)(?:obs|result|measure\w*|numeric|data)?[\W_]?value|result|wert|valeur|valor"
+)
+_NAMES = re.compile(
+    r"(?i)variable|indicator|series|measure|metric|feature|parameter|analyte|attribute|item|gene"
+    r"|question|sensor|compound|wavelength|^(?:name|key|species|test)$"
+)
+
+
+def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
+    """One row for each record, and one column for each name. An absent pair is a missing cell."""
+    frame, index = cells.frame, Columns(cells.frame.columns)
+    assert options.pivot is not None
+    if known.features and not index.get(options.pivot[0]):
+        return cells
+    names, values = (index.require(name, "--pivot") for name in options.pivot)
+    if blanks := (labels := spelled(frame[names]).str.strip_chars().replace("", None)).null_count():
+        raise InputError(
+            f"{names!r} is blank in {plural(blanks, 'row')}, so their values belong to no "
+            "feature. Fill or delete them."
+        )
+    dropped = {
+        name for pattern in (*options.drop, *known.dropped) for name in index.matching(pattern)
+    }
+    given = index.get(options.id or known.id_name)
+    keys, rows, repeat = _find_keys(frame, labels, {names, values, *dropped}, given)
+    if repeat is not None:
+        record = " ".join(str(frame[key][repeat]) for key in keys) or "the table"
+        raise InputError(
+            f"{quoted([record])} has more than one value for {quoted([labels[repeat]])} "
+            f"(row {repeat + 1:,}), and no column tells them apart. Add one that does, or "
+            "sum or average them first."
+        )
+    firsts = np.unique(rows, return_index=True)[1]
+    others = [column for column in frame if column.name not in (names, values)]
+    varying = [
+        c.name for c in others if c.name not in dropped and _count(_paired(rows, c)) > len(firsts)
+    ]
+    if named := [name for name in varying if name in map(index.get, options.named_beside)]:
+        raise InputError(
+            f"{quoted(named)} changes within the rows that --pivot joins, so it cannot "
+            "describe them."
+        )
+    beside = [column.gather(firsts) for column in others if column.name not in varying]
+    features = _spread(frame[values], labels, rows, known.features, [c.name for c in beside])
+    row_names = keys[0] if len(keys) == 1 else None
+    if len(keys) > 1:
+        row_names = free_name("id", [column.name for column in (*beside, *features)])
+        parts = pl.DataFrame(
+            [spelled(frame[key].gather(firsts)).alias(str(n)) for n, key in enumerate(keys)]
+        )
+        joined = parts.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True))
+        beside.insert(0, joined.to_series().alias(row_names))
+    message = (
+        f"Made {plural(len(features), 'column')} of {names!r}, with one row for each "
+        f"{quoted(keys) or 'table'}."
+    ) + (f" Left out {quoted(varying)}, which change within a row." if varying else "")
+    return replace(
+        cells,
+        frame=pl.DataFrame([*beside, *features]),
+        notes=[*cells.notes, Note("pivoted", message, "--id")],
+        unnamed=frozenset(),
+        row_names=row_names,
+        categories=cells.categories & {column.name for column in beside},
+        beside=frozenset(column.name for column in beside),
+        clashes={},
+    )
+
+
+def suggest_pivot(
+    top: pl.DataFrame, features: Sequence[str], varied: Collection[str]
+) -> str | None:
+    """What to give --pivot, if the first rows are those of a long table.
+
+    `varied` are the columns of text that hold several values in the whole table.
+    """
+    named = [name for name in features if _VALUES.fullmatch(name)]
+    if not varied or not (len(features) <= 10 if named else 0 < len(features) <= 2):
+        return None
+    values = (named or features)[-1]
+    before = top.columns[: top.columns.index(values)]
+    possible = [name for name in reversed(before) if name in varied or name in features]
+    for names in sorted(
+        possible,
+        key=lambda name: (
+            not _NAMES.search(name),
+            name not in varied or name == before[0],
+            "code" in name.lower(),
+        ),
+    ):
+        labels = spelled(top[names]).fill_null("")
+        # A table sorted by name may show only one at first.
+        if labels.n_unique() == 1 and named and names in varied and _NAMES.search(names):
+            return f"{names},{values}"
+        keys, rows, repeat = _find_keys(top, labels, {names, *top.columns[len(before) :]}, None)
+        if keys and repeat is None and 1 < _count(rows) <= 0.55 * top.height:
+            return f"{names},{values}"
+    return None
+
+
+def _find_keys(
+    frame: pl.DataFrame, labels: pl.Series, excluded: Collection[str], first: str | None
+) -> tuple[list[str], Array, int | None]:
+    """The first columns that tell the records apart, each row's record, and a row that repeats."""
+    keys, pairs = list[str](), _codes(labels)
+    for name in dict.fromkeys([first, *frame.columns] if first else frame.columns):
+        if _count(pairs) == frame.height and name != first:
+            break
+        # A counter of the lines tells every line from every other.
+        counts_lines = (
+            name != first and frame[name].n_unique() == frame.height and labels.n_unique() > 1
+        )
+        if name in excluded or counts_lines:
+            continue
+        if _count(finer := _paired(pairs, frame[name])) > _count(pairs) or name == first:
+            keys, pairs = [*keys, name], finer
+    rows = _records(frame, keys)
+    for name in [key for key in keys if key != first]:
+        fewer = [key for key in keys if key != name]
+        keys = fewer if _count(_records(frame, fewer)) == _count(rows) else keys
+    repeats = np.flatnonzero(~pl.Series(pairs).is_first_distinct().to_numpy())
+    return keys, rows, int(repeats[0]) if repeats.size else None
+
+
+def _spread(
+    values: pl.Series, labels: pl.Series, rows: Array, needed: Sequence[str], taken: list[str]
+) -> list[pl.Series]:
+    """A feature that a model has `needed` gets its column even if no row names it."""
+    names = [tidy(name) for name in labels.unique(maintain_order=True)]
+    names = distinct_names([*taken, *names])[0][len(taken) :]
+    present = {*map(name_key, (*taken, *names))}
+    names += [name for name in needed if name_key(name) not in present]
+    check_width(len(names))
+    check_shape((_count(rows), len(names)), cell_bytes=24)
+    places = np.full((len(names), _count(rows)), len(values))
+    places[_codes(labels), rows] = np.arange(len(values))
+    padded = values.extend_constant(None, 1)
+    return [padded.gather(own).alias(name) for name, own in zip(names, places, strict=True)]
+
+
+def _records(frame: pl.DataFrame, keys: Sequence[str]) -> Array:
+    return reduce(_paired, (frame[key] for key in keys), np.zeros(frame.height, np.int64))
+
+
+def _paired(codes: Array, column: pl.Series) -> Array:
+    own = _codes(column)
+    return _codes(pl.Series(codes * _count(own) + own))
+
+
+def _codes(column: pl.Series) -> Array:
+    """A number for each distinct value, from 0 in the order in which they first appear."""
+    ranks = column.rank("dense").fill_null(0).to_numpy()
+    _, firsts, inverse = np.unique(ranks, return_index=True, return_inverse=True)
+    return np.asarray(firsts.argsort().argsort()[inverse], dtype=np.int64)
+
+
+def _count(codes: Array) -> int:
+    return int(codes.max()) + 1
