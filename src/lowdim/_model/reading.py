@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
-from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.options import pick
 from lowdim._core.state import SavedAs, State
 from lowdim._core.table import Table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import DROPPED, Expected
-from lowdim._tables.sources import is_path
+from lowdim._tables.trained import TrainedSheet
 
 _DIALECT = ("header", "sep", "decimal", "encoding")
-
-Content = TypeVar("Content")
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,7 @@ class Reading:
 
     @classmethod
     def of(cls, source: Any, table: Table, options: ReadOptions) -> Reading:
+        assert not isinstance(options.sheet, TrainedSheet)
         dialect = {name: getattr(options, name) for name in _DIALECT}
         dropped = [name for name, reason in table.ignored.items() if reason == DROPPED]
         return cls(
@@ -92,34 +90,13 @@ class Reading:
             "transpose": self.transpose and alike,
             "na": self.na,
             "pivot": self.pivot,
+            "sheet": None if self.sheet is None else TrainedSheet(self.sheet),
+            "trained": self.dialect,
         }
         return pick(ReadOptions, inherited | {k: v for k, v in given.items() if v is not None})
 
-    def read_with(
-        self, read: Callable[[ReadOptions], Content], source: Any, options: ReadOptions
-    ) -> tuple[Content, list[Note]]:
-        """`read`, helped by the training run's sheet if there is one so named, and its dialect.
-
-        The dialect is a last resort: forced on a file that was saved otherwise, it would misread.
-        """
-        errors = []
-        for extra in self._attempts(options) if is_path(source) else [{}]:
-            try:
-                return read(replace(options, **extra)), _inherited_notes(extra)
-            except InputError as error:
-                errors.append(error)
-        raise errors[0]
-
-    def _attempts(self, options: ReadOptions) -> list[dict[str, Any]]:
-        dialect = {k: v for k, v in self.dialect.items() if getattr(options, k) is None}
-        attempts = [{}, dialect] if dialect else [{}]
-        if self.sheet is None or options.sheet is not None:
-            return attempts
-        return [{"sheet": self.sheet} | attempt for attempt in attempts] + attempts
-
-
-def _inherited_notes(extra: dict[str, Any]) -> list[Note]:
-    return [
-        Note("read-as-in-training", f"Took --{name} as in training: {value!r}.", f"--{name}")
-        for name, value in extra.items()
-    ]
+    def notes(self, options: ReadOptions) -> list[Note]:
+        if not isinstance(options.sheet, TrainedSheet):
+            return []
+        message = f"Looked first for --sheet {self.sheet!r}, as in training."
+        return [Note("read-as-in-training", message, "--sheet")]

@@ -33,14 +33,22 @@ def doubt_notes(
         return [Note("long-table", message, "--pivot")]
     content = [name for name, kind in left.items() if kind in ("text", "mixed", "code")]
     lists = {name: max(map(vector_length, words[name][:3]), default=0) for name in content}
-    is_most = sum(max(1, length) for length in lists.values()) > len(features)
+    cells = {
+        name: sum(evidence.columns[name].counts[kind] for kind in ("number", "word"))
+        for name in (*left, *features)
+    }
+    is_most = sum(cells[n] * max(1, length) for n, length in lists.items()) > sum(
+        cells[n] for n in features
+    )
+    is_few = len(features) <= _FEW_FEATURES and any(2 * cells[n] > evidence.rows for n in left)
     is_cut = any("..." in words[name][0] for name in lists if lists[name])
-    if not (is_most or is_cut or (left and len(features) <= _FEW_FEATURES)):
+    if not (is_most or is_cut or is_few):
         return []
     cure, option = _cure(evidence, left, [name for name in lists if lists[name]])
     kept = f"Only {quoted(features)}" if len(features) <= 4 else f"Only {len(features):,} columns"
     kept = f"{kept} {'was' if len(features) == 1 else 'were'}" if features else "No column was"
-    names = f"{plural(len(left), 'column')} left out ({quoted(list(left), 3)})"
+    verb = "was" if len(left) == 1 else "were"
+    names = f"{plural(len(left), 'column')} {verb} left out ({quoted(list(left), 3)})"
     return [Note("little-used", f"{kept} read as numbers, and {names}. {cure}", option)]
 
 
@@ -49,8 +57,8 @@ def levels_cure(evidence: Evidence, names: Sequence[str]) -> str | None:
     if not columns:
         return None
     return (
-        f"{len(columns):,} share the answers {quoted(answers, 12)}: to read those as 1, 2, 3, "
-        "list them in rising order, as in --levels 'Never,Sometimes,Often'."
+        f"{len(columns):,} of them share the answers {quoted(answers, 12)}: to read those as "
+        "1, 2, 3, list them in rising order, as in --levels 'Never,Sometimes,Often'."
     )
 
 

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -92,12 +93,21 @@ def open_archive(data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
-    """Text as UTF-8 without a byte-order mark, and the encoding that it was in."""
+def as_utf8(
+    data: bytes, encoding: str | None, trained: str | None = None
+) -> tuple[bytes, str, list[Note]]:
+    """Text as UTF-8 without a byte-order mark, and the encoding that it was in.
+
+    The encoding that a model was `trained` with comes before any guess.
+    """
+    unmarked = [_UNMARKED[0], *filter(None, [trained]), *_UNMARKED[1:]]
+    if trained and re.search("16|32", trained):
+        # UTF-16 fits nearly any bytes, and passes for ASCII with zeros between.
+        encoding, unmarked = encoding or (trained if b"\0" in data[:100] else None), [*_UNMARKED]
     if encoding in (None, "utf_8") and data.isascii():
         return data, "utf_8", []
     marked = next((name for marks, name in _MARKS.items() if data.startswith(marks)), None)
-    for used in [given] if (given := encoding or marked) else _UNMARKED:
+    for used in [given] if (given := encoding or marked) else unmarked:
         try:
             text = data.removeprefix(codecs.BOM_UTF8).decode(used)
         except (UnicodeError, LookupError) as error:
@@ -107,6 +117,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
             f"The file is not Unicode, so it was read as Western European text ({used}). "
             "If names look wrong, give its encoding, such as cp1251 or shift_jis."
         )
-        notes = [] if given or used == "utf_8" else [Note("encoding", message, "--encoding")]
+        notes = (
+            [] if given or used in ("utf_8", trained) else [Note("encoding", message, "--encoding")]
+        )
         return text.removeprefix("\ufeff").encode(), used, notes
     raise InputError(f"It cannot be read as {used} text ({reason}). Give another --encoding.")

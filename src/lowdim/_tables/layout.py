@@ -14,11 +14,12 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.header import full_header, names_the_index, plain_header, uncommented, wording
 from lowdim._tables.ids import names_rows
 from lowdim._tables.lines import Row, describe_rows
-from lowdim._tables.names import name_key, quoted, tidy
+from lowdim._tables.names import name_columns, name_key, quoted, tidy
 from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.records import Records
 from lowdim._tables.spelling import YEAR, Kind
+from lowdim._tables.trained import trained_note
 
 _MAX_UNIT_ROWS = 4
 _YEARS = re.compile(rf"{YEAR}(?:\s*[-–/]\s*[0-9]{{2,4}})?")
@@ -91,6 +92,12 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
     """Locate the header and the first row of data. `known` are names that the header may hold."""
     sample = _Sample(rows, options)
     row, notes = _choose_header(sample, options, known)
+    if options.header is None and _needs_trained_header(sample, row, options, known):
+        options = replace(options, header=options.trained["header"])
+        row, notes = (
+            _choose_header(sample, options, known)[0],
+            [trained_note("header", options.header)],
+        )
     if row is None:
         first = _first_row_without_header(sample)
         records = sample.records.among([], [first, *sample.after(first)])
@@ -100,6 +107,23 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
         layout = _layout_below(row, sample, options, [*known, *options.named_beside], notes)
     # On its side, a table has rows of words: its columns of text.
     return replace(layout, records=Records(options.vocabulary)) if options.transpose else layout
+
+
+def _needs_trained_header(
+    sample: _Sample, found: Row | None, options: ReadOptions, known: Collection[str]
+) -> bool:
+    """Whether the header that was given in training names the `known` columns better."""
+    trained, keys = options.trained.get("header"), set(map(name_key, known))
+    if trained is None or (type(trained) is int and trained not in sample.kinds):
+        return False
+
+    def named(row: Row | None) -> int:
+        cells = row.cells if row else [""] * sample.width
+        return len(keys & {*map(name_key, name_columns(cells)[0])})
+
+    row = _choose_header(sample, replace(options, header=trained), known)[0]
+    # On its side, a file does not name the model's columns in its header.
+    return row is not found and (named(row) > named(found) or options.transpose)
 
 
 def _layout_below(

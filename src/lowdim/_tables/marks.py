@@ -3,10 +3,11 @@
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.evidence import ColumnEvidence, Evidence
+from lowdim._tables.trained import trained_note
 
 
 def choose_marks(
-    evidence: Evidence, names: list[str], separator: str | None, *, guess: bool
+    evidence: Evidence, names: list[str], separator: str | None, trained: str | None, *, guess: bool
 ) -> tuple[dict[str, str], list[Note]]:
     """A number that nothing settles is an error, unless a `guess` will do."""
     columns = {name: evidence.columns[name] for name in names}
@@ -17,6 +18,13 @@ def choose_marks(
         notes["decimal-comma"] = "Read commas in numbers as decimal marks."
     for name, column in columns.items():
         proven = seen[name] or in_table
+        is_open = len(proven) > 1 or not (proven or separator == ",")
+        if trained and is_open and column.counts["ambiguous"]:
+            marks[name], notes["read-as-in-training"] = (
+                trained,
+                trained_note("decimal", trained).message,
+            )
+            continue
         marks[name] = "," if proven == {","} else "."
         if guess or not column.counts["ambiguous"]:
             continue

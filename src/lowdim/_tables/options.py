@@ -1,13 +1,14 @@
 """What the user says about how to read a table. None leaves the choice to lowdim."""
 
 import csv
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
 
 from lowdim._core.errors import InputError
 from lowdim._tables.spelling import Vocabulary, answer_key, missing_words
+from lowdim._tables.trained import Sheet
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ReadOptions:
     labels: Any = None
     """A file, or a sequence with one value per row."""
     transpose: bool = False
-    sheet: str | int | None = None
+    sheet: Sheet = None
     """A workbook's sheet, by name or counted from 1; or an array in an NPZ or h5ad file."""
     na: Sequence[str] = ()
     sample: int | None = None
@@ -37,6 +38,8 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     seed: int = 42
+    trained: Mapping[str, Any] = field(default_factory=dict)
+    """The header, sep, decimal and encoding that were given for a model's training file."""
 
     def __post_init__(self) -> None:
         for option in ("drop", "na", "columns", "carry", "category"):
@@ -60,6 +63,11 @@ class ReadOptions:
             raise InputError(
                 f"header must be True, False or a line number from 1, not {self.header!r}."
             )
+
+    @property
+    def encodings(self) -> tuple[str | None, str | None]:
+        """The one that is given, and the one that was in training."""
+        return self.encoding, self.trained.get("encoding")
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -86,7 +86,9 @@ def make_plan(
     asked = list(dict.fromkeys([*used, *(name for name in beside if ignored.get(name) != DROPPED)]))
     marks, mark_notes = dict.fromkeys([*beside, *asked], options.decimal or "."), list[Note]()
     if options.decimal is None:
-        chosen, mark_notes = choose_marks(evidence, asked, top.separator, guess=guess)
+        chosen, mark_notes = choose_marks(
+            evidence, asked, top.separator, options.trained.get("decimal"), guess=guess
+        )
         marks |= chosen
     whole = {name for name in beside if _is_whole(columns[name], marks[name])}
     if id_name in texts and columns[id_name].examples.get("value"):

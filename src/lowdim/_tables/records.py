@@ -100,9 +100,9 @@ class Records:
         longest = max(len(other.split()) for other in self.names)
         marks: tuple[Callable[[str], bool], ...] = (
             lambda text: not _DIGITS.search(text),
-            lambda text: not any(map(str.isalpha, text)),
+            str.isdigit,
             lambda text: text.isupper() and len(text) > 4 and not _DIGITS.search(text),
-            lambda text: text.endswith(":") or not text[0].isalnum(),
+            lambda text: text.endswith(":") or text[0] in "[=*-",
             lambda text: len(text.split()) > max(4, 2 * longest),
         )
         return any(mark(name) and not any(map(mark, self.names)) for mark in marks)

@@ -12,6 +12,7 @@ from lowdim._tables.lines import Row
 from lowdim._tables.names import name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.spelling import YEAR, kind_of
+from lowdim._tables.trained import sheet_among
 
 TITLE_ROWS = 8
 """A table's titles, and the blank rows around them, are sought among so many."""
@@ -73,15 +74,15 @@ def choose_table(
     """The table that is asked for or else the likely one: its first line, and the one after it."""
     spans = list(pairwise([1, *(one.line for one in openings[1:]), end]))
     listing = quoted([one.title or f"line {one.line:,}" for one in openings])
-    if options.sheet is not None:
-        choices = {name_key(one.title): n for n, one in enumerate(openings)}
-        choices |= {str(n + 1): n for n in range(len(openings))}
-        if name_key(str(options.sheet)) not in choices:
+    choices = {name_key(one.title): n for n, one in enumerate(openings)}
+    choices |= {str(n + 1): n for n in range(len(openings))}
+    if (wanted := sheet_among(options.sheet, choices)) is not None:
+        if name_key(str(wanted)) not in choices:
             raise InputError(
-                f"It has no table {options.sheet!r}. Its {len(spans)} tables are {listing}: "
+                f"It has no table {wanted!r}. Its {len(spans)} tables are {listing}: "
                 "give --sheet a title, or a number from 1."
             )
-        return *spans[choices[name_key(str(options.sheet))]], []
+        return *spans[choices[name_key(str(wanted))]], []
     if type(options.header) is int:
         return *next((span for span in spans if options.header < span[1]), spans[-1]), []
     sizes = [stop - start for start, stop in spans]
@@ -89,8 +90,8 @@ def choose_table(
     chosen = next(n for n, size in enumerate(sizes) if 4 * size >= max(sizes))
     message = (
         f"Read only table {chosen + 1} of the {len(spans)} that stand one below another "
-        f"({listing}). For another, give its header's line to --header or, in a text file, its "
-        "number to --sheet."
+        f"({listing}). For another, give its header's line to --header or, unless the file has "
+        "several sheets, its number to --sheet."
     )
     if sizes[chosen] < 0.4 * sum(sizes):
         return *spans[chosen], [

@@ -12,7 +12,7 @@ from lowdim._tables.names import distinct_names, name_key
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import Content
-from lowdim._tables.spelling import MISSING
+from lowdim._tables.spelling import MISSING, kind_of
 
 # Pairs in brackets are more often places or ranges, and a few bare numbers a date or a telephone.
 _FEWEST_BRACKETED, _FEWEST_BARE = 3, 8
@@ -26,6 +26,8 @@ _SAMPLE_CELLS = 20
 
 def vector_length(cell: str) -> int:
     """How many numbers the cell lists, or 0. An ellipsis counts as one."""
+    if kind_of(cell) != "word":
+        return 0
     parts = re.findall(_ELEMENT, re.sub(_WRAPPING, " ", cell))
     is_bracketed = cell.rstrip().endswith(("]", ")", "}"))
     is_long = len(parts) >= (_FEWEST_BRACKETED if is_bracketed else _FEWEST_BARE)

@@ -13,10 +13,7 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._model.model import FittedModel
-from lowdim._prepare.survey import Survey
 from lowdim._tables.names import default_names
-from lowdim._tables.options import ReadOptions
-from lowdim._tables.pieces.passes import Passes
 from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._workflow.options import ApplyOptions
 from lowdim._workflow.plan import open_to_apply, surveyed
@@ -59,13 +56,10 @@ def apply_source(
     if extras_of and isinstance(destination, RowsFile) and destination.format == "npy":
         raise InputError("NPY has no names to tell predictions by. End -o in .csv or .parquet.")
     with threads(options.jobs), ExitStack() as stack:
-        # Only the survey sees every piece, so only then is it known whether a reading works.
-        def opened(read: ReadOptions) -> tuple[Passes, Survey]:
-            with run.stage("read"):
-                rows, plan = open_to_apply(source, model, options.scheduler, read)
-            return stack.enter_context(surveyed(rows, plan, options.scheduler, run))
-
-        (passes, survey), notes = model.reading.read_with(opened, source, options.read)
+        with run.stage("read"):
+            rows, plan = open_to_apply(source, model, options.scheduler, options.read)
+        passes, survey = stack.enter_context(surveyed(rows, plan, options.scheduler, run))
+        notes = model.reading.notes(options.read)
         notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
         notes += preparation.review(survey)
         with run.stage("reduce"):

@@ -16,13 +16,14 @@ from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.columns import coded, pandas_column, series
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import distinct_names, quoted
+from lowdim._tables.trained import Sheet, sheet_among
 
 
 def is_anndata(source: Any) -> bool:
     return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
 
 
-def read_anndata(adata: Any, wanted: str | int | None) -> Table:
+def read_anndata(adata: Any, wanted: Sheet) -> Table:
     has_x = "X" in adata.file if adata.isbacked else adata.X is not None
     group, name = _choose_matrix(wanted, has_x, adata.raw is not None, adata.obsm, adata.layers)
     if group == "obsm" and hasattr(frame := adata.obsm[name], "columns"):
@@ -41,7 +42,7 @@ def read_anndata(adata: Any, wanted: str | int | None) -> Table:
     return _annotated(table, *_columns_of(adata.obs))
 
 
-def read_h5ad(file: Any, wanted: str | int | None) -> Table:
+def read_h5ad(file: Any, wanted: Sheet) -> Table:
     """Of an open HDF5 file."""
     groups = (file.get(group, ()) for group in ("obsm", "layers"))
     group, name = _choose_matrix(wanted, "X" in file, "raw/X" in file, *groups)
@@ -57,12 +58,12 @@ def read_h5ad(file: Any, wanted: str | int | None) -> Table:
 
 
 def _choose_matrix(
-    wanted: str | int | None, has_x: bool, has_raw: bool, obsm: Iterable[str], layers: Iterable[str]
+    wanted: Sheet, has_x: bool, has_raw: bool, obsm: Iterable[str], layers: Iterable[str]
 ) -> tuple[str, str]:
     """The group that holds it, and its name there."""
     places = dict([("X", ("", "X"))] * has_x + [("raw", ("raw", "X"))] * has_raw)
     places |= {name: ("obsm", name) for name in obsm} | {n: ("layers", n) for n in layers if n}
-    name = "X" if wanted is None else str(wanted)
+    name = str(sheet_among(wanted, places) or "X")
     if name not in places:
         cure = f"Choose from {quoted(list(places), 12)} with --sheet." if places else "Give it one."
         raise InputError(f"It has no matrix {name!r}. {cure}")

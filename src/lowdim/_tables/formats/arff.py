@@ -14,6 +14,7 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.files import as_utf8, parsing
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns
+from lowdim._tables.options import ReadOptions
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)")
@@ -33,8 +34,8 @@ def is_arff(data: bytes) -> bool:
     return bool(re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:%[^\n]*\n\s*)*@relation\b", data))
 
 
-def read_arff(data: bytes, encoding: str | None) -> Cells | Table:
-    data, _, notes = as_utf8(data, encoding)
+def read_arff(data: bytes, options: ReadOptions) -> Cells | Table:
+    data, _, notes = as_utf8(data, *options.encodings)
     stripped = (_uncommented(line).strip() for line in data.decode().split("\n"))
     lines = [line for line in stripped if line]
     start = next((n for n, line in enumerate(lines) if line.lower().startswith("@data")), None)

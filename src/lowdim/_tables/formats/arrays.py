@@ -22,6 +22,7 @@ from lowdim._tables.formats.soundness import check_sparse
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import quoted
+from lowdim._tables.trained import Sheet, sheet_among
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -91,7 +92,7 @@ def _require_cells(shape: tuple[int, ...], cell_bytes: int, size: int) -> None:
         )
 
 
-def read_npz(archive: zipfile.ZipFile, wanted: str | int | None) -> Cells | Table:
+def read_npz(archive: zipfile.ZipFile, wanted: Sheet) -> Cells | Table:
     """A SciPy sparse matrix, or the one matrix among the arrays, with `y` as its target."""
     members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
 
@@ -118,8 +119,9 @@ def read_npz(archive: zipfile.ZipFile, wanted: str | int | None) -> Cells | Tabl
     return content
 
 
-def choose_array(shapes: Shapes, wanted: str | int | None) -> tuple[str, list[Note]]:
+def choose_array(shapes: Shapes, wanted: Sheet) -> tuple[str, list[Note]]:
     """The array that is asked for, or the only matrix, or the one with a matrix's usual name."""
+    wanted = sheet_among(wanted, shapes)
     matrices = [name for name, shape in shapes.items() if shape[1:]]
     if wanted is not None:
         names = [name for name in shapes if name.lower() == str(wanted).lower()]

@@ -139,7 +139,7 @@ _FORMATS = [
     ),
     MATRIX_MARKET,
     Format(arrays.is_idx, lambda f: arrays.read_idx(f.data)),
-    Format(arff.is_arff, lambda f: arff.read_arff(f.data, f.options.encoding)),
+    Format(arff.is_arff, lambda f: arff.read_arff(f.data, f.options)),
     Format(
         _begins(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*[\[{]|\{\s*"|\[[-+.0-9eE ]+,[-+.,0-9eE ]+\]\r?\n)'),
         lambda f: json_records.read_json(f.data, f.options, f.known),

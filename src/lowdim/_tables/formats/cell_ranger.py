@@ -26,6 +26,7 @@ from lowdim._tables.matrices import matrix_table, transpose_matrix, with_column
 from lowdim._tables.names import default_names, distinct_names, name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
+from lowdim._tables.trained import Sheet, sheet_among
 
 _GENES = "Gene Expression"
 _MATRIX_NAME = re.compile(r"(.*)matrix\.mtx(?:\.gz)?")
@@ -119,10 +120,10 @@ def _cells_as_rows(
     return replace(table, notes=[Note("cells-as-rows", message, "--transpose"), *notes])
 
 
-def _choose_types(types: list[str], wanted: str | int | None) -> list[str]:
+def _choose_types(types: list[str], wanted: Sheet) -> list[str]:
     """Tags and antibodies are counted on a far larger scale, and would drown the genes."""
     present = list(dict.fromkeys(types))
-    if wanted is None:
+    if (wanted := sheet_among(wanted, [*present, "all"])) is None:
         return [_GENES] if _GENES in present else present
     choices = {"all": present} | {name_key(name): [name] for name in present}
     if name_key(str(wanted)) not in choices:

@@ -29,7 +29,7 @@ _LINE_END_SAMPLE = 2**17
 
 
 def read_delimited(data: bytes, options: ReadOptions, known: Expected) -> Cells:
-    data, _, notes = as_utf8(data, options.encoding)
+    data, _, notes = as_utf8(data, *options.encodings)
     data = with_line_feeds(data)
     place = locate_table(io.BytesIO(data), "utf_8", options)
     data = data[place.start : place.stop]

@@ -68,6 +68,13 @@ class Dialect:
         )
 
 
+def fits_lines(sep: str, lines: list[str], fields: int) -> bool:
+    """Whether `sep` splits most of the lines into at least so many `fields`."""
+    rows = islice(Dialect(_SPELLED.get(sep.lower(), sep)).rows(lines), _SNIFF_ROWS)
+    counts = [len(row.cells) for row in rows if row.filled]
+    return 2 * sum(count >= max(2, fields) for count in counts) > len(counts)
+
+
 def find_dialect(lines: list[str], sep: str | None) -> Dialect:
     """The dialect that splits the first lines most evenly, into the cleanest fields."""
     declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE)

@@ -23,7 +23,7 @@ _SPACE = re.compile(r"\s*")
 
 def read_json(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     """By `json`, since Polars refuses the NaN that Python writes, and reorders the keys."""
-    data, _, notes = as_utf8(data, options.encoding)
+    data, _, notes = as_utf8(data, *options.encodings)
     with parsing("JSON"):
         rows = [_compact(value) for value in _values(data.decode())]
         # A model may be given one record, but nothing can be learnt from one.

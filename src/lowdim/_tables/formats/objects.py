@@ -16,11 +16,12 @@ from lowdim._tables.formats.columns import frame_cells, pandas_column, read_arra
 from lowdim._tables.formats.json_records import record_cells
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns
+from lowdim._tables.trained import Sheet
 
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 
 
-def read_object(source: Any, sheet: str | int | None) -> Cells | Table:
+def read_object(source: Any, sheet: Sheet) -> Cells | Table:
     if isinstance(source, Table):
         return source
     if anndata.is_anndata(source):

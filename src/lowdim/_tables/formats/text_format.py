@@ -15,7 +15,7 @@ from lowdim._core.notes import Note
 from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells
 from lowdim._tables.footer import Footer, find_footer
-from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect
+from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect, fits_lines
 from lowdim._tables.formats.text_tables import Place, find_table
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.layout import Layout, find_layout
@@ -25,6 +25,7 @@ from lowdim._tables.names import name_columns, name_key
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import LONGEST_NUMBER, POINT_OR_THOUSANDS
+from lowdim._tables.trained import trained_note
 
 _HEAD_LINES = 1000
 _HEAD_BYTES = 2**17
@@ -69,7 +70,9 @@ def find_format(data: bytes, options: ReadOptions, known: Expected, line: int = 
     """`data` are a table's first lines or all, from `line` of the file on."""
     raw = list(head_lines(io.BytesIO(data)))
     lines = [text.decode() for text in raw]
-    dialect = find_dialect(lines, options.sep)
+    sep = options.sep or options.trained.get("sep")
+    is_trained = not options.sep and sep and fits_lines(sep, lines, len(known.features) // 2)
+    dialect = find_dialect(lines, sep if is_trained else options.sep)
     if re.match(r'(?i)"?sep=', lines[0]):
         lines[0] = "\n"
     # A quote in a comment must not swallow the lines that follow it.
@@ -95,7 +98,12 @@ def find_format(data: bytes, options: ReadOptions, known: Expected, line: int = 
     text = {name_key(name) for name in known.as_text}
     plain = frozenset(name for name in plain if name_key(name) not in text)
     start = sum(map(len, raw[: layout.first_line - line]))
-    notes = [*layout.notes, *notes, *name_notes]
+    notes = [
+        *([trained_note("sep", sep)] if is_trained else []),
+        *layout.notes,
+        *notes,
+        *name_notes,
+    ]
     return TextFormat(dialect, layout, names, unnamed, fields, plain, bytes_only, start, notes)
 
 
@@ -161,7 +169,11 @@ def _plain_columns(
 ) -> frozenset[str]:
     """Columns whose spelling does not matter: no ids, no labels, no doubtful decimal mark."""
     text = "\n".join(chain.from_iterable(columns.values()))
-    if options.decimal == "," or options.reshapes or re.search(r"[0-9],[0-9]", text):
+    if (
+        (options.decimal or options.trained.get("decimal")) == ","
+        or options.reshapes
+        or re.search(r"[0-9],[0-9]", text)
+    ):
         return frozenset()
     doubtful = _DOUBTFUL.search(text)
     if dialect.separator == ";" and (doubtful or "." not in text):

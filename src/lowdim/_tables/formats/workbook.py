@@ -23,6 +23,7 @@ from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.stacked import OPENING_ROWS, TITLE_ROWS, Opening, choose_table
 from lowdim._tables.totals import find_totals
+from lowdim._tables.trained import sheet_among
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _HEAD_ROWS = 200
@@ -62,10 +63,20 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
 def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     with parsing("a workbook"):
         book = fastexcel.read_excel(data)
-        sheet, notes = _choose_sheet(book, options.sheet)
+        sheets = _numbered(book.sheet_names)
+        # In a workbook of one sheet, another name or number may be that of a table on it.
+        is_table = (
+            len(book.sheet_names) == 1
+            and name_key(str(sheet_among(options.sheet, sheets))) not in sheets
+        )
+        sheet, notes = _choose_sheet(book, None if is_table else sheet_among(options.sheet, sheets))
         grid, stored = _load(book, sheet)
-    top, bottom, table_notes = _find_table(grid, options)
-    if (top, bottom) != (0, grid.height):
+    top, bottom, table_notes = _find_table(
+        grid, options if is_table else replace(options, sheet=None)
+    )
+    if (top, bottom) == (0, grid.height):
+        _choose_sheet(book, sheet_among(options.sheet, sheets) or sheet)
+    else:
         used = [n for n, column in enumerate(grid) if column[top:bottom].count()]
         grid, stored = grid[:bottom, used], [stored[n] for n in used]
     layout = find_layout(_rows(grid, top, _HEAD_ROWS), options, known.features)
@@ -105,17 +116,14 @@ def _find_table(grid: pl.DataFrame, options: ReadOptions) -> tuple[int, int, lis
     found = (Opening.of(_rows(grid, int(start), TITLE_ROWS + OPENING_ROWS)) for start in starts)
     if not (later := [one for one in found if one and one.is_apart_from(first)]):
         return 0, grid.height, []
-    top, bottom, notes = choose_table(
-        [first, *later], grid.height + 1, replace(options, sheet=None)
-    )
+    top, bottom, notes = choose_table([first, *later], grid.height + 1, options)
     return top - 1, bottom - 1, notes
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tuple[str, list[Note]]:
     names = book.sheet_names
     if wanted is not None:
-        numbered = {str(number): name for number, name in enumerate(names, 1)}
-        choices = numbered | {name_key(name): name for name in names}
+        choices = _numbered(names)
         if name_key(str(wanted)) not in choices:
             raise InputError(f"It has no sheet {wanted!r}. Its sheets are {quoted(names, 12)}.")
         return choices[name_key(str(wanted))], []
@@ -127,6 +135,10 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | int | None) -> tupl
     others = [name for name in names if name != chosen]
     message = f"Read the sheet {chosen!r}, the first with a table of numbers, not {quoted(others)}."
     return chosen, [Note("sheet", message, "--sheet")]
+
+
+def _numbered(names: list[str]) -> dict[str, str]:
+    return {str(n): name for n, name in enumerate(names, 1)} | {name_key(n): n for n in names}
 
 
 def _count_numbers(book: fastexcel.ExcelReader, name: str) -> int:

@@ -122,13 +122,13 @@ def _cut_text(
     """`misfits` are bytes from further on that the encodings tried so far could not decode."""
     with path.open("rb") as file:
         opening = b"".join([*head_lines(file), misfits])
-        place = locate_table(file, files.as_utf8(opening, options.encoding)[1], options)
+        place = locate_table(file, files.as_utf8(opening, *options.encodings)[1], options)
         file.seek(place.start)
         top = list(head_lines(takewhile(lambda _: file.tell() <= place.stop, file)))
         file.seek(max(place.start, place.stop - _WINDOW_BYTES))
         tail_start = file.tell() + len(file.readline() if file.tell() > place.start else b"")
         tail = file.read(place.stop - tail_start)
-        _, encoding, notes = files.as_utf8(b"".join([opening, *top, tail]), options.encoding)
+        _, encoding, notes = files.as_utf8(b"".join([opening, *top, tail]), *options.encodings)
         form = find_format(files.as_utf8(b"".join(top), encoding)[0], options, known, place.line)
         line = form.layout.first_line
         start = place.start + sum(map(len, top[: line - place.line]))

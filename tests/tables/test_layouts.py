@@ -1,0 +1,229 @@
+"""Titles, headers of several rows, aggregates and second tables are no rows of data."""
+
+import csv
+import io
+import re
+import zipfile
+
+import numpy as np
+import pytest
+import xlsxwriter
+
+import lowdim
+from lowdim._blocks.runner import ThreadRunner
+from lowdim._tables.options import ReadOptions
+from lowdim._tables.pieces import spans
+from lowdim._tables.pieces.partitions import open_partitions
+from lowdim._tables.pieces.passes import first_pass
+from lowdim._tables.rows import stack
+
+VALUES = np.random.default_rng(0).uniform(10, 90, (12, 3)).round(2)
+HEADER = ["site", "ph", "iron", "zinc"]
+CODES = [f"W{n:02}" for n in range(1, 13)]
+TOWNS = "Ely Bath York Hull Leeds Derby Truro Wells Ripon Perth Dover Luton".split()  # noqa: SIM905
+BLANK = [""] * 4
+
+
+def records(names=CODES, values=VALUES):
+    return [[name, *row] for name, row in zip(names, values.tolist(), strict=True)]
+
+
+def title(text):
+    return [text, "", "", ""]
+
+
+def codes(table):
+    return {note.code for note in table.notes}
+
+
+@pytest.fixture(params=["csv", "pieces", "xlsx"])
+def saved(request, tmp_path, monkeypatch):
+    """Read rows as a text file, as that file in small pieces, and as a sheet."""
+
+    def read(rows, **options):
+        path = tmp_path / ("t.xlsx" if request.param == "xlsx" else "t.csv")
+        if request.param == "xlsx":
+            with xlsxwriter.Workbook(path) as book:
+                sheet = book.add_worksheet()
+                for n, row in enumerate(rows):
+                    sheet.write_row(n, 0, row)
+        else:
+            with path.open("w", newline="") as file:
+                csv.writer(file).writerows(rows)
+        whole = lowdim.read(path, **options)
+        if request.param == "pieces":
+            monkeypatch.setattr(spans, "PIECE_CELLS", 25)
+            parts = open_partitions(path, ReadOptions(**options))
+            passes, table = first_pass(
+                parts, lambda _, t: t, lambda a, b: stack([a, b]), ThreadRunner(), lambda *_: None
+            )
+            assert passes.notes == whole.notes and table.other_columns.equals(whole.other_columns)
+            return table
+        return whole
+
+    return read
+
+
+def assert_is_the_table(table, names=CODES, features=HEADER[1:]):
+    assert table.features == features and list(table.ids) == names
+    np.testing.assert_array_equal(table.X, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("names", "first", "second"),
+    [
+        (CODES, title("Upstream"), title("Downstream")),
+        (TOWNS, title("SOUTH COAST"), title("NORTH")),
+        (TOWNS, title("South"), title("North")),
+        (TOWNS, title("2030"), title("2031")),
+        (CODES, ["Upstream"], ["", "", "Downstream", ""]),
+        (CODES, title("Upstream"), ["Downstream", "", "", "*"]),
+    ],
+)
+def test_titles_among_the_rows(saved, names, first, second):
+    rows = records(names)
+    table = saved([HEADER, first, *rows[:6], second, *rows[6:]])
+    assert_is_the_table(table, names)
+    assert codes(table) == {"id-column", "section-titles"}
+
+
+@pytest.mark.parametrize(
+    ("names", "gap"), [(CODES, ""), (CODES, "NA"), (TOWNS, ""), (TOWNS, "lost")]
+)
+@pytest.mark.parametrize("place", [0, 5, 11])
+def test_a_record_without_measurements_keeps_its_line(saved, names, gap, place):
+    rows = records(names)
+    rows[place] = [names[place], gap, gap, gap]
+    table = saved([HEADER, *rows])
+    assert list(table.ids) == names and np.isnan(table.X[place]).all()
+
+
+def test_a_record_without_measurements_stays_among_titles(saved):
+    rows = records(TOWNS)
+    rows[3] = title(TOWNS[3])
+    table = saved([HEADER, title("SOUTH COAST"), *rows[:6], title("NORTH"), *rows[6:]])
+    assert list(table.ids) == TOWNS
+
+
+def test_a_page_repeats_the_header_with_its_units(saved):
+    head, rows = [HEADER, ["", "(pH)", "(mg/l)", "(mg/l)"]], records()
+    assert_is_the_table(saved([*head, *rows[:7], BLANK, title("Page two"), *head, *rows[7:]]))
+
+
+def test_delimiters_with_a_stray_mark(saved):
+    rows = [[*row, ""] for row in records()]
+    stray = [*BLANK, "x"]
+    assert_is_the_table(saved([[*HEADER, "remark"], *rows[:4], stray, *rows[4:], stray, stray]))
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        [BLANK, ["Total", 1, 2, 3]],
+        [BLANK, ["Mean", 1, 2, 3], ["SD", 4, 5, 6], ["Range", 7, 8, 9], BLANK, title("Source: us")],
+        [title("Regions"), ["East", 1, 2, 3], ["West", 4, 5, 6], BLANK, ["Islands", 7, 8, 9]],
+        [BLANK, ["Europe", 1, 2, 3], ["Asia", 4, 5, 6], ["World", 7, 8, 9]],
+    ],
+)
+def test_aggregates_set_apart(saved, below):
+    table = saved([HEADER, *records(TOWNS), *below])
+    assert_is_the_table(table, TOWNS)
+    assert "total-rows" in codes(table)
+
+
+def test_a_last_block_of_records_is_no_aggregate(saved):
+    rows = records(TOWNS)
+    assert_is_the_table(saved([HEADER, *rows[:9], BLANK, *rows[9:]]), TOWNS)
+
+
+def test_names_then_units_then_years(saved):
+    head = [["", *HEADER[1:]], ["site", "Value", "(mg)", "(mg)"], ["", 2030, 2031, "2028-2031"]]
+    table = saved([*head, *records()])
+    assert_is_the_table(table)
+    assert table.id_name == "site"
+
+
+def test_columns_of_two_levels_as_pandas_writes_them(saved):
+    days = [f"2031-01-{day:02}" for day in range(1, 13)]
+    head = [["Field", "High", "High", "Low"], ["Fund", "AA", "BB", "AA"], title("Day")]
+    table = saved([*head, *records(days)])
+    assert_is_the_table(table, days, ["High AA", "High BB", "Low AA"])
+    assert table.id_name == "Day"
+
+
+def test_merged_groups_name_repeated_columns_unless_the_plain_name_is_asked_for(saved):
+    rows = [["", "Iron", "", "Zinc"], ["site", "mean", "sd", "mean"], *records()]
+    assert_is_the_table(saved(rows), features=["Iron mean", "Iron sd", "Zinc mean"])
+    assert saved(rows, target="mean_2").features == ["mean", "sd"]
+
+
+def test_a_survey_export_keeps_its_wording(saved):
+    wording = ["Response", "How clean was it?", "How fast was it?", "Would you come again?"]
+    ids = [f'{{"ImportId":"QID{n}"}}' for n in range(4)]
+    table = saved([HEADER, wording, ids, *records()])
+    assert_is_the_table(table)
+    assert table.descriptions["iron"] == "How fast was it?"
+
+
+@pytest.mark.parametrize("second_header", [HEADER, ["well", "depth", "flow", "heat"]])
+def test_stacked_tables(saved, second_header):
+    first = [title("Spring"), HEADER, *records()]
+    rows = [*first, BLANK, title("Autumn"), second_header, *records(values=VALUES + 1)]
+    table = saved(rows)
+    assert_is_the_table(table)
+    for options in ({"sheet": 2}, {"sheet": "autumn"}, {"header": 17}):
+        table = saved(rows, **options)
+        assert table.features == second_header[1:]
+        np.testing.assert_array_equal(table.X, VALUES + 1)
+    assert "stacked-tables" in codes(lowdim.read(table.source))
+    with pytest.raises(lowdim.InputError, match="2 tables are 'Spring' and 'Autumn'"):
+        saved(rows, sheet=3)
+
+
+def test_paragraphs_in_a_cell_start_no_table(read):
+    rows = [[*row, "Dear all,\n\nalpha, beta, gamma, delta"] for row in records()]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([[*HEADER, "letter"], *rows])
+    assert_is_the_table(read(text.getvalue()))
+
+
+@pytest.mark.parametrize("every", [1, 3])
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_whole_lines_in_quotes(read, every, separator):
+    lines = [
+        separator.join(f'"{c}"' if isinstance(c, str) else str(c) for c in row)
+        for row in [HEADER, *records()]
+    ]
+    wrapped = [
+        '"' + line.replace('"', '""') + '"' if n % every == 0 else line
+        for n, line in enumerate(lines)
+    ]
+    assert_is_the_table(read("\n".join(wrapped) + "\n"))
+
+
+@pytest.mark.parametrize("has_dimension", [True, False])
+def test_a_far_cell_counts_only_if_it_is_filled(read, tmp_path, has_dimension):
+    def workbook(value):
+        with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+            sheet = book.add_worksheet()
+            for n, row in enumerate([HEADER, *records()]):
+                sheet.write_row(n, 0, row)
+            sheet.write("XFD1048576", value, book.add_format({"bold": True}))
+        packed = io.BytesIO()
+        with zipfile.ZipFile(tmp_path / "far.xlsx") as old, zipfile.ZipFile(packed, "w") as new:
+            for name in old.namelist():
+                data = old.read(name)
+                new.writestr(
+                    name, data if has_dimension else re.sub(b"<dimension[^>]*>", b"", data)
+                )
+        return packed.getvalue()
+
+    assert_is_the_table(read(workbook(None), "t.xlsx"))
+    with pytest.raises(lowdim.InputError, match="XFD1048576, beyond the limit"):
+        read(workbook(1), "t.xlsx")
+
+
+@pytest.mark.parametrize("cell", ["1" * 300_000 + "x", "word " * 40_000], ids=["digits", "words"])
+def test_very_long_cells(read, cell):
+    table = read("a,b,c,z\n" + "".join(f"{a},{b},{c},{cell}\n" for a, b, c in VALUES[:4]))
+    assert table.features == ["a", "b", "c"] and table.other_columns["z"][0] == cell.strip()
