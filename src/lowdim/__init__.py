@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lowdim._estimators.correlation import CorrelationSelector
     from lowdim._estimators.isomap import Isomap
     from lowdim._estimators.kernel_pca import KernelPCA
-    from lowdim._estimators.lda import LDA
+    from lowdim._estimators.lda import LDA, LinearDiscriminantAnalysis
     from lowdim._estimators.pca import PCA
     from lowdim._estimators.pls import PLS
     from lowdim._estimators.svd import TruncatedSVD
@@ -34,6 +34,7 @@ __all__ = [
     "InputError",
     "Isomap",
     "KernelPCA",
+    "LinearDiscriminantAnalysis",
     "LowdimWarning",
     "TreeSelector",
     "TruncatedSVD",
@@ -56,6 +57,7 @@ _HOMES = {
     "Isomap": "_estimators.isomap",
     "KernelPCA": "_estimators.kernel_pca",
     "LDA": "_estimators.lda",
+    "LinearDiscriminantAnalysis": "_estimators.lda",
     "LowdimWarning": "_core.errors",
     "PCA": "_estimators.pca",
     "PLS": "_estimators.pls",

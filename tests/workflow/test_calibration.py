@@ -59,7 +59,7 @@ def test_a_fit_to_noise_is_not_trusted(labels):
 
 def test_too_few_rows_give_a_fit_that_is_said_to_be_untested():
     result = lowdim.reduce(mixtures(8), method="pls", target="y")
-    assert "the fit is untested" in str(result)
+    assert "could not be tested" in str(result)
     assert "training rows" in plot.predicted(result).layout.title.text
 
 
@@ -84,6 +84,12 @@ def test_noisy_channels_are_named_with_the_range_that_avoids_them(noisy, ranges,
 def test_clean_spectra_sharp_peaks_and_harmless_noise_get_no_warning(spectra, options):
     record = lowdim.reduce(mixtures(**spectra), target="y", k=2, **options)._record
     assert record.spectra and record.spectra.noisy is None
+
+
+@pytest.mark.parametrize("steps", ["smooth", "smooth,d2"])
+def test_filtered_noise_has_no_component(steps):
+    X = np.random.default_rng(0).normal(size=(80, 200))
+    assert "No component stands" in str(lowdim.reduce(X, spectra=steps, k=2))
 
 
 def test_compare_saves_a_model_that_predicts_with_its_pretreatment(tmp_path):

@@ -39,6 +39,7 @@ def test_names():
     assert " ".join(lowdim.__all__) == (
         "LDA PCA PLS "
         "TSNE UMAP Chi2Selector Clusters CorrelationSelector InputError Isomap KernelPCA "
+        "LinearDiscriminantAnalysis "
         "LowdimWarning TreeSelector TruncatedSVD compare load plot quality read reduce save"
     )
     assert all(getattr(lowdim, name).__doc__ for name in lowdim.__all__)
@@ -61,6 +62,7 @@ def test_names():
         (Model.predict_proba, "self data"),
         (Model.inverse_transform, "self reduced"),
         (Result.write, "self directory='lowdim-out' * format='csv' report=True force=False"),
+        (Result.annotate, "self adata"),
         (ComparisonResult.write, "self directory='lowdim-out' * report=True force=False"),
     ],
     ids=lambda value: getattr(value, "__qualname__", ""),

@@ -151,8 +151,8 @@ class Pretreatments:
     def verdict(self) -> str:
         return (
             f"Each fold chose among {len(self.tried)} pretreatments without its held-out rows, so "
-            f"the scores allow for that choice. {self.chosen.count(self.used)} of "
-            f"{len(self.chosen)} chose {self.used}, which any saved model uses."
+            f"the scores allow for that choice. The usual one, in {self.chosen.count(self.used)} "
+            f"of {len(self.chosen)}, was {self.used}."
         )
 
 

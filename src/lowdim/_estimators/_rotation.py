@@ -57,7 +57,11 @@ def _best_rotation(loadings: Array, method: str) -> _Rotation:
     matrix, has_converged = next(one for value, one in found if value <= least + _TIE)
     pattern = pattern_of(loadings, matrix)
     order = np.argsort(-factor_variances(pattern, matrix), kind="stable")
-    return _Rotation((matrix * axis_signs(pattern.T))[:, order], has_converged)
+    # A factor runs the way that most of its items do, as reversed items are usually the fewer.
+    sums = pattern.sum(axis=0)
+    is_even = np.abs(sums) < 1e-4 * np.abs(pattern).sum(axis=0)
+    signs = np.where(is_even, axis_signs(pattern.T), np.sign(sums))
+    return _Rotation((matrix * signs)[:, order], has_converged)
 
 
 def pattern_of(loadings: Array, matrix: Array) -> Array:

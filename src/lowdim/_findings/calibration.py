@@ -118,7 +118,7 @@ class Calibration:
     def verdict(self) -> str:
         if self.validation:
             return self.validation.verdict()
-        return "No rows could be held out, so the fit is untested: it would follow noise as well."
+        return "The fit could not be tested on held-out rows, and it would follow noise as well."
 
     def table(self, axis_names: list[str]) -> pl.DataFrame:
         """The contents of loadings.csv."""

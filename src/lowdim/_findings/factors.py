@@ -90,7 +90,9 @@ class Factors:
             if names := [shorten(self.columns[at], 30) for at in np.flatnonzero(holds)]:
                 parts.append(f"{listed(names, 3)} on {where}")
         text = "; ".join(parts) + "."
-        if self.real is not None and self.real < len(self.names):
+        if self.real is None:
+            text += " The factors could not be tested against noise."
+        elif self.real < len(self.names):
             text += " More factors were kept than stand above noise, so some may not recur."
         return text
 

@@ -113,11 +113,11 @@ def _noisy_channels(
         return None
     names = [table.features[column] for column in np.concatenate(noise.noisy)]
     spans = [(float(positions[run[0]]), float(positions[run[-1]])) for run in noise.noisy]
-    return NoisyChannels(names, spans, share, _cure(noise, table.features, names), left_out)
+    return NoisyChannels(names, spans, share, _cure(noise, positions, names), left_out)
 
 
-def _cure(noise: ChannelNoise, features: list[str], noisy: list[str]) -> str:
+def _cure(noise: ChannelNoise, positions: Array, noisy: list[str]) -> str:
     if not noise.ranges:
         return " ".join(f"--drop {shlex.quote(name)}" for name in noisy)
-    ranges = (f"{features[run[0]]}..{features[run[-1]]}" for run in noise.ranges)
-    return " ".join(f"--columns {shlex.quote(one)}" for one in ranges)
+    ends = [positions[run[[0, -1]]] for run in noise.ranges]
+    return " ".join(f"--columns {low:.15g}..{high:.15g}" for low, high in ends)

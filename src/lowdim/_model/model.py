@@ -73,6 +73,11 @@ class FittedModel:
         return self.outcome.columns(self.preparation.transform(table)[:, kept])
 
     def check_invertible(self) -> None:
+        if not self.preparation.features:
+            raise InputError(
+                "Only columns of numbers can be rebuilt, and this model reads categories alone. "
+                "Leave out --reconstruct."
+            )
         if not (method := self.reducer.method).kind.has_components:
             names = methods_where(lambda method: method.kind.has_components)
             raise InputError(

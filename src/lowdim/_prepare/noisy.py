@@ -17,10 +17,10 @@ _TIMES_USUAL, _OWN_SHARE = 25, 0.05
 # Beside such a channel, this share of its noise will do.
 _FRINGE = 1e-3
 _BRIDGED = 3
-_MOST_NOISY = 0.3
-# They decide a result if they hold this share of the variance, and so many times their due.
-_DECIDING_SHARE, _TIMES_DUE = 0.25, 2.5
-_SHORTEST_RANGE, _MOST_RANGES, _LEAST_COVERED = 0.1, 3, 0.5
+_MOST_NOISY = 0.5
+# They decide a result if they hold this share of the variance, and each so many times another's.
+_DECIDING_SHARE, _TIMES_ANOTHER = 0.25, 4
+_SHORTEST_RANGE, _MOST_RANGES, _LEAST_COVERED = 0.1, 3, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,8 @@ class ChannelNoise:
 
     def decides(self, share: float) -> bool:
         """Whether this share of the variance is enough for so few channels to decide a result."""
-        return bool(share > max(_DECIDING_SHARE, _TIMES_DUE * self.mask.mean()))
+        due = float(self.mask.mean())
+        return share > _DECIDING_SHARE and share / due > _TIMES_ANOTHER * (1 - share) / (1 - due)
 
 
 def find_channel_noise(rows: Array, positions: Array) -> ChannelNoise | None:

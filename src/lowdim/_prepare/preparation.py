@@ -17,14 +17,14 @@ from lowdim._prepare.drift import Profile
 from lowdim._prepare.encoding import Encoder
 from lowdim._prepare.filling import Filler, Medians
 from lowdim._prepare.options import PrepareOptions, Scale
-from lowdim._prepare.pretreatment import Pretreatment, fit_pretreatments
+from lowdim._prepare.pretreatment import Pretreatment, SavitzkyGolay, fit_pretreatments
 from lowdim._prepare.scaling import Logarithm, category_weights, scaling_steps
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.step import Affine, Columns, Step, through
 from lowdim._prepare.survey import LARGEST_CELL, SCALING_ROWS, Survey
 from lowdim._prepare.units import choose_scale
 from lowdim._prepare.variable import ColumnChoice, most_variable
-from lowdim._prepare.wavelengths import recognised_positions, required_positions
+from lowdim._prepare.wavelengths import channel_positions, recognised_positions, required_positions
 from lowdim._tables.pieces.passes import Passes
 
 
@@ -124,6 +124,15 @@ class Preparation:
     def categories(self) -> list[str]:
         """The columns of text that it reads."""
         return [name for step in self.steps if isinstance(step, Encoder) for name in step.levels]
+
+    def unfiltered_columns(self) -> Array | slice:
+        """Prepared columns that lie so far apart that no filter gave them the same noise."""
+        reach = sum(step.reach for step in self.steps if isinstance(step, SavitzkyGolay))
+        if not reach or (positions := channel_positions(self.features)) is None:
+            return slice(None)
+        rising = np.argsort(positions[self.kept], kind="stable")
+        apart = rising[min(reach, len(rising) - 1) // 2 :: reach + 1]
+        return np.concatenate([apart, np.arange(len(rising), len(self.names))])
 
     def reading_notes(self, notes: list[Note]) -> list[Note]:
         """The reader's notes that still hold: an encoder says itself which text it left out."""

@@ -132,6 +132,11 @@ class SavitzkyGolay(Pretreatment):
         at = np.concatenate(rows), np.concatenate(columns)
         return cls(derivative, sparse.csr_array((np.concatenate(cells), at), (len(positions),) * 2))
 
+    @property
+    def reach(self) -> int:
+        """Channels that are further apart than this have no cell in common."""
+        return int(np.diff(sparse.csr_array(self.weights).indptr).max()) - 1
+
     def apply(self, X: Matrix, table: Table) -> Matrix:
         def filtered(rows: Array) -> Array:
             # The weights sum to 0 only to rounding, and a flat row must come out flat.

@@ -14,8 +14,8 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed, plural
 
-# `1100`, `X1100`, `NIR.900 nm` or `-50,5`, and the `_2` that a repeated name was given.
-_CHANNEL = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(\D*?)(?:_\d+)?")
+# `1100`, `X1100`, `NIR.900 nm` or `-50,5 cm-1`, and the `_2` that a repeated name was given.
+_CHANNEL = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(\D*?|\s*cm-?1)(?:_\d+)?")
 _NO_SPECTRUM = re.compile(
     r"(pixel|px|emb|embed|embedding|latent|pc|svd|q|item)\W*_?", re.IGNORECASE
 )

@@ -75,6 +75,7 @@ def _sections(record: Reduction | Comparison) -> list[Section]:
 
 def _facts(record: Reduction | Comparison) -> list[str]:
     rows, features = record.table.X.shape
+    features += len(record.preparation.categories)
     if isinstance(record, Reduction):
         work, rows = record.method.title, record.total_rows
     else:

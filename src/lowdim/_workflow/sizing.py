@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
@@ -16,6 +18,7 @@ from lowdim._prepare.preparation import Preparation
 from lowdim._workflow.options import ReduceOptions
 
 _UNTESTED_SIZE = 2
+_MANY_AMOUNTS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,12 @@ def settle_size(
 def parallel_analysis(
     preparation: Preparation, prepared: Matrix, seed: int
 ) -> ParallelAnalysis | None:
-    if preparation.categories and preparation.scale in ("mixed", "standard"):
-        return count_by_shuffling(prepared, preparation.sources, seed)
-    return count_components(prepared, seed=seed)
+    columns, amounts = preparation.unfiltered_columns(), len(preparation.kept)
+    X = prepared if isinstance(columns, slice) else prepared[:, columns]
+    # Among very many amounts, noise alone reaches further than a category's levels do.
+    if preparation.categories and amounts < max(_MANY_AMOUNTS, 0.9 * prepared.shape[1]):
+        return count_by_shuffling(X, np.array(preparation.sources)[columns].tolist(), seed)
+    return count_components(X, seed=seed)
 
 
 def _by_noise(k: float | None, test: ParallelAnalysis | None) -> Sizing:
