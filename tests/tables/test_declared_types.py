@@ -16,6 +16,7 @@ from sample_files import X, arrow_stream, saved, statistical
 import lowdim
 from lowdim._tables import sources
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 
 AMOUNTS = [0.5, 1.5, 4.0, 2.5]
@@ -54,7 +55,8 @@ def test_pandas_index(read, stored, names):
     levels = [[7, 3, 9, 4], [2, 1, 1, 2]][: len(names)]
     index = pd.MultiIndex.from_arrays(levels, names=names)
     index = index if names[1:] else index.get_level_values(0)
-    assert read(stored(pd.DataFrame({"x": AMOUNTS}, index))).features == ["x"]
+    source = stored(pd.DataFrame({"x": AMOUNTS}, index))
+    assert read(source).features == read(source, id="none").features == ["x"]
 
 
 def test_pandas_column_of_arrays(read, stored):
@@ -146,7 +148,9 @@ def test_arff(read, tmp_path):
     assert_array_equal(table.X.ravel(), [1.5, 2.5, nan])
     assert table.other_columns["day"][0] == datetime(2024, 1, 31)
     assert table.other_columns["class"].to_list() == ["1", "3", None]
-    assert table.other_columns["region"].to_list()[1:2] == ["5% off"]
+    assert table.other_columns["region"].to_list() == ["NA", "5% off", "?"]
+    trained = read_table(tmp_path / "table.csv", ReadOptions(), Expected(["x", "class"]))
+    assert_array_equal(trained.X[:, 1], [1, 3, nan])
 
 
 AGREE = {1: "No", 2: "Perhaps", 3: "Yes"}
@@ -191,6 +195,10 @@ def test_spss_levels_of_measurement_and_missing_values(read):
     assert_array_equal(table.X[:, 3], [10.5, 20, nan, 40])
     assert table.other_columns["q3"].to_list() == ["Perhaps", "No", None, "No"]
     assert "declared-missing" in [note.code for note in table.notes]
+    assert table.descriptions == LABELS["column_labels"]
+    table = read(data, levels="No,Perhaps,Yes", category="region")
+    assert table.features == ["q1", "q2", "q3", "income"]
+    assert table.other_columns["region"][0] == "North"
 
 
 @pytest.mark.parametrize(

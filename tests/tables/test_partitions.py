@@ -188,6 +188,26 @@ def test_parts_whose_types_differ(tmp_path, format):
     assert table.X[1, 0] == 1.234 and ("stray-words" in codes(table)) == (format == "csv")
 
 
+@pytest.mark.parametrize("odd", [0, 7])
+def test_words_in_one_part_of_a_column_of_numbers(tmp_path, frame, odd):
+    for number, part in enumerate(frame["a", "b"].iter_slices(20)):
+        words = part.with_columns(b=pl.lit("pending")) if number == odd else part
+        words.write_parquet(tmp_path / f"part{number}.parquet")
+    for expected in (None, Expected(["a", "b"])):
+        with pytest.raises(InputError, match=rf"part{odd}\.parquet: Column 'b' .*'pending'"):
+            read_both_ways(tmp_path, expected)
+    assert read_both_ways(tmp_path, na=["pending"]).features == ["a", "b"]
+    for role in ("target", "drop", "carry"):
+        assert read_both_ways(tmp_path, **{role: "b"}).features == ["a"]
+
+
+def test_a_category_in_a_late_part_is_one_in_all(tmp_path, frame):
+    for number, part in enumerate(frame["a", "kind"].iter_slices(80)):
+        coded = part.with_columns(pl.col("kind").cast(pl.String).cast(pl.Categorical))
+        (coded if number == 2 else part).write_parquet(tmp_path / f"part{number}.parquet")
+    assert read_both_ways(tmp_path).ignored == {"kind": "text"}
+
+
 @pytest.mark.parametrize("format", ["csv", "parquet"])
 def test_keys_in_folder_names_are_categories(tmp_path, frame, format):
     places = ["year=2023/site=a%20b", "year=2024/site=__HIVE_DEFAULT_PARTITION__"]

@@ -60,6 +60,11 @@ def test_memory_file_backed_and_view_agree(matrix, tmp_path):
         lowdim.read(adata, sheet="counts")
 
 
+def test_a_model_reads_the_layer_that_it_was_fitted_on():
+    result = lowdim.reduce(adata := cells(), k=2, sheet="twice")
+    np.testing.assert_allclose(result.model.transform(adata), result.reduced["pc1", "pc2"])
+
+
 def test_annotate_follows_the_names_of_the_cells():
     result = lowdim.reduce(adata := cells(), k=2, clusters=2)
     assert_array_equal(adata.X, X)
