@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_LONGEST_ITEM = 190
+
 
 def plural(count: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
@@ -12,6 +14,7 @@ def listed(names: Sequence[str], most: int = 5, total: int | None = None) -> str
     """`a`, `a and b`, `a, b, c, d, e and 7 more`. The `names` may be the first of a `total`."""
     total = total or len(names)
     shown = list(names) if total <= most + 1 else [*names[:most], f"{total - most:,} more"]
+    shown = [name if len(name) <= _LONGEST_ITEM else shorten(name, 60) for name in shown]
     return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
 
 

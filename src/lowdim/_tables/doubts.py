@@ -22,9 +22,9 @@ def doubt_notes(
     """`left` are the columns that were left out unasked."""
     words = {name: evidence.columns[name].examples.get("word", []) for name in left}
     varied = [name for name, kind in left.items() if kind != "date" and len(words[name]) != 1]
-    has_answers = bool(levels_cure(evidence, list(left)))
-    if not (top.beside or has_answers) and (
-        pair := suggest_pivot(top.frame.head(TOP_ROWS), features, varied)
+    is_survey = bool(levels_cure(evidence, list(left)))
+    if not top.beside and (
+        pair := suggest_pivot(top.frame.head(TOP_ROWS), features, varied, is_survey)
     ):
         message = (
             "It looks like a long table, with one measurement in each row. To make each name a "

@@ -64,7 +64,9 @@ class _Sample:
         self.usual_filled = median_high(len(row.filled) for row in self.body)
         votes = Counter(pair for row in self.body for pair in enumerate(self.kinds[row.line]))
         self.numeric = [j for j in range(self.width) if votes[j, "number"] > votes[j, "word"]]
-        self.records = Records.of(self.body, self.numeric, self.width, words)
+        # A year that stands alone is a title, and says nothing of how records are named.
+        measured = [row for row in self.body if len(row.filled) > 1] or self.body
+        self.records = Records.of(measured, self.numeric, self.width, words)
 
     def count(self, row: Row, kind: Kind) -> int:
         """Cells of this kind in the numeric columns."""

@@ -30,6 +30,8 @@ def free_name(wanted: str, taken: Iterable[str]) -> str:
 
 def distinct_names(names: Sequence[str]) -> tuple[list[str], list[Note]]:
     """Number the repeats of a name: x, x_2, x_3."""
+    # Polars takes a name like ^a$ for a pattern in every operation, unless a space follows it.
+    names = [f"{name} " if name.startswith("^") and name.endswith("$") else name for name in names]
     taken, copies = set(names), dict[str, int]()
     distinct, renamed = [], []
     for name in names:
@@ -44,6 +46,11 @@ def distinct_names(names: Sequence[str]) -> tuple[list[str], list[Note]]:
         distinct.append(name)
     message = f"Some columns share a name, so the repeats became {quoted(renamed)}."
     return distinct, [Note("duplicate-names", message)] if renamed else []
+
+
+def as_written(name: str) -> str:
+    """Without the space that `distinct_names` puts after a name like a pattern."""
+    return name[:-1] if name.startswith("^") and name.endswith("$ ") else name
 
 
 def name_columns(header: Sequence[str]) -> tuple[list[str], frozenset[str], list[Note]]:

@@ -89,14 +89,16 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
 
 
 def suggest_pivot(
-    top: pl.DataFrame, features: Sequence[str], varied: Collection[str]
+    top: pl.DataFrame, features: Sequence[str], varied: Collection[str], is_survey: bool
 ) -> str | None:
     """What to give --pivot, if the first rows are those of a long table.
 
     `varied` are the columns of text that hold several values in the whole table.
     """
     named = [name for name in features if _VALUES.fullmatch(name)]
-    if not varied or not (len(features) <= 10 if named else 0 < len(features) <= 2):
+    if not varied or not (
+        len(features) <= 10 if named else 0 < len(features) <= 2 and not is_survey
+    ):
         return None
     values = (named or features)[-1]
     before = top.columns[: top.columns.index(values)]

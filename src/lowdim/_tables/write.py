@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from lowdim._tables.files import shown_name
+from lowdim._tables.names import as_written
 
 # A spreadsheet runs a cell that begins with one of these, unless it is just a number.
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -26,7 +27,7 @@ def write_blocks(
     """
     if format == "parquet":
         try:
-            _write_parquet(iter(blocks), path)
+            _write_parquet((block.rename(as_written) for block in blocks), path)
         except pl.exceptions.ComputeError as error:
             # Polars reports a full disk as a fault of the Parquet file.
             _, is_of_disk, cause = str(error).partition("underlying IO error: ")
@@ -44,7 +45,7 @@ def _write_csv(blocks: Iterable[pl.DataFrame], path: Path) -> None:
     with path.open("wb") as file:
         for number, block in enumerate(blocks):
             if number == 0:
-                names = pl.Series(block.columns)
+                names = pl.Series(list(map(as_written, block.columns)))
                 header = [*_csv_text(names[:1], True), *_csv_text(names[1:], False)]
                 file.write(f"{','.join(header)}\n".encode())
             safe = pl.DataFrame([_for_csv(column, n == 0) for n, column in enumerate(block)])

@@ -104,14 +104,15 @@ def _open_if_large(
     partitions = open_partitions(source, options, expected)
     if remote and (partitions is None or options.sample is not None):
         raise InputError(
-            "A cluster reads unpacked CSV, Parquet or NPY files, without --transpose or --sample. "
+            "A cluster reads unpacked CSV, Parquet or NPY files, without --transpose, --pivot or "
+            "--sample. "
             "Save the table so, or leave out --scheduler."
         )
     if partitions is None and 2 * size > memory_limit():
         raise InputError(
             f"{source} can only be read whole, and its {size / 2**30:.1f} GiB or so will not fit, "
             f"with their copies, in {_memory()}. Save it as unpacked CSV, Parquet or NPY that "
-            "needs no --transpose: those are read in blocks, or in part with --sample N."
+            "needs no --transpose or --pivot: those are read in blocks, or in part with --sample N."
         )
     # The reader draws a --sample from the pieces itself.
     return partitions if options.sample is None else None

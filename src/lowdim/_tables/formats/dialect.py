@@ -11,6 +11,7 @@ from typing import Any
 from lowdim._core.errors import InputError
 from lowdim._tables.lines import Row
 from lowdim._tables.spelling import kind_of
+from lowdim._tables.vectors import vector_length
 
 SPACES = " "
 # The first wins a tie. Commas come last, since they may be decimal marks.
@@ -124,7 +125,7 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
         return 0
     width, count = widths.most_common(1)[0]
     cells = [cell for row in rows if len(row) == width for cell in row[:_SNIFF_CELLS]]
-    clean = sum(not _UNSPLIT.search(cell) or kind_of(cell) == "number" for cell in cells)
+    clean = sum(map(_is_clean, cells))
     # Titles and remarks do not split at all, so a minority of such lines is no fault.
     reach = min(1, 2 * widths.total() / len(rows))
     even = count / widths.total()
@@ -133,3 +134,7 @@ def _score(dialect: Dialect, lines: list[str]) -> float:
     elif not any(kind_of(cell) == "number" for cell in cells):
         return 0
     return reach * even * (0.01 + clean / len(cells))
+
+
+def _is_clean(cell: str) -> bool:
+    return not _UNSPLIT.search(cell) or kind_of(cell) == "number" or vector_length(cell) > 0
