@@ -47,6 +47,7 @@ def test_logged_and_centred_intensities_go_by_their_variance(level):
     X = level * random.uniform(0.5, 2, 400) + spread * random.normal(size=(200, 400))
     record = lowdim.reduce(X, most_variable=20, scale="standard", k=2)._record
     assert record.preparation.kept.tolist() == MARKERS
+    assert set(record.leading_features) <= set(record.preparation.names)
 
 
 def test_chosen_pixels_are_drawn_in_their_places():

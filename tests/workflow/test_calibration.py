@@ -17,6 +17,7 @@ from lowdim._compare.options import CompareOptions
 from lowdim._compare.posing import pose_problem
 from lowdim._compare.pretreatments import choose_pretreatments
 from lowdim._findings.summary import summarise
+from lowdim._prepare.noisy import find_channel_noise
 from lowdim._prepare.options import PrepareOptions
 from lowdim._tables.pieces import spans
 from lowdim._workflow import plan
@@ -84,6 +85,28 @@ def test_noisy_channels_are_named_with_the_range_that_avoids_them(noisy, ranges,
 def test_clean_spectra_sharp_peaks_and_harmless_noise_get_no_warning(spectra, options):
     record = lowdim.reduce(mixtures(**spectra), target="y", k=2, **options)._record
     assert record.spectra and record.spectra.noisy is None
+
+
+def test_spikes_that_rise_and_fall_together_are_noisy_too():
+    """As where a background near 0 was divided out."""
+    frame, random = mixtures().drop("y"), np.random.default_rng(0)
+    X = frame.to_numpy(writable=True)
+    X[:, :40] = (X[:, :1] + random.normal(0, 0.01, (60, 40))) / random.normal(0, 0.1, 40)
+    result = lowdim.reduce(pl.DataFrame(X, frame.columns), k=2, scale="none")
+    assert "Leave them out with --columns 1080..1238." in repr(result)
+
+
+def test_narrow_peaks_that_shift_are_not_noise():
+    random, channels = np.random.default_rng(0), np.arange(300)
+    centres = np.array([60, 150, 220])[:, None] + random.normal(0, 0.5, (80, 3, 1))
+    X = (random.lognormal(0, 0.5, centres.shape) * np.exp(-((channels - centres) ** 2))).sum(axis=1)
+    assert find_channel_noise(X + random.normal(0, 1e-3, X.shape), channels) is None
+
+
+def test_strewn_noisy_channels_get_a_short_and_doubtful_cure():
+    result = lowdim.reduce(mixtures(noisy=range(5, 120, 10)), target="y", k=2, scale="none")
+    assert "narrow peaks, leave them out with the --drop list in summary.json." in repr(result)
+    assert summarise(result._record)["spectra"]["noisy"].cure.count("--drop") == 12
 
 
 @pytest.mark.parametrize("steps", ["smooth", "smooth,d2"])

@@ -140,7 +140,7 @@ def compare_table(
         preview_names=preview_names,
         prepared=whole.X,
         preparation=whole.preparation,
-        leading_features=leading_features(problem.table, preview),
+        leading_features=leading_features(problem.table, preview, whole.preparation.kept),
         predicted=None
         if problem.classes
         else held_out.predicted((saved or best(scored)).predictions),

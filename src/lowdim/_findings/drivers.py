@@ -168,12 +168,18 @@ def _standard_ranks(column: Array) -> Array:
     return np.asarray((ranks - ranks.mean()) / (ranks.std() or 1))
 
 
-def leading_features(table: Table, reduced: Array | None = None) -> list[str]:
-    """The features most tied to the first two reduced dimensions, or else the first that vary."""
+def leading_features(
+    table: Table, reduced: Array | None = None, used: Array | None = None
+) -> list[str]:
+    """The features most tied to the first two reduced dimensions, or else the first that vary.
+
+    `used` holds the positions of those that the method saw, if it saw only some.
+    """
     rows = affordable_rows(table.X)
     sample = _centred(dense(table.X[rows]))
     spread = np.linalg.norm(sample, axis=0)
     varying = np.flatnonzero(spread > 0)
+    varying = varying if used is None else np.intersect1d(varying, used)
     if reduced is not None:
         ties = np.abs(_centred(reduced[rows, :2]).T @ sample)[:, varying] / spread[varying]
         # Each axis picks in turn, or the first axis's look-alikes would fill the list.

@@ -19,7 +19,8 @@ from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.survey import Survey
 from lowdim._prepare.wavelengths import channel_positions, recognised_positions
 
-_DRAWN_ROWS, _DRAWN_CELLS = 60, 60_000
+_DRAWN_ROWS, _DRAWN_CELLS = 100, 60_000
+_NAMED_DROPS = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class NoisyChannels:
     """The options that leave them out."""
     left_out: bool
     """Whether the preparation has done so itself."""
+    may_be_peaks: bool
 
     def verdict(self) -> str:
         spans = listed([f"{a:g}" if a == b else f"{a:g} to {b:g}" for a, b in self.spans], 3)
@@ -41,14 +43,18 @@ class NoisyChannels:
             percent(self.share),
         )
         s, them = ("s", "it") if len(self.channels) == 1 else ("", "them")
+        cure = self.cure
+        if cure.count("--drop ") > _NAMED_DROPS:
+            cure = "the --drop list in summary.json"
         if self.left_out:
             return (
-                f"{noisy} hold{s} {share} of the variance. The model avoids {them}, as "
-                f"{self.cure} does."
+                f"{noisy} hold{s} {share} of the variance. The model avoids {them}, as {cure} does."
             )
+        peaks = "it is a narrow peak" if len(self.channels) == 1 else "they are narrow peaks"
+        leave = f"Unless {peaks}, leave" if self.may_be_peaks else "Leave"
         return (
             f"{noisy} cause{s} {share} of the variance, and so decide{s} much of this result. "
-            f"Leave {them} out with {self.cure}."
+            f"{leave} {them} out with {cure}."
         )
 
 
@@ -113,7 +119,8 @@ def _noisy_channels(
         return None
     names = [table.features[column] for column in np.concatenate(noise.noisy)]
     spans = [(float(positions[run[0]]), float(positions[run[-1]])) for run in noise.noisy]
-    return NoisyChannels(names, spans, share, _cure(noise, positions, names), left_out)
+    cure = _cure(noise, positions, names)
+    return NoisyChannels(names, spans, share, cure, left_out, noise.may_be_peaks)
 
 
 def _cure(noise: ChannelNoise, positions: Array, noisy: list[str]) -> str:

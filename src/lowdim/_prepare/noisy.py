@@ -1,7 +1,8 @@
 """Find the channels of a spectrum that jump about on their own, as at the ends of a detector.
 
 Roughness would not do, as a sharp peak is rough too. But a peak's channels rise and fall together,
-so noise is what a regression on the neighbouring channels leaves.
+so noise is what a regression on the neighbouring channels leaves. Where a background near 0 was
+divided out, the spikes rise and fall together too; no peak is as rough as that over a long stretch.
 """
 
 from dataclasses import dataclass
@@ -14,8 +15,12 @@ _NEIGHBOURS = 4
 _FEWEST_ROWS, _FEWEST_CHANNELS = 12, 20
 # A noisy channel's noise is this many times the usual, and this share of its own variance.
 _TIMES_USUAL, _OWN_SHARE = 25, 0.05
+# A narrow peak that shifts between rows leaves up to this share, so a short inner run needs more.
+_PEAK_SHARE = 0.35
 # Beside such a channel, this share of its noise will do.
 _FRINGE = 1e-3
+# A loud stretch of so many channels is noise if it is this rough. White noise scores 1.
+_LONG_STRETCH, _ROUGH = 30, 0.6
 _BRIDGED = 3
 _MOST_NOISY = 0.5
 # They decide a result if they hold this share of the variance, and each so many times another's.
@@ -32,6 +37,8 @@ class ChannelNoise:
     ranges: list[Array]
     """The long runs between them; none if the noise is strewn too widely."""
     width: int
+    may_be_peaks: bool
+    """A peak of one or two channels cannot be told from noise."""
 
     @property
     def mask(self) -> Array:
@@ -63,9 +70,13 @@ def find_channel_noise(rows: Array, positions: Array) -> ChannelNoise | None:
     if not variance.any():
         return None
     is_loud = noise > _TIMES_USUAL * np.median(noise[variance > 0])
-    is_noisy = is_loud & (noise > _OWN_SHARE * variance)
+    is_noisy = np.zeros(width, bool)
     for run in _runs(is_loud):
-        if is_noisy[run].any():
+        own_share = _PEAK_SHARE if _could_be_a_peak(run, width) else _OWN_SHARE
+        is_noisy[run] = noise[run] > own_share * variance[run]
+        if len(run) >= _LONG_STRETCH and _roughness(lines[run]) > _ROUGH:
+            is_noisy[run] = True
+        elif is_noisy[run].any():
             is_noisy[run] |= noise[run] > _FRINGE * noise[run].max()
     for run in _runs(~is_noisy):
         is_noisy[run] = len(run) <= _BRIDGED
@@ -74,9 +85,18 @@ def find_channel_noise(rows: Array, positions: Array) -> ChannelNoise | None:
     clean = [run for run in _runs(~is_noisy) if len(run) >= _SHORTEST_RANGE * width]
     if len(clean) > _MOST_RANGES or sum(map(len, clean)) < _LEAST_COVERED * width:
         clean = []
+    noisy = _runs(is_noisy)
     return ChannelNoise(
-        [order[run] for run in _runs(is_noisy)], [order[run] for run in clean], width
+        [order[run] for run in noisy],
+        [order[run] for run in clean],
+        width,
+        may_be_peaks=any(_could_be_a_peak(run, width) for run in noisy),
     )
+
+
+def _could_be_a_peak(run: Array, width: int) -> bool:
+    """A detector is noisy at its ends, or over a long stretch."""
+    return bool(len(run) < _LONG_STRETCH and run[0] > 0 and run[-1] < width - 1)
 
 
 def _unexplained(lines: Array) -> Array:
@@ -90,6 +110,13 @@ def _unexplained(lines: Array) -> Array:
         basis, own = np.linalg.qr(lines[others[block]].mT)[0], lines[block, :, None]
         noise[block] = ((own - basis @ (basis.mT @ own)) ** 2).sum(axis=(1, 2))
     return np.asarray(noise / (n_rows - _NEIGHBOURS - 1))
+
+
+def _roughness(lines: Array) -> float:
+    """The variance of the second differences, over what unrelated channels would give."""
+    variance = lines.var(axis=1)
+    unrelated = variance[:-2] + 4 * variance[1:-1] + variance[2:]
+    return float(np.diff(lines, 2, axis=0).var(axis=1).sum() / unrelated.sum())
 
 
 def _runs(mask: Array) -> list[Array]:

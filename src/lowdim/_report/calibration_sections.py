@@ -19,7 +19,7 @@ def spectra_section(record: Record, spectra: Spectra) -> Section:
     caption = (
         f"{len(spectra.rows)} rows drawn at random" if len(spectra.rows) < total else "All rows"
     )
-    caption += ", as read." + " The noisy channels are shaded." * bool(spectra.noisy)
+    caption += "." + " The noisy channels are shaded." * bool(spectra.noisy)
     blocks = [Chart("spectra", _spectra.spectra(record, spectra, pretreated=False), caption, True)]
     if record.preparation.pretreats:
         spec = _spectra.spectra(record, spectra, pretreated=True)
@@ -60,6 +60,10 @@ def influence_charts(
     caption = "Variable importance in projection: above 1, a column matters more than the average."
     yield Chart("vip", _calibration.vip(influence, spectra), caption, wide=bool(spectra))
     if spectra:
+        unit = "as read" if influence.in_own_units else "as prepared"
+        caption = f"The change in the prediction for one more in a channel, {unit}."
+        spec = _calibration.coefficients(influence, spectra)
+        yield Chart("coefficients", spec, caption, wide=True)
         yield loading_chart(spectra, influence.loadings, axis_names)
 
 

@@ -19,8 +19,8 @@ def data_section(record: Record) -> Section:
     if missing:
         caption = "Counted before lowdim filled them."
         blocks.append(Chart("missing_cells", _data.missing_cells(table), caption))
-    if table.ignored:
-        reasons = list(table.ignored.items())
+    encoded = record.preparation.categories
+    if reasons := [(name, why) for name, why in table.ignored.items() if name not in encoded]:
         blocks.append(Listing("Columns left out", "", ["Column", "Reason"], reasons))
     if table.image_shape:
         spec = _images.sample_images(record, table.image_shape)

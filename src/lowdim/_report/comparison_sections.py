@@ -1,5 +1,6 @@
 """The sections on a comparison: every candidate, then the chosen one in detail."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from lowdim._compare.record import Candidate, Comparison, Evaluation
@@ -36,7 +37,9 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     if record.in_time and record.task == "regress":
         introduction += " Here that is each stretch's own average, which the past does not tell."
     if record.pretreatments:
-        introduction += f" The parts chose, in turn: {'; '.join(record.pretreatments.chosen)}."
+        votes = Counter(record.pretreatments.chosen).most_common()
+        choices = "; ".join(f"{count} chose {name}" for name, count in votes)
+        introduction += f" Of the parts, {choices}."
     caption = "Each method with its best model. Bars span one standard deviation either side."
     chart = Chart("scores", _comparison.scores(record), caption, wide=True)
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])

@@ -14,7 +14,7 @@ def factor_section(factors: Factors) -> Section:
     caption = "A clear structure has one strong cell in each line."
     if len(factors.names) > len(shown):
         caption += " loadings.csv holds every factor."
-    blocks.append(Chart("loadings", _factors.loadings(factors), caption, wide=len(shown) > 6))
+    blocks.append(Chart("loadings", _factors.loadings(factors), caption, wide=True))
     meaning = "A loading is an item's correlation with the factor"
     if factors.correlations is not None:
         meaning = "A loading is what a factor adds to an item while the others stay the same"

@@ -64,7 +64,7 @@ def assess(
         features = set(table.features)
         leading = [one.name for one in selection.kept_first if one.name in features]
     else:
-        leading = leading_features(table, fit.reduced)
+        leading = leading_features(table, fit.reduced, preparation.kept)
 
     notes = [] if survey.is_whole else [_sample_note(method, survey)]
     notes += [*preparation.reading_notes(table.notes), *preparation.notes, *fit.notes]

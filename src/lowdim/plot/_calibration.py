@@ -11,7 +11,7 @@ from lowdim.plot._points import DETAIL_ROWS, point_traces
 from lowdim.plot._style import BLUE, FAINT, MUTED, ORANGE, Spec, axis, figure, ranked_bars, rule
 from lowdim.plot._text import literal
 
-_RANKED_COLUMNS = 15
+_RANKED_COLUMNS, _DRAWN_OUTCOMES = 15, 6
 
 
 def predicted(found: Predicted) -> Spec:
@@ -59,3 +59,8 @@ def vip(found: Influence, spectra: Spectra | None) -> Spec:
     colours = [BLUE if value > 1 else FAINT for value in values]
     texts = [f"{value:.2f}" for value in values]
     return ranked_bars(title, names, values, texts, colours=colours, unit="VIP")
+
+
+def coefficients(found: Influence, spectra: Spectra) -> Spec:
+    lines = dict(zip(found.outcomes[:_DRAWN_OUTCOMES], found.coefficients, strict=False))
+    return _spectra.curves("The regression coefficients", spectra, lines, "Coefficient", level=0)

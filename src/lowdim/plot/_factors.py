@@ -8,10 +8,12 @@ from lowdim._core.types import Array
 from lowdim._core.wording import percent
 from lowdim._findings.factors import Factors
 from lowdim._findings.variables import VariableShares
-from lowdim.plot._style import DIVERGING, SEQUENTIAL, Spec, figure, heat_map, named_axis
+from lowdim.plot._style import DIVERGING, INK, SEQUENTIAL, Spec, figure, heat_map, named_axis
 
 _MOST_AXES, _MOST_ITEMS, _MOST_VARIABLES = 12, 60, 30
 _SHARED_AXES = 6
+# The strongest cell gets only this much of the colour, so that its number stays legible.
+_TINT = 0.6
 
 
 def loadings(factors: Factors) -> Spec:
@@ -25,7 +27,7 @@ def loadings(factors: Factors) -> Spec:
         [factors.columns[item] for item in items],
         factors.names[:count],
         lambda value: f"{value:z.2f}".replace("-", "−"),
-        {"zmin": -1, "zmax": 1, "colorscale": DIVERGING},
+        {"zmin": -1 / _TINT, "zmax": 1 / _TINT, "colorscale": DIVERGING},
     )
 
 
@@ -39,7 +41,7 @@ def variable_shares(found: VariableShares) -> Spec:
         [found.variables[at] for at in shown],
         found.axis_names[:_SHARED_AXES],
         lambda share: percent(round(share, 2)),
-        {"zmin": 0, "colorscale": SEQUENTIAL},
+        {"zmin": 0, "zmax": float(shares.max()) / _TINT, "colorscale": SEQUENTIAL},
     )
 
 
@@ -56,7 +58,7 @@ def _annotated(
     cells |= {"text": texts, "texttemplate": "%{text}"}
     return figure(
         title,
-        [cells | colours | {"showscale": False, "textfont": {"size": 11}}],
+        [cells | colours | {"showscale": False, "textfont": {"size": 11, "color": INK}}],
         height=140 + 24 * len(down),
         xaxis=named_axis(across, side="top"),
         yaxis=named_axis(down, autorange="reversed", ticklabelstandoff=6),

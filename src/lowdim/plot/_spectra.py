@@ -46,7 +46,7 @@ def spectra(record: Record, found: Spectra, *, pretreated: bool) -> Spec:
             row_names(record.table, found.rows), rows, styles, strict=True
         )
     ]
-    title = "The spectra after pretreatment" if pretreated else "The spectra"
+    title = "The spectra after pretreatment" if pretreated else "The spectra as read"
     return _against_channels(title, traces + key, found, "Value")
 
 
