@@ -15,6 +15,7 @@ from lowdim._core.wording import listed
 from lowdim._findings import drivers
 from lowdim._findings.record import Reduction
 from lowdim._tables.names import free_name
+from lowdim.plot._colours import by_frequency
 
 Record: TypeAlias = Reduction | Comparison
 
@@ -44,7 +45,9 @@ def side_column(series: pl.Series, *, classes: bool = False) -> Column:
     """An id, target or ignored column. Numbers stay numbers unless they stand for `classes`."""
     if series.dtype.is_numeric() and not classes:
         return Column(series.name, series.cast(pl.Float64).to_numpy())
-    return Column(series.name, *class_codes(series))
+    dtype = series.dtype
+    ordered = dtype.is_numeric() or dtype.is_temporal() or dtype in (pl.Enum, pl.Boolean)
+    return Column(series.name, *by_frequency(*class_codes(series), ordered=ordered))
 
 
 def target_column(source: Record | Table) -> Column | None:

@@ -8,12 +8,11 @@ from lowdim._core.types import Array
 from lowdim._core.wording import percent, shorten
 from lowdim._findings.record import Reduction
 from lowdim._methods.declaration import AXES, Kind
+from lowdim.plot._colours import ramp_marker
 from lowdim.plot._columns import Column, Record, map_axes, row_names, target_column
 from lowdim.plot._style import (
     BLUE,
     FAINT,
-    THIN_COLOUR_BAR,
-    VIRIDIS,
     Spec,
     axis,
     class_colours,
@@ -30,7 +29,6 @@ DETAIL_ROWS = 1_000
 """The same for the smaller scatter plots, which are drawn as SVG."""
 
 _LEGEND_CLASSES = 12
-_COLOUR_SCALE = [[step / (len(VIRIDIS) - 1), colour] for step, colour in enumerate(VIRIDIS)]
 
 
 def point_traces(
@@ -60,9 +58,8 @@ def point_traces(
     if colouring is None:
         return [trace(everything, {"color": BLUE})]
     if colouring.levels is None:
-        bar = {**THIN_COLOUR_BAR, "title": {"text": literal(colouring.name, 30), "side": "right"}}
-        scale = {"colorscale": _COLOUR_SCALE, "showscale": legend, "colorbar": bar}
-        return [trace(everything, {"color": colouring.values, **scale})]
+        marker = ramp_marker(colouring.name, colouring.values)
+        return [trace(everything, {**marker, "showscale": legend})]
     # The code of a missing value, -1, finds the last entry.
     levels = [*literals(colouring.levels, 30), "(missing)"]
     colours = [*class_colours(len(colouring.levels)), FAINT]

@@ -38,6 +38,11 @@ DARK = {
     _NEUTRAL: "#222730",
     "#bd1f01": "#e0412a",
     "#832db6": "#a964d8",
+    # The dark end of `VIRIDIS`, lifted to a contrast of 3 to 1.
+    "#482475": "#7a58bd",
+    "#414487": "#5f7cd0",
+    "#2a788e": "#359fb8",
+    "#22a884": "#2fc08f",
 }
 
 DIVERGING = [[0, ORANGE], [0.5, _NEUTRAL], [1, BLUE]]
