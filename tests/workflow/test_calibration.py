@@ -58,6 +58,17 @@ def test_a_fit_to_noise_is_not_trusted(labels):
     assert "cannot be told from luck" in str(result)
 
 
+@pytest.mark.parametrize("related", [False, True])
+def test_repeat_scans_are_held_out_together(related):
+    samples, random = mixtures(30, related=related), np.random.default_rng(0)
+    scans = np.repeat(samples.to_numpy(), 3, axis=0)
+    scans[:, :-1] += random.normal(0, 2e-4, (90, 120))
+    result = lowdim.reduce(pl.DataFrame(scans, samples.columns), target="y", method="pls")
+    validation = result._record.calibration.validation
+    assert validation.has_repeat_scans and not validation.may_be_dependent
+    assert validation.beats_chance == related
+
+
 def test_too_few_rows_give_a_fit_that_is_said_to_be_untested():
     result = lowdim.reduce(mixtures(8), method="pls", target="y")
     assert "could not be tested" in str(result)

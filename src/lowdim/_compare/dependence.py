@@ -13,6 +13,7 @@ from lowdim._compare.drift import (
 from lowdim._compare.options import CompareOptions
 from lowdim._compare.problem import Problem, group_numbers
 from lowdim._compare.repeats import repeating_id
+from lowdim._compare.scans import REPEAT_SCANS
 from lowdim._compare.timeline import DETECTED, UNTESTED_SERIES, in_time
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
@@ -28,8 +29,11 @@ _MOST_SORTED_RUNS = 3
 
 def dependence_notes(problem: Problem, options: CompareOptions, skill: float) -> list[Note]:
     """`skill` is the share of the way from chance to a perfect score that the best has come."""
+    has_scans = any(note.code == REPEAT_SCANS for note in problem.notes)
     problem, notes = problem.unsampled or problem, []
     groups = problem.groups if options.group else None
+    if has_scans:
+        groups = np.unique(problem.y, return_inverse=True)[1]
     if options.group is None and (found := repeating_id(problem)):
         column, matters = found
         repeats = (

@@ -9,6 +9,7 @@ from scipy import sparse
 from lowdim._compare.folds import FEWEST_FOLDS, FOLDS, sampling_order
 from lowdim._compare.options import CompareOptions
 from lowdim._compare.problem import Problem, column_of, group_numbers, set_aside
+from lowdim._compare.scans import with_scans_together
 from lowdim._compare.timeline import in_time
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
@@ -38,7 +39,9 @@ def pose_problem(table: Table, options: CompareOptions, seed: int) -> Problem:
     _check_scorable(problem)
     problem = _sampled(problem, seed)
     has_structure = groups is not None or problem.times is not None
-    return problem if has_structure else _with_copies_together(problem)
+    if has_structure:
+        return problem
+    return with_scans_together(problem) or _with_copies_together(problem)
 
 
 def _split_off_groups(table: Table, wanted: str | None) -> tuple[Table, Array | None]:

@@ -47,6 +47,7 @@ class Validation:
     rmse: float | None
     may_be_dependent: bool
     """Whether held-out rows may have near twins among the training rows."""
+    has_repeat_scans: bool
 
     @property
     def score(self) -> float:
@@ -62,6 +63,8 @@ class Validation:
             score = f"{self.score:z.{digits}f} ± {self.score_se:.{digits}f}".replace("-", "−")
             score += f", with a typical error (RMSE) of {number(self.rmse, 3)}"
         standing = f"On {rows} rows, {self.metric} is {score}."
+        if self.has_repeat_scans:
+            standing += f" Rows with the same {target} were held out together, as repeat scans."
         if not self.beats_chance:
             return (
                 f"{standing} That cannot be told from luck, so do not trust the map: it is fitted "

@@ -14,6 +14,7 @@ from lowdim._compare.options import CompareOptions
 from lowdim._compare.posing import pose_problem
 from lowdim._compare.recommend import as_good_as
 from lowdim._compare.reductions import FoldRows, prepare_fold
+from lowdim._compare.scans import REPEAT_SCANS
 from lowdim._compare.verdict import DEPENDENT_ROWS
 from lowdim._core.errors import InputError
 from lowdim._core.table import Table
@@ -77,6 +78,7 @@ def validate(
         beats_chance=bool(is_real and scores[at] > max(chance, 0)),
         rmse=None,
         may_be_dependent=any(note.code in DEPENDENT_ROWS for note in doubts),
+        has_repeat_scans=any(note.code == REPEAT_SCANS for note in doubts),
     )
     if problem.classes:
         return validation, None
