@@ -223,3 +223,26 @@ def test_stata_extended_missing_values(read):
     frame = pd.DataFrame({"x": [1.5, "a", 3.0], "y": [1.0, 2, 4]})
     data = statistical("write_dta", frame, missing_user_values={"x": ["a"]})
     assert_array_equal(read(data).X, [[1.5, 1], [nan, 2], [3, 4]])
+
+
+def test_structs_bits_empty_lists_and_pictures(read):
+    inner = [{"a": a, "bits": [a > 1, a > 2] if a < 4 else []} for a in AMOUNTS]
+    pictures = [bytes([n]) * 100 for n in range(4)]
+    table = read(pl.DataFrame({"picture": pictures, "s": inner}))
+    assert table.features == ["s.a", "s.bits_1", "s.bits_2"] and table.id_name is None
+    assert_array_equal(table.X[:, 2], [0, 0, nan, 1])
+
+
+def test_sparse_frame_keeps_its_index(read):
+    frame = pd.DataFrame({"a": AMOUNTS}, index=list("pqrs")).astype(pd.SparseDtype(float, 0))
+    assert read(frame).ids.tolist() == list("pqrs")
+
+
+def test_masked_records(read):
+    records = np.ma.array([(0.5, 1), (2.5, 7)], mask=[(0, 0), (0, 1)], dtype="f8,i8")
+    assert_array_equal(read(records).X, [[0.5, 1], [2.5, nan]])
+
+
+def test_spss_id_stays_a_whole_number(read):
+    data = statistical("write_sav", pd.DataFrame({"id": [61617.0, 3, 8, 5], "a": AMOUNTS}))
+    assert str(read(data, id="id").ids[0]) == "61617"

@@ -4,6 +4,7 @@ import gzip
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
@@ -163,3 +164,76 @@ def test_10x_file_with_a_group_for_each_genome(read):
     table = read(hdf5(datasets))
     assert table.features == list("ABC")
     assert_array_equal(table.X.toarray(), X)
+
+
+def for_model(source, features):
+    return read_table(source, ReadOptions(), Expected(features))
+
+
+def test_json_embedding_inside_a_list_of_one_answer(read):
+    replies = [{"tokens": 7 * n % 5, "data": [{"v": row}]} for n, row in enumerate(X.tolist())]
+    table = read("\n".join(map(json.dumps, [*replies, {"tokens": 1, "data": []}])))
+    assert table.features[:2] == ["tokens", "data.v_1"]
+    assert_array_equal(table.X[:-1, 1:], X)
+
+
+@pytest.mark.parametrize("header", [[], [["name", "a", "b"]]])
+def test_json_rows_with_text(read, header):
+    table = read(json.dumps([*header, ["p", 1.5, "2"], ["q", 3, "4.5"], ["r", None, "1"]]))
+    assert table.features == (["a", "b"] if header else ["col2", "col3"])
+    assert_array_equal(table.X, [[1.5, 2], [3, 4.5], [nan, 1]])
+
+
+def test_json_table_of_pandas_declares_types_and_is_unwrapped_for_a_model(read, tmp_path):
+    frame = pd.DataFrame({"a": [0.5, 2, 1], "kind": pd.Categorical([1, 2, 1])}, index=[9, 4, 6])
+    table = read(frame.rename_axis("w").to_json(orient="table"), name="t.json")
+    assert table.features == ["a"] and table.ids.tolist() == [9, 4, 6]
+    assert_array_equal(for_model(tmp_path / "t.json", ["a"]).X.ravel(), frame["a"])
+
+
+def test_libsvm_rows_without_a_label_and_indices_that_a_model_lacks(read, tmp_path):
+    table = read(" 0:1 2:4\n1,1234567 1:2 3:5\n", name="new")
+    assert table.other_columns["label"].to_list() == [None, "1,1234567"]
+    note = for_model(tmp_path / "new", ["col1", "col2"]).notes[1]
+    assert note.code == "unseen-features" and "'col0' and 'col3'" in note.message
+
+
+def test_each_matrix_gets_its_own_labels(read):
+    y = np.arange(len(X))
+    structs = saved(savemat, {"train": {"X": X, "y": y}, "test": {"X": X, "y": y}})
+    assert read(structs, sheet="test.X").target_name == "test.y"
+    arrays = saved(np.savez, X=X, y=y, X_test=X, y_test=y[:, None])
+    assert read(arrays, sheet="X_test").target_name == "y_test"
+
+
+@pytest.mark.parametrize(("stored", "rows"), [(X[:1], X[:1]), (X[:2].T, X[:2])])
+def test_matlab_batch_of_one_row_or_on_its_side(read, tmp_path, stored, rows):
+    savemat(tmp_path / "new.mat", {"X": stored})
+    assert_array_equal(for_model(tmp_path / "new.mat", read(X).features).X, rows)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "features", "given", "first"),
+    [
+        ("matrix.mtx", "genes.tsv", ".", "5"),
+        ("matrix.mtx", "peaks.bed", "hg19/matrix.mtx", "chr0:5-9"),
+        ("s.mtx", "s.genes.tsv", "hg19/s.mtx", "5"),
+    ],
+)
+def test_10x_files_under_other_names(read, tmp_path, matrix, features, given, first):
+    (folder := tmp_path / "hg19").mkdir()
+    mmwrite(folder / matrix, sparse.coo_array(X.T))
+    (folder / features).write_text("".join(f"chr{n}\t{n + 5}\t9\n" for n in range(X.shape[1])))
+    barcodes = features[:-9] + "barcodes.tsv"
+    (folder / barcodes).write_text("\n".join("ACGT"[: len(X)]))
+    table = read(tmp_path / given)
+    assert table.features[0] == first
+    assert_array_equal(table.X.toarray(), X)
+
+
+def test_folder_whose_data_is_outranked_says_so(read, tmp_path):
+    (tmp_path / "README.txt").write_text("Hello")
+    (tmp_path / "part.json").write_text(json.dumps(X.tolist() * 5))
+    assert read(tmp_path).X.shape == (5 * len(X), X.shape[1])
+    (tmp_path / "means.csv").write_text("a,b\n1.5,2\n3,4.5\n")
+    assert "other-files" in codes(read(tmp_path))

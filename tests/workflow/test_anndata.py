@@ -63,6 +63,9 @@ def test_memory_file_backed_and_view_agree(matrix, tmp_path):
 def test_a_model_reads_the_layer_that_it_was_fitted_on():
     result = lowdim.reduce(adata := cells(), k=2, sheet="twice")
     np.testing.assert_allclose(result.model.transform(adata), result.reduced["pc1", "pc2"])
+    adata.X = adata.layers.pop("twice")
+    with pytest.warns(lowdim.LowdimWarning, match="fitted on 'twice'"):
+        result.model.transform(adata)
 
 
 def test_annotate_follows_the_names_of_the_cells():

@@ -22,10 +22,12 @@ from lowdim._tables.rows import Content
 # A folder's tables are its files of the first of these ranks that it has. Beside others, a text
 # file is a read-me and a JSON file is metadata. Hugging Face keeps cache-*.arrow with its data.
 _TABLE_NAMES = [
-    re.compile(rf"(?i)(?!cache-\w+\.arrow).*\.({suffixes})(\.(gz|bz2|xz))?")
+    re.compile(
+        rf"(?i)(?!cache-\w+\.arrow|(?:readme|licen[cs]e)\.txt).*\.({suffixes})(\.(gz|bz2|xz))?"
+    )
     for suffixes in (
         "csv|tsv|parquet|pq|npy|dat|data|xlsx|xls|ods|arff",
-        "arrow|arrows|feather|jsonl|ndjson|svm|libsvm|mat|sav|zsav|dta",
+        "arrow|arrows|feather|jsonl|ndjson|svm|libsvm|mat|sav|zsav|dta|h5ad",
         "txt",
         "json",
     )
@@ -38,8 +40,7 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     path = Path(source).expanduser()
     if path.is_dir():
         unread.refuse_folders([path])
-        inside = (found for found in path.rglob("*") if found.is_file())
-        visible = [p for p in inside if not any(n[0] in "._" for n in p.relative_to(path).parts)]
+        visible = _visible_files(path)
         by_rank = ([p for p in visible if name.fullmatch(p.name)] for name in _TABLE_NAMES)
         pictures = [found for found in visible if images.is_image(found)]
         # Each picture may have a JSON file of annotations beside it.
@@ -60,6 +61,25 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     return sorted(paths, key=lambda p: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(p)))
 
 
+def _visible_files(folder: Path) -> list[Path]:
+    inside = (found for found in folder.rglob("*") if found.is_file())
+    return [p for p in inside if not any(n[0] in "._" for n in p.relative_to(folder).parts)]
+
+
+def _passed_over(folder: Path, paths: Sequence[Path]) -> tuple[Note, ...]:
+    """A summary in CSV outranks the data in JSON Lines beside it, but is far smaller."""
+    rest = set(_visible_files(folder)) - {path.absolute() for path in paths}
+    others = sorted(p for p in rest if any(name.fullmatch(p.name) for name in _TABLE_NAMES))
+    if sum(p.stat().st_size for p in others) <= sum(p.stat().st_size for p in paths):
+        return ()
+    read, left = (quoted([shown_name(p.name) for p in some], 3) for some in (paths, others))
+    message = (
+        f"Read {read}, but not {left}, though most of the folder's bytes are there. "
+        "To read those, give a file or a glob."
+    )
+    return (Note("other-files", message),)
+
+
 def _table_folder(part: Path) -> Path:
     """The folder above a part's partitions."""
     return next(folder for folder in part.absolute().parents if "=" not in folder.name)
@@ -72,6 +92,8 @@ class FolderKeys:
     depth: int
     """Of what the user named. Only the folders below it count."""
     names: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    """On the folder as a whole."""
 
     @classmethod
     def find(cls, source: str | os.PathLike[str], paths: Sequence[Path]) -> "FolderKeys":
@@ -79,10 +101,14 @@ class FolderKeys:
         named = Path(source).expanduser().absolute()
         keys = cls(len(next(place for place in (named, *named.parents) if place.exists()).parts))
         found = [keys._values(path) for path in paths]
-        return replace(keys, names=tuple(n for n in found[0] if all(n in one for one in found)))
+        names = tuple(n for n in found[0] if all(n in one for one in found))
+        return replace(
+            keys, names=names, notes=_passed_over(named, paths) if named.is_dir() else ()
+        )
 
     def added_to(self, content: Content, path: Path) -> Content:
         """As categories, unless the file holds them itself."""
+        content = replace(content, notes=[*content.notes, *self.notes])
         if not self.names or not isinstance(content, Cells) or not content.has_header:
             return content
         if not (added := [name for name in self.names if name not in content.frame]):

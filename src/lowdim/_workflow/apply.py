@@ -26,6 +26,8 @@ WARNING_CODES = (
     "wholly-filled-columns",
     "mostly-filled-rows",
     "extra-unnamed-columns",
+    "other-layer",
+    "unseen-features",
     "flat-spectra",
     *READING_DOUBTS,
 )

@@ -16,7 +16,7 @@ from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.columns import coded, pandas_column, series
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import distinct_names, quoted
-from lowdim._tables.trained import Sheet, sheet_among
+from lowdim._tables.trained import Sheet, TrainedSheet, sheet_among
 
 
 def is_anndata(source: Any) -> bool:
@@ -39,7 +39,7 @@ def read_anndata(adata: Any, wanted: Sheet) -> Table:
                 f"anndata cannot load its matrix ({error}). Read the file without backed=."
             ) from error
         table = _named_table(X, [str(gene) for gene in holder.var_names])
-    return _annotated(table, *_columns_of(adata.obs))
+    return _annotated(_with_stand_in(table, wanted, group), *_columns_of(adata.obs))
 
 
 def read_h5ad(file: Any, wanted: Sheet) -> Table:
@@ -54,7 +54,7 @@ def read_h5ad(file: Any, wanted: Sheet) -> Table:
     else:
         genes = _stored_columns(file["raw/var" if group == "raw" else "var"], only_index=True)[0]
         table = _named_table(_stored_matrix(node), genes.cast(pl.String).to_list())
-    return _annotated(table, *_stored_columns(file["obs"]))
+    return _annotated(_with_stand_in(table, wanted, group), *_stored_columns(file["obs"]))
 
 
 def _choose_matrix(
@@ -68,6 +68,17 @@ def _choose_matrix(
         cure = f"Choose from {quoted(list(places), 12)} with --sheet." if places else "Give it one."
         raise InputError(f"It has no matrix {name!r}. {cure}")
     return places[name]
+
+
+def _with_stand_in(table: Table, wanted: Sheet, group: str) -> Table:
+    """Layers share their genes, so nothing else shows that a model got another one."""
+    if group or not isinstance(wanted, TrainedSheet) or wanted.name == "X":
+        return table
+    message = (
+        f"The model was fitted on {wanted.name!r}, which this AnnData lacks, so X was read. "
+        "Check that X holds the same kind of values, such as raw or normalised counts."
+    )
+    return replace(table, notes=[*table.notes, Note("other-layer", message, "--sheet")])
 
 
 def _named_table(X: Matrix, genes: list[str]) -> Table:

@@ -115,7 +115,7 @@ def read_npz(archive: zipfile.ZipFile, wanted: Sheet) -> Cells | Table:
     content = read_array(load(name))
     content = replace(content, notes=[*notes, *content.notes])
     if isinstance(content, Table) and (target := target_name(plain, name)):
-        return with_target(content, target, load(target))
+        return with_target(content, target, load(target).ravel())
     return content
 
 
@@ -134,15 +134,30 @@ def choose_array(shapes: Shapes, wanted: Sheet) -> tuple[str, list[Note]]:
         raise InputError(
             f"It holds the arrays {quoted(list(shapes), 10)}. Choose one with --sheet."
         )
-    others = [name for name in matrices if name != names[0]]
+    others = [name for name in matrices if name not in (names[0], target_name(shapes, names[0]))]
     note = Note("sheet", f"Read the array {names[0]!r}, not {quoted(others)}.", "--sheet")
     return names[0], [note] if others and wanted is None else []
 
 
 def target_name(shapes: Shapes, matrix: str) -> str | None:
-    """The vector with a target's usual name."""
-    vectors = (name for name, shape in shapes.items() if len(shape) == 1 and name != matrix)
-    return next((name for name in vectors if _last_name(name) in _TARGET_NAMES), None)
+    """The matrix's own vector, as `y_test` is for `X_test`, or one with a target's usual name.
+
+    In a struct it is a field of the same one, lest `test.X` get the labels `train.y`.
+    """
+    struct, _, own = matrix.lower().rpartition(".")
+    vectors = {
+        _last_name(name): name
+        for name, shape in sorted(shapes.items(), key=lambda item: "." in item[0])
+        if shape[1:] in ((), (1,)) and shape and name != matrix
+        if name.lower().rpartition(".")[0] in (struct, "")
+    }
+    paired = [
+        own.replace(word, target, 1)
+        for word in _MATRIX_NAMES
+        for target in _TARGET_NAMES
+        if own.startswith(word) or own.endswith(word)
+    ]
+    return next((vectors[name] for name in (*paired, *_TARGET_NAMES) if name in vectors), None)
 
 
 def with_target(table: Table, name: str, labels: Array) -> Table:

@@ -122,10 +122,12 @@ _FORMATS = [
     ),
     Format(_begins(rb"\x89HDF\r\n\x1a\n"), _read_hdf5),
     Format(
-        _begins(rb"MATLAB.{506}\x89HDF"), lambda f: matlab.read_matlab_hdf5(f.stored, f.options)
+        _begins(rb"MATLAB.{506}\x89HDF"),
+        lambda f: matlab.read_matlab_hdf5(f.stored, f.options, f.known),
     ),
     Format(
-        _begins(rb".{124}(?:\0\x01IM|\x01\0MI)"), lambda f: matlab.read_matlab(f.data, f.options)
+        _begins(rb".{124}(?:\0\x01IM|\x01\0MI)"),
+        lambda f: matlab.read_matlab(f.data, f.options, f.known),
     ),
     Format(
         _begins(rb"\$FL[23]@\(#\)"),

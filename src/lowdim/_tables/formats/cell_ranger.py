@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +30,23 @@ from lowdim._tables.roles import Expected
 from lowdim._tables.trained import Sheet, sheet_among
 
 _GENES = "Gene Expression"
-_MATRIX_NAME = re.compile(r"(.*)matrix\.mtx(?:\.gz)?")
-_FEATURE_FILES = ("features.tsv", "genes.tsv")
+# Archives put the sample's name in front, and some leave out "matrix".
+_MATRIX_NAME = re.compile(r"(.*?)[-_.]?(?:matrix)?\.mtx(?:\.gz)?")
+_FEATURE_FILES = ("features.tsv", "genes.tsv", "peaks.bed")
 
 
 def is_10x_folder(folder: Path) -> bool:
-    return any(folder.glob("*matrix.mtx*"))
+    return any(_innermost(folder).glob("*matrix.mtx*"))
+
+
+def _innermost(folder: Path) -> Path:
+    """Before version 3, Cell Ranger put the files in a folder named for the genome."""
+    entries = list(islice(folder.glob("[!.]*"), 2))
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder
 
 
 def read_10x_folder(folder: Path, options: ReadOptions, known: Expected) -> Table:
+    folder = _innermost(folder)
     parts = [_find(folder, *names) for names in (["matrix.mtx"], _FEATURE_FILES, ["barcodes.tsv"])]
     return _read_files(parts, options, known)
 
@@ -84,8 +93,14 @@ def read_10x_h5(file: Any, options: ReadOptions, known: Expected) -> Table:
 def _read_files(paths: Sequence[Path], options: ReadOptions, known: Expected) -> Table:
     counts = read_matrix_market(read_bytes(paths[0])).X
     features, barcodes = _fields(paths[1]), [fields[0] for fields in _fields(paths[2])]
+    if ".bed" in paths[1].suffixes:
+        peaks = ["-".join(fields[1:3]) for fields in features]
+        features = [[f"{fields[0]}:{span}"] for fields, span in zip(features, peaks, strict=True)]
     symbols = [fields[:2][-1] for fields in features]
     types = [fields[2] if fields[2:] else _GENES for fields in features]
+    # Tools that copy this layout may write the cells as rows.
+    if counts.shape == (len(barcodes), len(symbols)) != counts.shape[::-1]:
+        counts = counts.T
     return _cells_as_rows(counts, symbols, types, barcodes, options, known)
 
 
@@ -151,7 +166,8 @@ def _find(folder: Path, *names: str) -> Path:
 
 
 def _beside(matrix: Path, prefix: str, *names: str) -> Path | None:
-    paths = (matrix.with_name(prefix + name + end) for name in names for end in ("", ".gz"))
+    starts = (prefix + mark for mark in ("", *"_.-"))
+    paths = (matrix.with_name("".join(parts)) for parts in product(starts, names, ("", ".gz")))
     return next((path for path in paths if path.is_file()), None)
 
 

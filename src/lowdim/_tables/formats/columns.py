@@ -1,7 +1,7 @@
 """Typed columns as `Cells`: categories stay categories, and vectors are spread over columns."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from lowdim._tables.limits import check_shape, check_width
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns, quoted
 
+_MOST_KEY_BYTES = 64
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
 # pandas counts periods from 1970 as NumPy does, in these units.
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "D": "D", "h": "h", "min": "m", "s": "s"}
@@ -32,7 +33,7 @@ def read_array(values: Array) -> Cells | Table:
 def frame_cells(columns: list[pl.Series]) -> Cells:
     """Under tidy names. A column of Polars' `Categorical` or `Enum` type is declared a category."""
     flat, uneven = list[pl.Series](), []
-    for column in columns:
+    for column in _unnested(columns):
         flat += (parts := _flattened(column))
         if (
             _holds_vectors(column.dtype)
@@ -117,7 +118,7 @@ def _vectors(objects: list[Any]) -> pl.Series | None:
             row = row.astype(np.float64) if row.dtype.kind == "O" else row
         except (ValueError, TypeError, OverflowError):
             return None
-        if row.dtype.kind not in "iuf":
+        if row.dtype.kind not in "biuf":
             return None
         rows.append(row)
     if not (dtypes := {row.dtype for row in rows if row is not None}):
@@ -127,8 +128,19 @@ def _vectors(objects: list[Any]) -> pl.Series | None:
 
 
 def _holds_vectors(dtype: Any) -> bool:
-    is_list = isinstance(dtype, pl.List | pl.Array)
-    return is_list and (dtype.inner.is_numeric() or _holds_vectors(dtype.inner))
+    if not isinstance(dtype, pl.List | pl.Array):
+        return False
+    return dtype.inner.is_numeric() or dtype.inner == pl.Boolean or _holds_vectors(dtype.inner)
+
+
+def _unnested(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
+    """A struct's fields are columns, named as JSON's nested keys are."""
+    for column in columns:
+        if isinstance(column.dtype, pl.Struct) and column.struct.fields not in ([], _SPARK_VECTOR):
+            prefix = column.name and f"{column.name}."
+            yield from _unnested(one.alias(prefix + one.name) for one in column.struct.unnest())
+        else:
+            yield column
 
 
 def _flattened(column: pl.Series) -> list[pl.Series]:
@@ -152,15 +164,21 @@ def _flattened(column: pl.Series) -> list[pl.Series]:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
-    texts = [None if value is None else str(value) for value in column.to_list()]
+    """Bytes too many for a key, such as a picture's, would be taken for the id if spelled out."""
+    values = (
+        "(binary)" if isinstance(value, bytes) and len(value) > _MOST_KEY_BYTES else value
+        for value in column.to_list()
+    )
+    texts = [None if value is None else str(value) for value in values]
     return pl.Series(column.name, texts, dtype=pl.String)
 
 
 def _elements(column: pl.Series) -> list[pl.Series]:
     """A column for each number of the vectors or tensors; none if they differ in shape."""
     if isinstance(column.dtype, pl.List):
-        lengths = column.list.len().drop_nulls().unique()
-        if len(lengths) != 1 or not lengths[0]:
+        # An empty list is how many writers store a missing vector.
+        column = pl.select(pl.when(column.list.len() > 0).then(column)).to_series()
+        if len(lengths := column.list.len().drop_nulls().unique()) != 1:
             return []
         column = column.list.to_array(lengths[0])
     if not isinstance(column.dtype, pl.Array):

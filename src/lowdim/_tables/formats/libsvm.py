@@ -13,6 +13,7 @@ from lowdim._core.table import Table
 from lowdim._tables.files import parsing
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
+from lowdim._tables.names import quoted
 from lowdim._tables.roles import Expected
 
 _NUMBER = rb"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -28,6 +29,9 @@ def is_libsvm(start: bytes) -> bool:
     has_pairs = False
     for line in islice(filter(bytes.strip, lines), _LINES_SEEN):
         label, *pairs = line.split(None, _PAIRS_SEEN)[:_PAIRS_SEEN]
+        # Where rows have several labels, one that has none begins with a space.
+        if line.startswith(b" ") and _PAIR.fullmatch(label):
+            continue
         if not (_LABEL.fullmatch(label) and all(map(_PAIR.fullmatch, pairs))):
             # The last line may be cut, by the bytes seen or by damage.
             return has_pairs and not line.endswith(b"\n")
@@ -39,7 +43,7 @@ def read_libsvm(data: bytes, known: Expected) -> Table:
     """Index n is the column `coln`, whichever indices this file happens to use."""
     from sklearn.datasets import load_svmlight_file
 
-    several = bool(re.search(rb"(?m)^[0-9]+,", data))
+    several = bool(re.search(rb"(?m)^(?:[0-9]+,| +[0-9]+:)", data))
     with parsing("a libsvm file"):
         X, y = load_svmlight_file(io.BytesIO(data), zero_based=True, multilabel=several)
     # A feature that is zero in every row is absent from the file.
@@ -51,9 +55,18 @@ def read_libsvm(data: bytes, known: Expected) -> Table:
     X.eliminate_zeros()
     table = matrix_table(X[:, first:], [f"col{n}" for n in range(first, width)])
     if several:
-        labels = pl.Series([",".join(f"{label:g}" for label in row) for row in y])
+        labels = pl.Series([",".join(f"{label:.15g}" for label in row) or None for row in y])
     else:
         is_whole = (np.abs(y) < 2**53).all() and (y % 1 == 0).all()
         labels = pl.Series(y.astype(np.int64) if is_whole else y)
     note = Note("label-target", "Took the label that begins each line as the target.", "--labels")
-    return replace(with_column(table, labels.alias("label"), "target"), notes=[note])
+    notes = [note]
+    used = (f"col{n}" for n in np.unique(X.indices)) if needed else ()
+    seen = {*known.features, *known.dropped, *known.as_text, known.id_name, known.target_name}
+    if unseen := [name for name in used if name not in seen]:
+        message = (
+            f"The model has no {quoted(unseen)}, so those values went unused. "
+            "Check that this file numbers its features as the training file did, from 0 or from 1."
+        )
+        notes.append(Note("unseen-features", message))
+    return replace(with_column(table, labels.alias("label"), "target"), notes=notes)

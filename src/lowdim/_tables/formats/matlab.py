@@ -21,6 +21,7 @@ from lowdim._tables.formats.soundness import check_sparse, unpacked_matlab
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.roles import Expected
 
 _KIND = "a MATLAB file"
 _NUMERIC_CLASSES = (b"double", b"single", b"logical", b"int", b"uint")
@@ -32,16 +33,16 @@ class _Variable(NamedTuple):
     load: Callable[[], Any]
 
 
-def read_matlab(data: bytes, options: ReadOptions) -> Table:
+def read_matlab(data: bytes, options: ReadOptions, known: Expected) -> Table:
     from scipy.io import loadmat
 
     with parsing(_KIND):
         stored = loadmat(io.BytesIO(unpacked_matlab(data)), spmatrix=False)
         named = ((name, value) for name, value in stored.items() if not name.startswith("__"))
-        return _table(dict(one for pair in named for one in _variables(*pair)), options)
+        return _table(dict(one for pair in named for one in _variables(*pair)), options, known)
 
 
-def read_matlab_hdf5(source: Path | bytes, options: ReadOptions) -> Table:
+def read_matlab_hdf5(source: Path | bytes, options: ReadOptions, known: Expected) -> Table:
     with hdf5.opened(source, "a MATLAB 7.3 file") as file:
         variables = {}
 
@@ -50,11 +51,17 @@ def read_matlab_hdf5(source: Path | bytes, options: ReadOptions) -> Table:
                 variables[path.replace("/", ".")] = variable
 
         file.visititems(visit)
-        return _table(variables, options)
+        return _table(variables, options, known)
 
 
-def _table(variables: dict[str, _Variable], options: ReadOptions) -> Table:
+def _table(variables: dict[str, _Variable], options: ReadOptions, known: Expected) -> Table:
     shapes = {name: variable.shape for name, variable in variables.items()}
+    width = len(known.features)
+    if width > 1 and not any(shape[1:] for shape in shapes.values()):
+        # One new row is stored as a vector is.
+        shapes = {
+            name: (1, width) if shape == (width,) else shape for name, shape in shapes.items()
+        }
     if options.sheet is None and not any(shape[1:] for shape in shapes.values()):
         raise InputError(
             "It holds no matrix of numbers, and only MATLAB reads its tables and objects. "
@@ -62,12 +69,14 @@ def _table(variables: dict[str, _Variable], options: ReadOptions) -> Table:
         )
     name, notes = choose_array(shapes, options.sheet)
     X, target = variables[name].load(), target_name(shapes, name)
-    rows = shapes[target][0] if target else X.shape[0]
-    if rows != X.shape[0] and rows == X.shape[-1] and not options.transpose:
+    if target:
+        is_last = shapes[target][0] == X.shape[-1] != X.shape[0]
+    else:
+        is_last = width == math.prod(X.shape[:-1]) != math.prod(X.shape[1:])
+    if is_last and not options.transpose:
         X = np.moveaxis(X, -1, 0) if X.ndim > 2 else X.T
-        message = (
-            f"Took the last dimension of {name!r} for the rows, as it is as long as {target!r}."
-        )
+        reason = f"it is as long as {target!r}" if target else "only so does it fit the model"
+        message = f"Took the last dimension of {name!r} for the rows, as {reason}."
         notes.append(Note("samples-last", message))
     table = replace(matrix_table(X), notes=notes)
     if target is None:

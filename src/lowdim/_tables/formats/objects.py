@@ -14,7 +14,7 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.formats import anndata, arrow
 from lowdim._tables.formats.columns import frame_cells, pandas_column, read_array
 from lowdim._tables.formats.json_records import record_cells
-from lowdim._tables.matrices import matrix_table
+from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import name_columns
 from lowdim._tables.trained import Sheet
 
@@ -35,14 +35,20 @@ def read_object(source: Any, sheet: Sheet) -> Cells | Table:
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
         return _read_pandas(source)
     if hasattr(source, "tocsr"):
+        if source.ndim != 2:
+            raise InputError(f"Its sparse array is {source.ndim}-D. Reshape it to rows by columns.")
         return matrix_table(source)
-    if isinstance(source, np.ma.MaskedArray):
-        source = np.ma.filled(source.astype(np.float64), np.nan)
     try:
+        if isinstance(source, np.ma.MaskedArray):
+            return _read_masked(source)
         if isinstance(source, dict):
             columns = {name: _kept_category(values) for name, values in source.items()}
             return frame_cells(pl.DataFrame(columns).get_columns())
-        if isinstance(source, list) and source and all(isinstance(row, dict) for row in source):
+        if (
+            isinstance(source, list | tuple)
+            and source
+            and all(isinstance(row, dict) for row in source)
+        ):
             return record_cells(source)
         if _is_arrow_table(source):
             return arrow.table_cells(source)
@@ -55,6 +61,15 @@ def read_object(source: Any, sheet: Sheet) -> Cells | Table:
     if values.ndim == 0:
         raise _not_a_table(source)
     return read_array(values)
+
+
+def _read_masked(values: Any) -> Cells | Table:
+    """With fields, as `genfromtxt(names=True, usemask=True)` gives, each has its own mask."""
+    if values.dtype.names:
+        return record_cells(
+            [dict(zip(values.dtype.names, row, strict=True)) for row in values.tolist()]
+        )
+    return read_array(np.ma.filled(values.astype(np.float64), np.nan))
 
 
 def _kept_category(values: Any) -> Any:
@@ -92,18 +107,27 @@ def _read_pandas(frame: Any) -> Cells | Table:
     pandas = sys.modules["pandas"]
     unnamed = isinstance(frame.columns, pandas.RangeIndex) and frame.columns.start == 0
     header = ["" if unnamed else _label(name) for name in frame.columns]
+    ids = _index_column(frame.index)
     if header and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
-        return matrix_table(frame.sparse.to_coo(), name_columns(header)[0])
+        table = matrix_table(frame.sparse.to_coo(), name_columns(header)[0])
+        return (
+            table if ids is None else with_column(table, frame_cells([ids]).frame.to_series(), "id")
+        )
     columns = [
         pandas_column(name, column) for name, (_, column) in zip(header, frame.items(), strict=True)
     ]
-    index = frame.index
-    if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
+    if ids is None:
         return frame_cells(columns)
-    spelled_out = index.nlevels > 1 or isinstance(index, pandas.PeriodIndex)
-    labels = index.to_flat_index().map(_label) if spelled_out else index
-    cells = frame_cells([*columns, pandas_column(_label(index.name or "id"), labels.to_series())])
+    cells = frame_cells([*columns, ids])
     return replace(cells, row_names=cells.frame.columns[-1])
+
+
+def _index_column(index: Any) -> pl.Series | None:
+    if index.nlevels == 1 and index.name is None and index.dtype.kind in "iu":
+        return None
+    spelled_out = index.nlevels > 1 or isinstance(index, sys.modules["pandas"].PeriodIndex)
+    labels = index.to_flat_index().map(_label) if spelled_out else index
+    return pandas_column(_label(index.name or "id"), labels.to_series())
 
 
 def _label(name: object) -> str:

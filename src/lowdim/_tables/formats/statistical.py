@@ -65,11 +65,15 @@ def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Ex
 
 
 def _typed(column: pl.Series, shown_as: str | None) -> pl.Series:
-    """Empty text is missing, and Stata's periods are the dates on which they begin."""
+    """Empty text is missing, and Stata's periods are the dates on which they begin.
+
+    SPSS stores every number as a double, but an id of 61617.0 would join no other table.
+    """
     if column.dtype == pl.String:
         return column.replace("", None)
     if not (match := re.match("%-?t([wmqhy])", shown_as or "")) or not column.dtype.is_numeric():
-        return column
+        is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+        return column.cast(pl.Int64) if is_whole else column
     unit, count = match[1], pl.lit(column.cast(pl.Int64, strict=False))
     year = count if unit == "y" else 1960 + count // _PERIODS_A_YEAR[unit]
     within = count % _PERIODS_A_YEAR[unit]
