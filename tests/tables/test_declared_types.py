@@ -246,3 +246,20 @@ def test_masked_records(read):
 def test_spss_id_stays_a_whole_number(read):
     data = statistical("write_sav", pd.DataFrame({"id": [61617.0, 3, 8, 5], "a": AMOUNTS}))
     assert str(read(data, id="id").ids[0]) == "61617"
+
+
+def test_nominal_items_of_a_scale_are_given_their_levels_in_order(read):
+    items = ["q1", "q2", "q3"]
+    data = statistical(
+        "write_sav",
+        pd.DataFrame(dict.fromkeys(items, (3.0, 1.0, 2.0, 3.0)) | {"a": AMOUNTS}),
+        variable_measure=dict.fromkeys(items, "nominal"),
+        variable_value_labels={name: {3: "Often", 1: "Never", 2: "Rarely"} for name in items},
+    )
+    assert any("--levels Never,Rarely,Often" in note.message for note in read(data).notes)
+
+
+def test_a_name_column_with_one_gap_is_the_id(read):
+    names = [None, *(f"s{n}" for n in range(39))]
+    table = read(pl.DataFrame({"name": names, "a": AMOUNTS * 10}))
+    assert table.id_name == "name" and "except 1 row" in table.notes[0].message

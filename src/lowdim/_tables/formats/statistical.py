@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -61,6 +62,7 @@ def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Ex
     numbered = [c.name for c in frame if c.name in labels and c.dtype.is_numeric()]
     coded = [name for name in nominal if frame[name].dtype.is_numeric()]
     notes = _notes(coded, [n for n in numbered if n not in nominal], list(head.missing_ranges))
+    notes += _shared_scale(frame.select(coded), labels)
     return replace(cells, descriptions=wording, notes=[*cells.notes, *notes])
 
 
@@ -107,6 +109,23 @@ def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expect
         return is_own and set(column.drop_nulls().drop_nans().unique()) <= own.keys()
 
     return [column.name for column in frame if is_nominal(column)]
+
+
+def _shared_scale(nominal: pl.DataFrame, labels: Any) -> list[Note]:
+    """SPSS calls a variable of few values nominal unless told otherwise, even a scale's item."""
+    scales = Counter(
+        tuple(sorted(labels[name].items())) for name in nominal.columns if name in labels
+    )
+    scale, count = max(scales.items(), key=lambda pair: pair[1], default=((), 0))
+    if count < _BATTERY:
+        return []
+    given = set(pl.concat(column.cast(pl.Float64) for column in nominal))
+    answers = shlex.quote(",".join(label for code, label in scale if code in given))
+    message = (
+        f"{count:,} nominal variables share their labels. If those are the steps of a scale, "
+        f"give them in the order of their codes: --levels {answers}"
+    )
+    return [Note("shared-labels", message, "--levels")]
 
 
 def _notes(nominal: list[str], numbered: list[str], with_missing: list[str]) -> list[Note]:
