@@ -104,6 +104,25 @@ def test_axes_too_faint_for_float32_are_found_in_float64(route, shape, faintest)
 
 
 @SHAPES
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("method", [PCA, TruncatedSVD])
+def test_columns_of_dates_and_prices_hide_no_axis_of_the_counts(route, shape, form, method):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.05, shape).astype(float)
+    X[:, 1], X[:, 2] = 1.7e9 + 86_400 * np.arange(len(X)), 1e4 * rng.random(len(X))
+    values, model = exact(X, 8, centre=method is PCA)[0], method(8).fit(form(X))
+    np.testing.assert_allclose(model.singular_values_, values, rtol=1e-5)
+    np.testing.assert_allclose(np.linalg.norm(model.transform(form(X)), axis=0), values, rtol=1e-5)
+
+
+@SHAPES
+def test_large_offsets_hide_no_axis_of_the_truncated_svd(shape):
+    X = decaying(shape) + np.linspace(1e5, 2e5, shape[1])
+    values = exact(X, 8, centre=False)[0]
+    np.testing.assert_allclose(TruncatedSVD(8).fit(X).singular_values_, values, rtol=1e-5)
+
+
+@SHAPES
 def test_more_copies_of_an_eigenvalue_than_a_block_has_vectors(route, shape):
     X = with_spectrum(shape, [*[1] * 25, *0.5 * 0.9 ** np.arange(100)])
     np.testing.assert_allclose(PCA(28).fit(X).singular_values_, exact(X, 28)[0], rtol=1e-5)

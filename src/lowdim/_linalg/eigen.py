@@ -27,9 +27,24 @@ def leading_eigenpairs(
         found = _iterated(scatter, total, keep, seed, tolerance)
         values, vectors = found or _direct_eigenpairs(scatter, total, keep)
         count = len(values)
-        if values[-1] < _TRUSTED_SHARE * values[0] and _has_mixed_scales(scatter):
-            values, vectors = _mixed_scale_eigenpairs(scatter)
+        if values[-1] < _TRUSTED_SHARE * values[0]:
+            if _has_mixed_scales(scatter):
+                values, vectors = _of_root(_root(scatter))
+            elif not (scatter.diagonal() > 0).all():
+                values, vectors = _with_constants_apart(scatter, count, seed, tolerance)
     return values[:count], vectors[:count]
+
+
+def uncentred_eigenpairs(
+    scatter: Array, offset: Array, keep: int | float, seed: int, tolerance: float
+) -> Eigenpairs:
+    """Of `scatter + outer(offset, offset)`, a sum in which a large offset drowns the scatter."""
+    values, vectors = leading_eigenpairs(scatter + np.outer(offset, offset), keep, seed, tolerance)
+    if values[-1] >= _TRUSTED_SHARE * values[0] or offset @ offset <= 10 * scatter.trace():
+        return values, vectors
+    with threads():
+        squares, axes = _of_root(np.vstack([offset, _root(scatter)]))
+    return squares[: len(values)], axes[: len(values)]
 
 
 def most_iterated(size: int) -> int:
@@ -70,14 +85,30 @@ def _has_mixed_scales(scatter: Array) -> bool:
     return bool(squares[squares > 0].min() < 1e-4 * squares.max())
 
 
-def _mixed_scale_eigenpairs(scatter: Array) -> Eigenpairs:
-    """Take a root through the correlations, then its SVD: as exact as an SVD of the rows."""
+def _with_constants_apart(scatter: Array, count: int, seed: int, tolerance: float) -> Eigenpairs:
+    """Solved with the others, a constant column takes their rounding for a variance of its own."""
+    varies = scatter.diagonal() > 0
+    solved = min(count, int(varies.sum()))
+    values, vectors = np.zeros(count), np.zeros((count, len(scatter)))
+    values[:solved], vectors[:solved, varies] = leading_eigenpairs(
+        scatter[np.ix_(varies, varies)], solved, seed, tolerance
+    )
+    vectors[np.arange(solved, count), np.flatnonzero(~varies)[: count - solved]] = 1
+    return values, vectors
+
+
+def _root(scatter: Array) -> Array:
+    """Taken through the correlations, so that its SVD is as exact as that of the rows."""
     scale = np.sqrt(np.maximum(scatter.diagonal(), 0))
     # Squares that underflow no longer match their column's products, so that column is left out.
     scale[scale < 1e-150] = 0
     divisor = np.where(scale > 0, scale, np.inf)
     values, vectors = _falling(*np.linalg.eigh(scatter / np.outer(divisor, divisor)))
-    _, singular_values, axes = np.linalg.svd(np.sqrt(values)[:, None] * vectors * scale)
+    return np.asarray(np.sqrt(values)[:, None] * vectors * scale)
+
+
+def _of_root(root: Array) -> Eigenpairs:
+    _, singular_values, axes = np.linalg.svd(root, full_matrices=False)
     return singular_values**2, axes
 
 

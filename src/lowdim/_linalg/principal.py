@@ -7,7 +7,7 @@ float64 only if it is too large.
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -17,11 +17,13 @@ from lowdim._blocks.threads import map_blocks, row_blocks, threads
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.centred import CentredRows, copied_scatter_times
 from lowdim._linalg.counts import count_to_keep
+from lowdim._linalg.deflation import HIDDEN_SHARE, ROUNDING_SHARE, with_hidden_axes
 from lowdim._linalg.eigen import (
     EXACT_RESIDUAL,
     SINGLE_RESIDUAL,
     leading_eigenpairs,
     most_iterated,
+    uncentred_eigenpairs,
 )
 from lowdim._linalg.lanczos import Eigenpairs, Operator, TooFaintError, lanczos
 from lowdim._linalg.moments import Moments, column_scatter, suits_single
@@ -76,7 +78,10 @@ class PrincipalAxes:
         Each is judged against the columns it is made of, so a column in small units still counts.
         """
         scale = self.axes**2 @ self.column_squares
-        varies = self.squares > np.maximum(1e-13 * scale, 1e-28 * self.squares[0])
+        # Many correlated columns add up their rounding, as they do their variance.
+        shared = 4e-15 * np.minimum(len(self.mean) * scale, self.squares[0])
+        rounding = np.maximum(1e-13 * scale, shared)
+        varies = self.squares > np.maximum(rounding, ROUNDING_SHARE * self.squares[0])
         return len(varies) - int(np.max(np.flatnonzero(varies), initial=-1)) - 1
 
 
@@ -94,6 +99,25 @@ def principal_axes(
     Without `centre` the axes pass through the origin, as in a truncated SVD. With `form_moments`
     a narrow matrix yields its moments, even where iteration would cost less.
     """
+    found = _from_products(X, keep, seed, centre, form_moments)
+    varying = found.squares[: len(found.squares) - found.count_flat()]
+    # Moments keep each column's digits, whatever its scale.
+    if found.moments is not None or (varying >= HIDDEN_SHARE * found.squares[0]).all():
+        return found
+
+    def solve(rest: Array, count: int) -> Eigenpairs:
+        again = _from_products(rest, count, seed, False, False)
+        return again.squares, again.axes
+
+    with threads():
+        rows = CentredRows(X, found.mean if centre else None)
+        squares, axes = with_hidden_axes(rows, (found.squares, found.axes), solve, seed)
+    return replace(found, axes=fix_signs(axes), squares=squares)
+
+
+def _from_products(
+    X: Matrix, keep: int | float, seed: int, centre: bool, form_moments: bool
+) -> PrincipalAxes:
     count, width = X.shape
     is_tall = width <= count
     # A share may take more axes than iteration repays, which shows only once its cost is paid.
@@ -121,10 +145,11 @@ def axes_of_moments(
     tolerance: float = EXACT_RESIDUAL,
 ) -> PrincipalAxes:
     """`principal_axes` of rows that are known only by their moments."""
-    scatter = moments.scatter
-    if not centre:
-        scatter = scatter + moments.count * np.outer(moments.mean, moments.mean)
-    squares, axes = leading_eigenpairs(scatter, keep, seed, tolerance)
+    if centre:
+        squares, axes = leading_eigenpairs(moments.scatter, keep, seed, tolerance)
+    else:
+        offset = np.sqrt(moments.count) * moments.mean
+        squares, axes = uncentred_eigenpairs(moments.scatter, offset, keep, seed, tolerance)
     spread = moments.scatter.diagonal()
     return PrincipalAxes(moments.count, moments.mean, fix_signs(axes), squares, spread, moments)
 
