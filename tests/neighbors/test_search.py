@@ -73,6 +73,18 @@ def test_distances_keep_their_digits_far_from_the_origin():
     )
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("period", [1, 3])
+def test_a_sparse_column_that_dwarfs_the_others_costs_them_no_digits(metric, period):
+    X = np.column_stack([SPARSE.toarray(), 2.0**30 * (np.arange(333) % period == 0)])
+    if metric == "cosine":
+        expected = true_distances(X / np.linalg.norm(X, axis=1, keepdims=True)) ** 2 / 2
+    else:
+        expected = true_distances(X, metric)
+    found = nearest_neighbors(sparse.csr_array(X), 5, metric=metric)
+    np.testing.assert_allclose(found.distances, np.sort(expected)[:, :5], rtol=1e-5)
+
+
 @pytest.mark.parametrize("X", [DENSE, SPARSE.toarray()], ids=["dense", "sparse"])
 def test_a_row_of_zeros_is_at_right_angles_to_all(X):
     X = sparse.csr_array(np.vstack([np.zeros((2, X.shape[1])), X]))

@@ -12,6 +12,9 @@ from lowdim._neighbors.shortlist import Shortlists, empty_shortlists, nearest_fi
 
 # What is left of two equal rows' sizes once their shared part is taken off, at most.
 _ROUNDING = 1e-13
+# Two cells this many times a small one, such as dates among counts, leave that difference too few
+# digits. So many of their columns are measured by differences.
+_HEAVY, _MOST_HEAVY = 1e4, 32
 
 
 class _Compressed(NamedTuple):
@@ -25,7 +28,9 @@ class Postings:
 
     def __init__(self, points: Matrix, *, manhattan: bool) -> None:
         self._manhattan = manhattan
-        self._columns = _compressed(points.tocsc())
+        self._heavy = _heavy_columns(points)
+        points, heavy_cells = self._split(points)
+        self._columns, self._heavy_cells = _compressed(points.tocsc()), heavy_cells
         padding = np.full(-points.shape[0] % LANES, np.inf)
         self._sizes = np.concatenate([self._row_sizes(points), padding])
 
@@ -39,11 +44,12 @@ class Postings:
         rows = np.arange(len(self._sizes), dtype=np.int32)
 
         def search_block(block: slice) -> tuple[Array, Array]:
-            part = queries[block]
+            part, heavy_cells = self._split(queries[block])
             lists = empty_shortlists(part.shape[0], k)
             scratch = np.zeros(len(rows)), np.empty(len(rows), np.float32), rows
             sizes = self._sizes, self._row_sizes(part)
-            _scan(self._columns, _compressed(part), sizes, self._manhattan, scratch, lists)
+            heavy = self._heavy_cells, heavy_cells
+            _scan(self._columns, _compressed(part), sizes, heavy, self._manhattan, scratch, lists)
             return nearest_first(lists)
 
         found, distances = zip(
@@ -51,9 +57,26 @@ class Postings:
         )
         return np.concatenate(found), np.concatenate(distances)
 
+    def _split(self, points: Matrix) -> tuple[Matrix, Array]:
+        """The rows without their heavy columns, and those columns, one to a row."""
+        if not len(self._heavy):
+            return points, np.empty((0, points.shape[0]), np.float32)
+        light = points.copy()
+        light.data[np.isin(light.indices, self._heavy)] = 0
+        light.eliminate_zeros()
+        return light, points[:, self._heavy].T.toarray(order="C")
+
     def _row_sizes(self, points: Matrix) -> Array:
         magnitudes = abs(points.astype(np.float64))
         return np.asarray(magnitudes.power(1 if self._manhattan else 2).sum(axis=1))
+
+
+def _heavy_columns(points: Matrix) -> Array:
+    sizes = np.abs(points.data)
+    small = np.quantile(sizes, 0.25) if len(sizes) else 0.0
+    counts = np.bincount(points.indices[sizes > _HEAVY * small])
+    most_used = np.argsort(-counts, kind="stable")[:_MOST_HEAVY]
+    return most_used[counts[most_used] > 1]
 
 
 def _compressed(matrix: Matrix) -> _Compressed:
@@ -67,11 +90,13 @@ def _scan(
     columns: _Compressed,
     queries: _Compressed,
     sizes: tuple[Array, Array],
+    heavy: tuple[Array, Array],
     manhattan: bool,
     scratch: tuple[Array, Array, Array],
     lists: Shortlists,
 ) -> None:
     row_sizes, query_sizes = sizes
+    heavy_rows, heavy_queries = heavy
     shared, distances, rows = scratch
     for query in range(len(query_sizes)):
         for entry in range(queries.starts[query], queries.starts[query + 1]):
@@ -89,6 +114,11 @@ def _scan(
             distance = both - shared[row]
             distances[row] = distance if distance >= _ROUNDING * both else 0.0
             shared[row] = 0.0
+        for line in range(len(heavy_rows)):
+            own, cells = heavy_queries[line, query], heavy_rows[line]
+            for row in range(len(cells)):
+                gap = abs(own - cells[row])
+                distances[row] += gap if manhattan else gap * gap
         for first in range(0, len(rows), LANES):
             offer(lists, query, load(distances, first), rows, first)
         trim(lists, query)
