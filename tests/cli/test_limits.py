@@ -1,7 +1,9 @@
-"""Absurd options and a full disk end in a true message."""
+"""Absurd options, a full disk and bytes that are no text end in a result or a true message."""
 
 import errno
 import io
+import json
+import os
 import sys
 from pathlib import Path
 
@@ -41,8 +43,10 @@ def test_a_bad_value_is_refused_under_its_flag(method, option, value):
         ("-m tsne --perplexity 0", "--perplexity cannot be 0.0. Give a number above 0."),
         (f"-m kpca --kernel poly --degree {10**400}", "Give a number from 0 up to 1,000,000."),
         ("-m corr --threshold 0.5,0.7", "(--threshold)"),
+        ("-m tsne -k 4", "(-k)"),
+        ("--na donn\udce9es", "'--na': 'donn\\udce9es' is not text"),
     ],
-    ids=["max-iter", "perplexity", "degree", "threshold"],
+    ids=["max-iter", "perplexity", "degree", "threshold", "size", "bytes"],
 )
 def test_an_absurd_value_is_told_the_range(cli, options, message):
     assert message in cli(f"reduce wine.csv --target grape {options}", status=2).err
@@ -51,6 +55,16 @@ def test_an_absurd_value_is_told_the_range(cli, options, message):
 def test_a_size_beyond_any_float_is_refused():
     with pytest.raises(lowdim.InputError, match="-k cannot be"):
         lowdim.reduce(np.eye(3), k=10**400)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a file's name must be Unicode")
+def test_a_file_name_that_is_not_utf8_is_spelled_out(cli, wine):
+    name = os.fsdecode(b"donn\xe9es")
+    Path(f"{name}.csv").write_text(wine[::4].drop("grape").write_csv())
+    Path(f"{name}.txt").write_text("\n".join(wine["grape"][::4]))
+    cli(f"reduce {name}.csv --labels {name}.txt -o {name}")
+    assert "donn\\udce9es.csv" in Path(name, "report.html").read_text("utf-8")
+    assert "donn\\udce9es.csv" in json.loads(Path(name, "summary.json").read_bytes())["command"]
 
 
 def test_a_full_disk_is_reported_truly_before_and_after_the_result_is_written(cli, monkeypatch):

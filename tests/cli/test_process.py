@@ -21,6 +21,27 @@ def stuck(*arguments):
 folder.write_model = stuck
 sys.exit(main())
 """
+FORKED_AFTER_A_RUN = """
+import multiprocessing, signal, lowdim
+
+def attempt(work):
+    signal.alarm(60)  # A child that hangs must not outlive the test.
+    try:
+        print(work().shape, flush=True)
+    except lowdim.InputError as error:
+        print(error, flush=True)
+
+X, result = lowdim.read("wine.csv").X, lowdim.reduce("wine.csv", k=2)
+for work in (
+    lambda: lowdim.read("wine.csv"),
+    lambda: lowdim.reduce(X),
+    lambda: result.model.transform(X),
+    lambda: lowdim.PCA(2).fit_transform(X.repeat(200, axis=0)),
+):
+    child = multiprocessing.get_context("fork").Process(target=attempt, args=[work])
+    child.start()
+    child.join()
+"""
 
 
 @pytest.mark.parametrize(
@@ -37,6 +58,15 @@ def test_a_command_loads_only_what_it_needs(wine, line, absent):
     loaded = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
     assert "click" in loaded
     assert not loaded & set(absent.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks safely")
+def test_a_forked_child_is_told_the_cure_and_can_still_use_the_estimators(wine):
+    command = [sys.executable, "-c", FORKED_AFTER_A_RUN]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    *refusals, shape = run.stdout.splitlines()
+    assert ['get_context("spawn")' in line for line in refusals] == [True] * 3
+    assert shape == "(35600, 2)"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

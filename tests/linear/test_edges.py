@@ -18,15 +18,42 @@ def test_masked_cells_are_refused(name):
         model.fit(np.ma.masked_greater(X, 2), CLASSES)
 
 
+def test_masked_targets_and_scores_are_refused():
+    with pytest.raises(lowdim.InputError, match="masked"):
+        lowdim.LDA().fit(X, np.ma.masked_equal(CLASSES, 2))
+    for model in lowdim.PCA(5), lowdim.KernelPCA(5, fit_inverse_transform=True):
+        with pytest.raises(lowdim.InputError, match="masked"):
+            model.fit(X).inverse_transform(np.ma.masked_greater(X, 2))
+
+
 @pytest.mark.parametrize("method", [lowdim.Isomap, lowdim.KernelPCA])
 def test_landmarks_are_the_same_without_a_seed(method):
     first, again = (method(n_components=2, n_landmarks=30).fit_transform(X) for _ in range(2))
     assert np.array_equal(first, again)
 
 
-def test_a_row_without_a_correlation_is_named():
+@pytest.mark.parametrize("method", [lowdim.Isomap, lowdim.TSNE, lowdim.UMAP])
+def test_a_row_without_a_correlation_is_named(method):
     with pytest.raises(lowdim.InputError, match="row 8,"):
-        lowdim.Isomap(metric="correlation").fit(np.insert(X, 7, 3.0, axis=0))
+        method(metric="correlation").fit(np.insert(X, 7, 3.0, axis=0))
+
+
+def test_whitening_gives_a_constant_column_no_weight():
+    for seed in range(40):
+        rows = np.random.default_rng(seed).normal(size=(200, 10))
+        rows[:, seed % 10] = 3
+        assert not lowdim.PCA(whiten=True).fit(rows).transform(rows + 0.01)[:, -1].any()
+
+
+def test_the_rounding_of_many_correlated_columns_is_no_variance():
+    random = np.random.default_rng(0)
+    rows = random.integers(1, 5, (700, 3)) @ random.integers(1, 5, (3, 480))
+    (note,) = lowdim.PCA(20).fit(rows).notes_
+    assert "span only 3 dimensions" in note.message
+
+
+def test_whitening_does_not_change_the_score():
+    assert lowdim.PCA(3, whiten=True).fit(X).score(X) == lowdim.PCA(3).fit(X).score(X)
 
 
 @pytest.mark.parametrize("count", [None, 11])

@@ -200,6 +200,12 @@ def test_products_beyond_memory_are_refused_at_once(shape, monkeypatch):
         LDA().fit(np.broadcast_to(np.float32(0), shape), np.arange(shape[0]) % 2)
 
 
+def test_too_many_classes_for_the_memory_are_refused_at_once(monkeypatch):
+    monkeypatch.setattr("lowdim._linalg.classes.memory_limit", lambda: 10**9)
+    with pytest.raises(InputError, match=r"2,000 classes.*Merge rare classes"):
+        LDA().fit(sparse.eye_array(6000, 20_000), np.arange(6000) % 2000)
+
+
 @pytest.mark.parametrize("solver", ["lsqr", "eigen"])
 @pytest.mark.parametrize(
     "options",

@@ -16,7 +16,14 @@ from lowdim._workflow.options import Format
 _YES_NO = {"yes": True, "true": True, "no": False, "false": False, "none": False}
 
 
-def _value(flags: str, metavar: str, help: str, type: Any = str, **more: Any) -> click.Option:
+def _text(value: str) -> str:
+    try:
+        return value.encode().decode()
+    except UnicodeEncodeError:
+        raise click.BadParameter(f"{value!a} is not text in this terminal's encoding.") from None
+
+
+def _value(flags: str, metavar: str, help: str, type: Any = _text, **more: Any) -> click.Option:
     return click.Option(flags.split(), metavar=metavar, help=help, type=type, **more)
 
 
@@ -107,7 +114,9 @@ JSON = _flag("--json", "Print one JSON object.")
 ROLES = [
     _value("--target", "COL", "The column to colour by or to predict."),
     _value("--id", "COL", "The column that names the rows, or none."),
-    _value("--labels", "FILE", "The target or row names from an IDX, .npy or one-column file."),
+    _value(
+        "--labels", "FILE", "The target or row names from an IDX, .npy or one-column file.", str
+    ),
 ]
 CARRY = _value(
     "--carry",

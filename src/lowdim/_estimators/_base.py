@@ -104,7 +104,7 @@ def training_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
     """
     with input_errors():
         return _as_matrix(
-            validate_data(estimator, _unmasked(X), **{"accept_sparse": "csr", **checks})
+            validate_data(estimator, unmasked(X), **{"accept_sparse": "csr", **checks})
         )
 
 
@@ -112,7 +112,7 @@ def training_pairs(estimator: Any, X: Any, y: Any, **checks: Any) -> tuple[Matri
     """`training_rows` and a target of the same length."""
     with input_errors():
         y = None if y is None else plain_target(y)
-        X, y = validate_data(estimator, _unmasked(X), y, **{"accept_sparse": "csr", **checks})
+        X, y = validate_data(estimator, unmasked(X), y, **{"accept_sparse": "csr", **checks})
     return _as_matrix(X), y
 
 
@@ -140,7 +140,7 @@ def solver_seed(estimator: Any) -> int:
     return 0 if estimator.random_state is None else seed_of(estimator.random_state)
 
 
-def _unmasked(X: Any) -> Any:
+def unmasked(X: Any) -> Any:
     if np.ma.is_masked(X):
         raise InputError("X has masked cells, which are missing values. Fill them first.")
     return X

@@ -38,6 +38,8 @@ def holds_classes(target: Array) -> bool:
 
 def plain_target(y: Any) -> Array:
     """`y` as an array of one plain type. As text, a missing value would pass for a class."""
+    if np.ma.is_masked(y):
+        raise InputError("The target has masked values, which are missing. Leave those rows out.")
     values = np.asarray(y)
     if values.dtype.kind not in "OU":
         return values

@@ -24,6 +24,7 @@ from lowdim._estimators._base import (
     new_rows,
     solver_seed,
     training_rows,
+    unmasked,
 )
 from lowdim._estimators._kernel_axes import (
     KernelAxes,
@@ -142,7 +143,7 @@ class KernelPCA(Embedder):
         if not hasattr(self, "dual_coef_"):
             raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True.")
         with input_errors(), threads(self.n_jobs):
-            kernel = self._kernel(check_array(X), self.X_transformed_fit_)
+            kernel = self._kernel(check_array(unmasked(X)), self.X_transformed_fit_)
             return np.asarray(kernel @ self.dual_coef_ + self._inverse_origin)
 
     def _fit_rows(

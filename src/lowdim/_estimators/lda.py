@@ -32,7 +32,7 @@ from lowdim._estimators._lda_checks import (
     singularity_notes,
 )
 from lowdim._estimators._linear import Projection, shares_of
-from lowdim._linalg.classes import ClassMoments, pairs_fit_in_memory
+from lowdim._linalg.classes import ClassMoments, pairs_fit_in_memory, refuse_many_classes
 from lowdim._linalg.discriminant import (
     Discriminants,
     WithinClasses,
@@ -245,6 +245,7 @@ class LDA(ClassifierMixin, Projection):
     def _encode(self, X: Matrix, y: Array) -> tuple[Array, Array]:
         classes, codes = np.unique(y, return_inverse=True)
         check_sizes(self.n_components, np.bincount(codes), X.shape[1])
+        refuse_many_classes(len(classes), X.shape[1])
         return classes, codes
 
     def _adopt(

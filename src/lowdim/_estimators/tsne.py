@@ -183,7 +183,7 @@ class TSNE(NeighborMap):
         if self.n_components > 3:
             raise InputError(
                 f"t-SNE makes maps of 1, 2 or 3 dimensions, not {self.n_components}. "
-                "For more, use PCA or Isomap."
+                "Lower n_components (-k), or use PCA or Isomap."
             )
         if self.device == "cuda":
             if not has_kernels(self.metric, self.metric_params):

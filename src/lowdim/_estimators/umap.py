@@ -185,7 +185,7 @@ class UMAP(NeighborMap):
         if self.n_components > _MOST_DIMENSIONS:
             raise InputError(
                 f"UMAP makes maps of up to {_MOST_DIMENSIONS} dimensions, not {self.n_components}. "
-                "For more, use PCA."
+                "Lower n_components (-k), or use PCA."
             )
         if self.min_dist > self.spread:
             raise InputError(

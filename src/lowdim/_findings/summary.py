@@ -62,6 +62,9 @@ def strict_json(value: Any) -> Any:
     """`value` in JSON's own types, with null for a number that is not finite."""
     if isinstance(value, np.ndarray | np.generic):
         return strict_json(value.tolist())
+    if isinstance(value, str):
+        # A file name that is not UTF-8 holds lone surrogates, which strict parsers refuse.
+        return value.encode(errors="backslashreplace").decode()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, list | tuple):

@@ -13,6 +13,8 @@ from lowdim._linalg.moments import Moments
 
 # The products of all pairs, and the room that their eigenvectors take to find.
 _BYTES_PER_PAIR = 40
+# A class's mean and axis, and the vectors of the iteration that finds it.
+_BYTES_PER_CLASS_CELL = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,16 @@ def class_rows(codes: Array) -> list[Array]:
 def pairs_fit_in_memory(count: int) -> bool:
     """Whether the products of so many rows or columns can be formed and decomposed."""
     return (needed := _BYTES_PER_PAIR * count**2) <= 1e9 or needed <= memory_limit()
+
+
+def refuse_many_classes(count: int, length: int) -> None:
+    """Before each of so many classes is given its working vectors of this length."""
+    if (needed := _BYTES_PER_CLASS_CELL * count * length) > max(1e9, memory := memory_limit()):
+        raise InputError(
+            f"The axes of {count:,} classes in a table this large need about {needed / 1e9:,.0f} "
+            f"GB, and there are {memory / 1e9:,.0f} GB. Merge rare classes, or reduce the columns "
+            "first, with -m svd or -m chi2."
+        )
 
 
 def refuse_beyond_memory(count: int, what: str) -> None:

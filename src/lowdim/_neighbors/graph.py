@@ -127,10 +127,11 @@ class _AnyMetricIndex:
     def query(self, rows: Matrix, k: int) -> Neighbors:
         with input_errors():
             distances, indices = self._search.kneighbors(self._searchable(rows), k)
-        if len(undefined := np.flatnonzero(~np.isfinite(distances).all(axis=1))):
+        # The row at fault has no distance at all. The others lack only the one to it.
+        if (undefined := (~np.isfinite(distances)).sum(axis=1)).any():
             raise InputError(
-                f"This metric gives NaN or infinite distances for row {undefined[0] + 1:,}, as "
-                "correlation does where all cells are equal. Leave it out, or choose another."
+                f"This metric gives NaN or infinite distances for row {undefined.argmax() + 1:,}, "
+                "as correlation does where all cells are equal. Leave it out, or choose another."
             )
         if not self._is_distances:
             # A row must be at no distance from its copy, whatever the metric's rounding.
