@@ -1,6 +1,9 @@
 """The record of a comparison of methods and sizes."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from keyword import iskeyword
 
 import numpy as np
 
@@ -66,6 +69,21 @@ class Equation:
         if (more := len(terms) - most_terms) > 0:
             terms[most_terms:] = [f"… ({plural(more, 'more term')} in summary.json)"]
         return " ".join([self.outcome, "=", _number(self.intercept, digits), *terms])
+
+    def formula(self, columns: Collection[str], digits: int = 4) -> str:
+        """The whole right side, as R and pandas read it. A term may wrap one of the `columns`."""
+        terms = [
+            f"{'-' if weight < 0 else '+'} {_number(abs(weight), digits)} * {_term(name, columns)}"
+            for name, weight in self.coefficients.items()
+        ]
+        return " ".join([_number(self.intercept, digits).replace("−", "-"), *terms])
+
+
+def _term(name: str, columns: Collection[str]) -> str:
+    if name not in columns and (parts := re.fullmatch(r"(ln\(1 \+ |\w+\()(.*)\)", name, re.S)):
+        return f"{parts[1].replace('ln(', 'log(')}{_term(parts[2], [parts[2]])})"
+    is_plain = re.fullmatch(r"[A-Za-z]\w*", name, re.A) and not iskeyword(name)
+    return name if is_plain else f"`{name}`"
 
 
 def _number(value: float, digits: int) -> str:
@@ -206,6 +224,11 @@ class Comparison:
     @property
     def task(self) -> Task:
         return self.target.task
+
+    @property
+    def input_rows(self) -> int:
+        """The rows of the user's file."""
+        return self.source.sampled_from or int(self.source.X.shape[0])
 
     @property
     def featured(self) -> Candidate:

@@ -8,12 +8,18 @@ from lowdim._tables.describe import describe
 
 
 def summarise(comparison: Comparison) -> dict[str, Any]:
+    table = comparison.table
     return {
         "version": __version__,
         "command": comparison.command,
         "headline": comparison.headline(),
         "input": describe(comparison.source),
+        "encoded": comparison.preparation.categories,
         "scored_rows": comparison.table.X.shape[0],
+        "rows": {
+            "in_file": comparison.input_rows,
+            "positions": table.places if table.X.shape[0] < comparison.input_rows else None,
+        },
         "task": comparison.task,
         "metric": comparison.metric,
         "folds": comparison.folds,

@@ -39,6 +39,8 @@ class Table:
     """Those of `other_columns` that are copied into the output."""
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each column of answers, those that were read as 1, 2, 3 and so on."""
+    sampled_from: int | None = None
+    """How many rows the input has, if only a sample was asked for."""
 
     @property
     def ids(self) -> Array | None:
@@ -62,9 +64,11 @@ class Table:
 
     def row_names(self, rows: Array) -> list[str]:
         """What these rows are called: their ids, or their numbers from 1 in the input."""
-        if (ids := self.ids) is None:
-            return [f"row {place + 1}" for place in self.places[rows]]
-        return [str(name) for name in ids[rows]]
+        ids = self.other_columns[self.id_name].gather(rows) if self.id_name else [None] * len(rows)
+        return [
+            f"row {place + 1}" if id_ is None else str(id_)
+            for place, id_ in zip(self.places[rows], ids, strict=True)
+        ]
 
     def _values(self, name: str | None) -> Array | None:
         return None if name is None else self.other_columns[name].to_numpy()

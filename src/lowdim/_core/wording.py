@@ -1,8 +1,10 @@
 """Counts, numbers and lists as they read in a sentence."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 _LONGEST_ITEM = 190
+_MOST_DIGITS = 12
 
 
 def plural(count: int, noun: str) -> str:
@@ -43,5 +45,24 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def number(value: float, digits: int = 4) -> str:
     """So many significant digits, or the whole part of a larger number."""
-    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:.{digits}g}"
+    text = f"{value:.{digits}g}"
+    if 999.5 <= abs(value) < 1e12:
+        decimals = max(digits - len(str(int(abs(value)))), 0)
+        text = f"{value:,.{decimals}f}"
+        text = text.rstrip("0").rstrip(".") if decimals else text
     return text.replace("-", "−")
+
+
+def digits_apart(values: Iterable[float], fewest: int = 3) -> int:
+    """The significant digits with which `number` tells these values apart."""
+    # Values that differ only by the rounding of a sum are equal.
+    distinct = {float(f"{value:.{_MOST_DIGITS}g}") for value in values if math.isfinite(value)}
+    for digits in range(fewest, _MOST_DIGITS):
+        if len({number(value, digits) for value in distinct}) == len(distinct):
+            return digits
+    return _MOST_DIGITS
+
+
+def some_of(count: int, total: int, noun: str) -> str:
+    """`30 columns`, `18 of 30 columns`."""
+    return f"{count:,} of {plural(total, noun)}" if count < total else plural(total, noun)

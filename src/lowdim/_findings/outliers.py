@@ -2,18 +2,44 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
 from lowdim._blocks.threads import threads
+from lowdim._core.matrices import dense
+from lowdim._core.sampling import sample_rows
+from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
-from lowdim._core.wording import listed, plural, shorten
+from lowdim._core.wording import digits_apart, listed, number, plural, shorten
 from lowdim._findings.screen import FEWEST_ROWS, Screen
+from lowdim._prepare.preparation import Preparation
 
 _LISTED_OUTLIERS = 100
 _LISTED_COLUMNS = 3
 _FARTHEST_ROWS = 3
+_MEDIAN_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A row's value in the user's units, NaN if it was missing, beside its column's median."""
+
+    value: float
+    median: float | None
+    """None for a level of a category, whose value is 1 or 0."""
+
+    def describe(self) -> str:
+        if self.median is None:
+            return "yes" if self.value else "no"
+        if np.isnan(self.value):
+            return "missing, and filled in"
+        if self.value == self.median:
+            return f"{number(self.value)}, the median"
+        digits = digits_apart([self.value, self.median], 4)
+        side = "above" if self.value > self.median else "below"
+        return f"{number(self.value, digits)}, {side} the median of {number(self.median, digits)}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +55,17 @@ class Outlier:
     """The columns that take the row off the pattern; empty if it is only extreme."""
     in_group: bool
     """Whether it is one of many unusual rows that are alike."""
+    cells: dict[str, Cell] = field(default_factory=dict)
+    """For each of the columns above."""
+
+    def reason(self) -> str:
+        others = [name for name in self.residual_columns if name not in self.t2_columns]
+        reasons = [
+            f"{cause} {listed([f'{shorten(n, 60)} ({self.cells[n].describe()})' for n in names])}."
+            for cause, names in (("Extreme in", self.t2_columns), ("Off the pattern in", others))
+            if names
+        ]
+        return " ".join(["In a separate group."] * self.in_group + reasons)
 
 
 @dataclass(frozen=True)
@@ -111,6 +148,31 @@ def find_outliers(
         grouped=int(screen.in_group.sum()),
         farthest=farthest,
     )
+
+
+def with_cells(found: Outliers, table: Table, preparation: Preparation) -> Outliers:
+    """The same rows, each with its values in the columns that make it unusual."""
+    if not found.rows:
+        return found
+    unusual = table.take(np.array([one.row for one in found.rows]))
+    features = {name: column for column, name in enumerate(table.features)}
+    rows, names = sample_rows(table.X.shape[0], _MEDIAN_ROWS), preparation.names
+    encoded = cache(lambda: preparation.unscaled(unusual))
+
+    @cache
+    def cells_of(name: str) -> list[Cell]:
+        if name not in features:
+            return [Cell(float(on), None) for on in dense(encoded()[:, [names.index(name)]])[:, 0]]
+        column = dense(table.X[:, [features[name]]])[:, 0].astype(float)
+        known = column[rows][~np.isnan(column[rows])]
+        median = float(np.median(known)) if len(known) else np.nan
+        return [Cell(float(column[one.row]), median) for one in found.rows]
+
+    explained = [
+        replace(one, cells={n: cells_of(n)[at] for n in (*one.t2_columns, *one.residual_columns)})
+        for at, one in enumerate(found.rows)
+    ]
+    return replace(found, rows=explained)
 
 
 def _explain(screen: Screen, place: int, names: Sequence[str]) -> Outlier:

@@ -9,13 +9,14 @@ from lowdim._core.notes import Note, reading_doubts
 from lowdim._core.table import Table
 from lowdim._core.target import Target
 from lowdim._core.types import Array, Matrix
-from lowdim._core.wording import listed, percent, plural, shorten
+from lowdim._core.wording import listed, percent, plural, shorten, some_of
 from lowdim._findings.calibration import Calibration
 from lowdim._findings.clusters import ClusterFinding
 from lowdim._findings.components import Components
 from lowdim._findings.drivers import Drivers
 from lowdim._findings.factors import Factors
 from lowdim._findings.faithfulness import Faithfulness
+from lowdim._findings.luck import Luck
 from lowdim._findings.noise import GroupTest, ParallelAnalysis
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.selection import Selection
@@ -61,6 +62,12 @@ class Reduction:
     variables: VariableShares | None = None
     calibration: Calibration | None = None
     spectra: Spectra | None = None
+    luck: Luck | None = None
+
+    @property
+    def input_rows(self) -> int:
+        """The rows of the user's file, of which --sample reduces only `total_rows`."""
+        return self.table.sampled_from or self.total_rows
 
     @property
     def method(self) -> Method:
@@ -93,8 +100,9 @@ class Reduction:
     def headline(self) -> list[str]:
         """The outcome, then what qualifies it: the same wherever a result is shown."""
         findings: tuple[Finding | None, ...]
-        findings = self.spectra, self.selection, self.calibration, self.drivers, self.noise_test
-        findings += self.factors, self.variables, self.clusters, self.quality, self.outliers
+        findings = self.spectra, self.selection, self.luck, self.calibration, self.drivers
+        findings += self.noise_test, self.factors, self.variables, self.clusters
+        findings += self.quality, self.outliers
         verdicts = filter(None, (one.verdict() for one in findings if one))
         return [self._outcome(), *(one.message for one in reading_doubts(self.notes)), *verdicts]
 
@@ -120,6 +128,6 @@ class Reduction:
                 f"{plural(kept, 'component')}, fitted to {shorten(self.target.name, 40)}."
             )
         return (
-            f"{self.method.title} maps {plural(self.total_rows, 'row')} from "
+            f"{self.method.title} maps {some_of(self.total_rows, self.input_rows, 'row')} from "
             f"{plural(columns, 'column')} to {plural(kept, 'dimension')}."
         )

@@ -23,7 +23,7 @@ _FEWEST_LOADINGS_EACH = 20
 def summarise(record: Reduction) -> dict[str, Any]:
     table, test, selection = record.table, record.noise_test, record.selection
     totals = {"rows": record.total_rows, "missing_cells": record.missing_cells}
-    is_sample = table.X.shape[0] < record.total_rows or table.places[-1] != record.total_rows - 1
+    is_sample = table.X.shape[0] < record.input_rows
     components = None
     if record.components and record.outliers:
         components = _components(record, record.components, record.outliers)
@@ -32,6 +32,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "command": record.command,
         "headline": record.headline(),
         "input": describe(table) | totals,
+        "encoded": record.preparation.categories,
         "method": record.method.name,
         "parameters": record.parameters,
         "columns": record.reduced_names,
@@ -52,6 +53,7 @@ def summarise(record: Reduction) -> dict[str, Any]:
         "rows": {
             "n_neighbors": record.quality.n_neighbors,
             "measured": record.quality.recalled_rows,
+            "in_file": record.input_rows,
             "positions": table.positions if is_sample else None,
             "recall": record.quality.row_recall.round(4),
         },
@@ -88,8 +90,9 @@ def _components(record: Reduction, components: Components, outliers: Outliers) -
     most = max(_FEWEST_LOADINGS_EACH, _MOST_LOADINGS // len(components.loadings))
     ids, names = record.table.ids, record.preparation.names
     axes = record.written_axes or components
-    # `row` is a position among the rows that were written.
-    written = record.table.places if outliers.sample else np.arange(record.total_rows)
+    places = record.table.places
+    # `row` is a position among the rows that were written, and `number` is the report's.
+    written = places if len(places) < record.total_rows else np.arange(record.total_rows)
     return {
         "variance_shares": components.variance_shares,
         "eigenvalues": (components.loadings**2).sum(axis=1) * (1 - 1 / record.total_rows),
@@ -99,7 +102,8 @@ def _components(record: Reduction, components: Components, outliers: Outliers) -
         "outlier_count": outliers.count,
         "outliers": [
             asdict(one)
-            | {"row": written[one.row], "id": None if ids is None else str(ids[one.row])}
+            | {"row": written[one.row], "number": places[one.row] + 1}
+            | {"id": None if ids is None else str(ids[one.row])}
             for one in outliers.rows
         ],
         "loadings": {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
+from lowdim._core.types import Array
 from lowdim.plot._style import Spec
 
 
@@ -32,6 +33,8 @@ class Listing:
     marked: Sequence[int] = ()
     """Positions of the rows to emphasise."""
     wide: bool = False
+    details: Sequence["Detail"] = ()
+    """What the first rows open, one each. Such a table can also be sorted."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,20 @@ class Meters:
 
 
 @dataclass(frozen=True)
+class Line:
+    text: str
+    lead: str = ""
+    """Stands before the text, and is not copied."""
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """Lines to be copied: a command, or equations."""
 
     kind: ClassVar[str] = "verbatim"
     title: str
     caption: str
-    lines: Sequence[str]
+    lines: Sequence[Line]
     wide: bool = True
 
 
@@ -92,6 +102,17 @@ class Profiles:
 
 
 Block: TypeAlias = Chart | Listing | Meters | Profiles | Verbatim
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    """What a row of a table opens. The page holds it packed until then."""
+
+    title: str
+    paragraph: str
+    blocks: Sequence[Block]
+    counts: Array | None = None
+    """Its confusion matrix, which the script draws in the form of the page's own."""
 
 
 @dataclass(frozen=True)

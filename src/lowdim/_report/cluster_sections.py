@@ -10,7 +10,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._core.wording import listed, number, percent, plural, shorten
+from lowdim._core.wording import digits_apart, listed, number, percent, plural, shorten
 from lowdim._findings.agreement import AmountAgreement, ClassAgreement
 from lowdim._findings.clusters import Cluster, ClusterFinding
 from lowdim._findings.markers import Marker
@@ -92,7 +92,8 @@ def _facts(finding: ClusterFinding, cluster: Cluster) -> Iterator[str]:
         target, name = shorten(agreement.target, 24), shorten(commonest[0], 24)
         yield f"{target} is {name} in {percent(commonest[1])}"
     elif isinstance(agreement, AmountAgreement) and np.isfinite(agreement.means[at]):
-        yield f"{shorten(agreement.target, 24)} averages {number(agreement.means[at], 3)}"
+        digits = digits_apart(np.nanquantile(agreement.means, [0, 0.5, 1]))
+        yield f"{shorten(agreement.target, 24)} averages {number(agreement.means[at], digits)}"
     if cluster.no_gap_to:
         yield f"No real gap to {listed([str(other) for other in cluster.no_gap_to])}"
 
@@ -104,7 +105,7 @@ def _figures(marker: Marker) -> str:
     # A few wild cells can turn the means against the bulk of the rows.
     if (pair[0] - pair[1]) * marker.effect <= 0:
         kind, pair = "median", (marker.median, marker.median_elsewhere)
-    digits = next((n for n in range(3, 9) if number(pair[0], n) != number(pair[1], n)), 3)
+    digits = digits_apart(pair)
     return f"{kind} {number(pair[0], digits)}, against {number(pair[1], digits)}"
 
 

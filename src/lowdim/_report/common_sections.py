@@ -1,9 +1,10 @@
 """The sections that close every report: the data, and what lowdim decided."""
 
+import shlex
 from collections.abc import Iterator
 
-from lowdim._core.wording import percent, plural
-from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
+from lowdim._core.wording import listed, percent, plural, some_of
+from lowdim._report.blocks import Block, Chart, Line, Listing, Section, Verbatim
 from lowdim.plot import _data, _images
 from lowdim.plot._columns import Record, named_column, target_column
 
@@ -31,28 +32,51 @@ def data_section(record: Record) -> Section:
     if missing:
         gaps = f"{plural(missing, 'missing cell')} ({percent(missing / (rows * features))})"
     summary = (
-        f"These figures describe {plural(rows, 'row')} and {plural(features, 'column')} of "
-        f"numbers, with {gaps}."
+        f"These figures describe {some_of(rows, record.input_rows, 'row')} and "
+        f"{plural(features, 'column')} of numbers, with {gaps}."
     )
+    if encoded:
+        summary += f" The result also uses {listed(encoded)}, encoded as numbers."
     return Section("data", "The data", [summary], blocks)
 
 
 def decisions_section(record: Record) -> Section:
     notes = [[note.message, note.option or ""] for note in record.notes]
-    blocks: list[Block] = [Verbatim("Repeat this run", "", [record.command])]
+    blocks: list[Block] = [_repetition(record.command)]
     if not notes:
         return Section("decisions", "What lowdim decided", ["It had no choices to make."], blocks)
     blocks.insert(0, Listing("", "", ["Decision", "To change it"], notes, wide=True))
-    introduction = "Every choice that was made automatically, and the option that overrides it."
+    introduction = "The choices that lowdim made for you, and the option that overrides each."
     return Section("decisions", "What lowdim decided", [introduction], blocks)
+
+
+def rows_drawn(record: Record, most: int) -> str:
+    """The caption of a scatter plot of at most so many rows."""
+    shown = min(most, record.table.X.shape[0])
+    if shown == record.input_rows:
+        return "One point for each row."
+    return f"One point for each of {shown:,} of the {record.input_rows:,} rows."
+
+
+def _repetition(command: str) -> Verbatim:
+    if not command.startswith("lowdim "):
+        return Verbatim("Repeat this run", "", [Line(command)])
+    words = shlex.split(command)
+    if "--force" not in words:
+        words.insert(words.index("--") if "--" in words else len(words), "--force")
+    caption = "From the same folder. It replaces this result; give another -o to keep both."
+    return Verbatim("Repeat this run", caption, [Line(shlex.join(words))])
 
 
 def _column_charts(record: Record) -> Iterator[Chart]:
     if names := _data.histogram_names(record):
         spec = _data.histograms([named_column(record, name) for name in names])
-        some = "The leading columns. " * (len(names) < len(record.table.features))
+        features = record.table.features
+        shown = len(set(names) & set(features))
+        some = f"The leading {shown} of {len(features):,} columns. " * (shown < len(features))
         yield Chart("histograms", spec, f"{some}Taller bars hold more rows.", wide=True)
     leading = [named_column(record, n) for n in record.leading_features[: _data.PAIRED_FEATURES]]
     if len(leading) > 1:
         spec = _data.pairs(record.table, leading, target_column(record))
-        yield Chart("pairs", spec, "The columns that shape the result most.", wide=True)
+        points = rows_drawn(record, _data.paired_rows(len(leading)))
+        yield Chart("pairs", spec, f"The columns that shape the result most. {points}", wide=True)

@@ -3,22 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from lowdim._compare.record import Candidate, Comparison, Evaluation
-from lowdim._compare.verdict import doubts, equation_standing, has_settled_columns, is_assured
-from lowdim._core.wording import capitalised, listed, number, percent
-from lowdim._report.blocks import Block, Chart, Listing, Section, Verbatim
+from lowdim._compare.record import Candidate, Comparison
+from lowdim._compare.verdict import doubts, equation_standing, has_settled_columns
+from lowdim._core.wording import capitalised
+from lowdim._report.blocks import Block, Chart, Line, Listing, Section, Verbatim
 from lowdim._report.calibration_sections import influence_charts, predicted_chart, spectra_section
+from lowdim._report.candidate_blocks import (
+    candidate_detail,
+    confusion_chart,
+    listings,
+    search_chart,
+)
 from lowdim.plot import _comparison
 
 _EQUATIONS = 3
-_TERMS = 200
 
-_SCORE_NAMES = {
-    "r2": "R² (share of the variation explained)",
-    "rmse": "Typical error (RMSE)",
-    "mae": "Average error (MAE)",
-    "f1": "F1",
-}
 _METRIC_MEANINGS = {
     "classify": "Balanced accuracy is the share predicted right, each class counting equally.",
     "regress": "R² is 1 for perfect predictions and 0 for always guessing the average.",
@@ -40,7 +39,10 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
         votes = Counter(record.pretreatments.chosen).most_common()
         choices = "; ".join(f"{count} chose {name}" for name, count in votes)
         introduction += f" Of the parts, {choices}."
-    caption = "Each method with its best model. Bars span one standard deviation either side."
+    caption = (
+        "Each method with its best model. A bar spans one standard deviation (SD) of the parts' "
+        "scores either side: where bars overlap much, the order may be luck."
+    )
     chart = Chart("scores", _comparison.scores(record), caption, wide=True)
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])
 
@@ -72,9 +74,13 @@ def _candidate_listing(record: Comparison) -> Listing:
         for candidate in [*ranked, record.chance]
     ]
     header = ["Method", "Dimensions", "Model", capitalised(record.metric), "Std. error", "Seconds"]
-    caption = "Of those that beat chance, lowdim recommends the smallest that is near the best."
+    caption = (
+        "Of those that beat chance, lowdim recommends the smallest that is near the best. Click a "
+        "row to open it, or a heading to sort."
+    )
+    details = [candidate_detail(record, candidate) for candidate in ranked]
     marked = [0] if record.recommended else []
-    return Listing("Every candidate", caption, header, rows, [1, 3, 4, 5], marked, wide=True)
+    return Listing("Every candidate", caption, header, rows, [1, 3, 4, 5], marked, True, details)
 
 
 def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
@@ -82,78 +88,17 @@ def _detail(record: Comparison, choice: Candidate) -> Iterator[Block]:
     twins = [one for one in rivals if (one.method, one.k) == (choice.method, choice.k)]
     if record.predicted:
         yield predicted_chart(record.predicted)
-    for twin in twins:
-        if twin.search:
-            spec = _comparison.search_curve(twin.search, record.metric)
-            caption = f"For {twin.model_title}. A wide gap between the two means overfitting."
-            yield Chart(f"search_curve_{twin.model}", spec, caption)
-    if choice.test and choice.test.confusion is not None:
-        spec = _comparison.confusion_matrix(choice.test.confusion, record.classes)
-        caption = "Held-out rows, as counts and shares of each true class. The diagonal is right."
-        yield Chart("confusion_matrix", spec, caption, wide=len(record.classes) > 10)
-    if choice.train and choice.test:
-        yield _score_listing(record, choice.train, choice.test)
-    if choice.test and choice.test.per_class:
-        yield _class_listing(choice.test)
-    if choice.picked:
-        yield _picked_listing(record, choice)
+    yield from (search_chart(record, twin, twin.search) for twin in twins if twin.search)
+    if choice.test and (counts := choice.test.confusion) is not None:
+        spec = _comparison.confusion_matrix(counts, record.classes, choice.describe())
+        yield confusion_chart(record, spec)
+    yield from listings(record, choice, len(record.classes))
     if record.influence and record.model:
         yield from influence_charts(record.influence, record.spectra, record.model.reduced_names)
     linear = next((one for one in [choice, *twins] if one.equations and one.beats_chance), None)
     # Hundreds of terms in pretreated channels are of use to a program alone.
     if linear and has_settled_columns(choice) and (choice.selects or not record.spectra):
         yield _equations(record, linear)
-
-
-def _score_listing(record: Comparison, train: Evaluation, test: Evaluation) -> Listing:
-    def text(score: float) -> str:
-        return percent(score, 1) if record.task == "classify" else number(score)
-
-    rows = [
-        [_score_name(key), text(train.scores[key]), text(score)]
-        for key, score in test.scores.items()
-    ]
-    caption = f"For {record.featured.describe()}."
-    if is_assured(record):
-        caption += " The held-out figures are the ones to expect on new rows like these."
-    return Listing("Scores", caption, ["Measure", "Training rows", "Held-out rows"], rows, [1, 2])
-
-
-def _score_name(key: str) -> str:
-    return _SCORE_NAMES.get(key, capitalised(key.replace("_", " ")))
-
-
-def _class_listing(test: Evaluation) -> Listing:
-    keys = ("precision", "recall", "f1")
-    rows = [
-        [name, f"{scores['support']:,.0f}", *(percent(scores[key], 1) for key in keys)]
-        for name, scores in test.per_class.items()
-    ]
-    caption = (
-        "Precision: how often this prediction is right. Recall: how much of the class is found."
-    )
-    header = ["Class", "Rows", *map(_score_name, keys)]
-    return Listing("Class by class", caption, header, rows, numeric=[1, 2, 3, 4])
-
-
-def _picked_listing(record: Comparison, choice: Candidate) -> Listing:
-    substitutes = {feature.name: feature.substitutes for feature in choice.picked}
-    shares = choice.shares | {feature.name: feature.share for feature in choice.picked}
-    safe = choice.safe if is_assured(record) else []
-    rows = [
-        [
-            name,
-            "yes, a safe choice" if name in safe else "yes" if name in choice.columns else "no",
-            percent(share),
-            listed(substitutes.get(name, [])) or "–",
-        ]
-        for name, share in shares.items()
-    ]
-    caption = "The parts share most of their rows, so all may pick a feature by luck."
-    if safe:
-        caption += " A safe one is also missed on held-out rows, by more than noise would be."
-    header = ["Feature", "Kept from all rows", "Parts that picked it", "Could be replaced by"]
-    return Listing("The selected features", caption, header, rows, numeric=[2], wide=True)
 
 
 def _equations(record: Comparison, candidate: Candidate) -> Verbatim:
@@ -164,6 +109,8 @@ def _equations(record: Comparison, candidate: Candidate) -> Verbatim:
     )
     if len(shown) < len(equations):
         caption += f" summary.json holds all {len(equations)}."
-    return Verbatim(
-        "The equation", caption, [equation.text(_TERMS, candidate.digits) for equation in shown]
-    )
+    names = set(record.preparation.names)
+    lines = [Line(one.formula(names, candidate.digits), f"{one.outcome} = ") for one in shown]
+    if any("`" in line.text for line in lines):
+        caption += " Names stand in backticks where R and pandas' eval need them."
+    return Verbatim("The equation", caption, lines)

@@ -3,11 +3,13 @@
 import base64
 import hashlib
 import html
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
@@ -17,20 +19,21 @@ from lowdim._blocks.threads import threads
 from lowdim._compare.record import Comparison
 from lowdim._core.wording import percent, plural
 from lowdim._findings.record import Reduction
-from lowdim._report.blocks import Chart, Section
+from lowdim._report.blocks import Block, Chart, Detail, Listing, Section
 from lowdim._report.common_sections import data_section, decisions_section
 from lowdim._report.comparison_sections import comparison_sections
 from lowdim._report.map_data import map_data
 from lowdim._report.packing import Packer
 from lowdim._report.reduction_sections import reduction_sections
-from lowdim.plot._style import DARK, TEMPLATE
+from lowdim.plot._style import DARK, TEMPLATE, Spec
 
 # Joined in this order into one script; each uses only those before it.
 _SCRIPTS = (
-    *("dom", "unpack", "theme", "charts", "rows", "neighbours", "group", "colouring"),
+    *("dom", "unpack", "theme", "page", "charts", "candidates"),
+    *("rows", "neighbours", "group", "colouring"),
     *("dots", "camera", "guides", "map", "gestures", "export", "cards", "explorer", "main"),
 )
-_STYLES = ("page", "map", "clusters")
+_STYLES = ("page", "print", "map", "clusters")
 
 
 def render(record: Reduction | Comparison) -> str:
@@ -41,9 +44,10 @@ def render(record: Reduction | Comparison) -> str:
         has_map = isinstance(record, Comparison) or record.reduced_names
         rows, caveats = map_data(record, packer) if has_map else (None, [])
     blocks = [block for section in sections for block in section.blocks]
-    charts = {block.name: block.spec for block in blocks if isinstance(block, Chart)}
-    data = {"charts": charts, "template": TEMPLATE, "dark": DARK, "map": rows}
-    return _template().render(
+    details = [one for block in blocks if isinstance(block, Listing) for one in block.details]
+    data = {"charts": _charts(blocks), "template": TEMPLATE, "dark": DARK, "map": rows}
+    data["candidates"] = _packed(details, packer) if details else None
+    return _template("page.html").render(
         title=PurePath(record.table.source).name or record.table.source,
         facts=_facts(record),
         headline=record.headline(),
@@ -73,18 +77,36 @@ def _sections(record: Reduction | Comparison) -> list[Section]:
     return [*own, data_section(record), decisions_section(record)]
 
 
+def _charts(blocks: Sequence[Block]) -> dict[str, Spec]:
+    return {block.name: block.spec for block in blocks if isinstance(block, Chart)}
+
+
+def _packed(details: list[Detail], packer: Packer) -> dict[str, Any]:
+    """They are much alike, so together they take little room."""
+    opened = vars(_template("blocks.html").module)["opened"]
+    parts = ({"html": str(opened(one)), "charts": _charts(one.blocks)} for one in details)
+    counts = [one.counts for one in details if one.counts is not None]
+    return {
+        "details": packer.texts([to_json_plotly(part, engine="json") for part in parts]),
+        "counts": packer.array(np.array(counts, np.uint32)) if counts else None,
+    }
+
+
 def _facts(record: Reduction | Comparison) -> list[str]:
-    rows, features = record.table.X.shape
-    features += len(record.preparation.categories)
     if isinstance(record, Reduction):
-        work, rows = record.method.title, record.total_rows
+        work, used, verb = record.method.title, record.total_rows, "sampled"
     else:
         work = f"{plural(len(record.candidates), 'candidate')} compared"
-    return [plural(rows, "row"), plural(features, "column"), work]
+        used, verb = record.table.X.shape[0], "scored"
+    rows = plural(record.input_rows, "row") + f", {used:,} {verb}" * (used < record.input_rows)
+    categories, prepared = len(record.preparation.categories), record.prepared.shape[1]
+    read = len(record.table.features) + categories
+    became = f", {prepared:,} {'once encoded' if categories else 'used'}"
+    return [rows, plural(read, "column") + became * (prepared != read), work]
 
 
 @cache
-def _template() -> Template:
+def _template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("lowdim._report", "assets"),
         autoescape=True,
@@ -93,7 +115,9 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = percent
-    return environment.get_template("page.html")
+    # A chart's title is written for Plotly, which reads entities.
+    environment.filters["unescape"] = html.unescape
+    return environment.get_template(name)
 
 
 @cache

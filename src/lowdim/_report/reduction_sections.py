@@ -4,21 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lowdim._core.wording import capitalised, listed, number, percent, plural
+from lowdim._core.wording import capitalised, number, percent, plural, some_of
 from lowdim._findings.components import Components
 from lowdim._findings.noise import ParallelAnalysis
-from lowdim._findings.outliers import Outlier, Outliers
+from lowdim._findings.outliers import Outliers
 from lowdim._findings.rank import Rank
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
 from lowdim._report.calibration_sections import calibration_section, loading_chart, spectra_section
 from lowdim._report.cluster_sections import cluster_section, gap_chart, gap_explanation
+from lowdim._report.common_sections import rows_drawn
 from lowdim._report.factor_sections import factor_section
 from lowdim.plot import _components, _factors, _images, _selection
 from lowdim.plot._columns import row_names, target_column
+from lowdim.plot._points import DETAIL_ROWS
 
-_DESCRIBED_AXES = 6
+_DESCRIBED_AXES = 50
 _LISTED_FEATURES = 300
 
 # The measure's name for a lay reader, and what it means.
@@ -44,9 +46,7 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
     if record.calibration:
         yield calibration_section(record, record.calibration)
     if record.drivers and not record.drivers.anonymous:
-        caption = (
-            "At 100%, a row's place on the map would tell you its value. Colour by one to see."
-        )
+        caption = "At 100%, a row's place on the map would tell you its value. Click a bar to see."
         chart = Chart("drivers", _components.drivers(record.drivers.shares), caption)
         yield Section("drivers", "What drives it", [], [chart])
     if record.reduced_names:
@@ -59,8 +59,9 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
 
 def _reality(record: Reduction) -> Section:
     test = record.noise_test if isinstance(record.noise_test, ParallelAnalysis) else None
-    paragraphs = [_noise_explanation(test, record.total_rows)] if test else []
+    paragraphs = [_noise_explanation(test, record.input_rows)] if test else []
     paragraphs += gap_explanation(record, record.clusters) if record.clusters else []
+    paragraphs += _luck_explanation(record, record.selection) if record.selection else []
     if not record.method.kind.has_units:
         paragraphs.append(
             f"In a {record.method.title} map, the sizes of clusters and the gaps between them mean "
@@ -87,10 +88,21 @@ def _noise_explanation(test: ParallelAnalysis, total_rows: int) -> str:
     return f"{test.verdict()} {method}{sample}"
 
 
+def _luck_explanation(record: Reduction, selection: Selection) -> list[str]:
+    if selection.target_name is None:
+        return [
+            "Without a target there is nothing to test against luck: the selection only thins out "
+            "columns that say the same. The measures below show what that cost."
+        ]
+    found = record.luck.explanation() if record.luck else selection.own_verdict
+    advice = "To learn how well the kept columns predict new rows, run lowdim compare."
+    return [f"{found} {advice}" if found else advice]
+
+
 def _quality(record: Reduction) -> Meters:
     quality = record.quality
     measured = len(quality.measured_rows)
-    rows = f"a sample of {measured:,}" if measured < record.total_rows else f"all {measured:,}"
+    rows = f"a sample of {measured:,}" if measured < record.input_rows else f"all {measured:,}"
     every = " Every row has its own share of neighbours kept." * (quality.recalled_rows > measured)
     caption = (
         f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each.{every} "
@@ -107,11 +119,11 @@ def _quality(record: Reduction) -> Meters:
 
 def _axes(record: Reduction, components: Components) -> Section:
     blocks: list[Block] = [
-        Chart("scree", _components.scree(components), "The components in colour were kept."),
+        Chart("scree", _components.scree(components), "The dotted line follows the last one kept."),
         Chart(
             "variance_kept",
             _components.variance_kept(components),
-            "Where the curve flattens, further dimensions add little.",
+            "Where the curve flattens, further dimensions add little. The level line is at 95%.",
         ),
     ]
     if recalls := record.quality.recall_by_dimensions:
@@ -164,7 +176,8 @@ def _picture_blocks(
 
 def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]:
     if len(components.axes) > 1:
-        caption = "An arrow points towards the rows in which its column is high."
+        caption = "An arrow points towards the rows in which its column is high. "
+        caption += rows_drawn(record, DETAIL_ROWS)
         yield Chart("biplot", _components.biplot(record, components), caption)
     caption = "Blue columns rise along an axis and orange ones fall; faint ones play no part."
     yield Chart("loadings", _components.loadings(record, components), caption)
@@ -174,6 +187,8 @@ def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]
     ]
     header = ["Axis", "Variance", "A high score means more", "and less"]
     caption = "The heaviest columns of each axis, the heaviest first."
+    if len(rows) < len(components.axes):
+        caption += f" These are the first {len(rows)} of {len(components.axes):,} axes."
     yield Listing("How to read each axis", caption, header, rows, numeric=[1], wide=True)
 
 
@@ -191,19 +206,14 @@ def _poles(record: Reduction, components: Components, axis: int) -> list[str]:
 def _outlier_listing(record: Reduction, outliers: Outliers) -> Listing:
     found = outliers.rows
     names = row_names(record.table, np.array([outlier.row for outlier in found]))
-    rows = [[name, _outlier_reason(outlier)] for name, outlier in zip(names, found, strict=True)]
+    rows = [[name, outlier.reason()] for name, outlier in zip(names, found, strict=True)]
     shown = f"The {len(found)} most unusual of {outliers.count:,}. "
     caption = shown * (len(found) < outliers.count) + "Check these for errors of entry."
+    if outliers.sample and not record.table.id_name:
+        caption += " Rows have their numbers in the whole file."
     if outliers.grouped:
         caption += " Those in a separate group may simply be another kind of row."
     return Listing("Why they are unusual", caption, ["Row", "Reason"], rows)
-
-
-def _outlier_reason(outlier: Outlier) -> str:
-    others = [name for name in outlier.residual_columns if name not in outlier.t2_columns]
-    causes = {"Extreme in": outlier.t2_columns, "Off the pattern in": others}
-    reasons = [f"{cause} {listed(names)}." for cause, names in causes.items() if names]
-    return " ".join(["In a separate group."] * outlier.in_group + reasons)
 
 
 def _features(record: Reduction, selection: Selection) -> Section:
@@ -211,20 +221,39 @@ def _features(record: Reduction, selection: Selection) -> Section:
     blocks: list[Block] = [_verdict_listing(selection)]
     if target:
         caption = "The features in colour were kept." if record.reduced_names else "None was kept."
+        caption += _leading(_selection.RANKED_FEATURES, len(selection.verdicts))
         blocks.insert(0, Chart("relevance", _selection.relevance(selection), caption))
     caption = "1 means that two columns rise together, −1 that one falls as the other rises."
+    mapped = set(selection.correlation_names) - {selection.target_name}
+    caption += _leading(len(mapped), len(selection.verdicts))
     blocks.append(Chart("correlations", _selection.correlations(selection), caption, wide=True))
     if target and record.reduced_names:
         spec = _selection.features_against_target(record, selection, target)
-        blocks.append(Chart("features_against_target", spec, "One point for each row.", wide=True))
+        panels = min(len(record.reduced_names), _selection.PANELS)
+        caption = rows_drawn(record, _selection.panel_rows(panels))
+        caption += _leading(panels, len(record.reduced_names), "kept features")
+        blocks.append(Chart("features_against_target", spec, caption, wide=True))
     if target and len(record.reduced_names) > 1:
         spec = _selection.target_in_3d(record, selection, target)
-        blocks.append(Chart("target_in_3d", spec, "Drag to rotate.", wide=True))
-    introduction = (
-        "A selection keeps some of the original columns and blends none. A column is dropped "
-        "when it says little about the target, or when a kept column says the same."
-    )
+        caption = rows_drawn(record, _selection.ROWS_IN_3D)
+        caption += " Drag to rotate; on a touch screen, tap it first."
+        blocks.append(Chart("target_in_3d", spec, caption, wide=True))
+    introduction = f"A selection keeps original columns and blends none. {_dropped(selection)}"
     return Section("features", "The features", [introduction], blocks)
+
+
+def _leading(shown: int, total: int, what: str = "features") -> str:
+    return f" These are the leading {shown:,} of {total:,} {what}." * (shown < total)
+
+
+def _dropped(selection: Selection) -> str:
+    dropped = [verdict for verdict in selection.verdicts if not verdict.kept]
+    if not dropped:
+        return "Here every column was kept."
+    repeats = sum(verdict.dropped_for is not None for verdict in dropped)
+    why = f", {repeats:,} for repeating another" * bool(repeats)
+    count = some_of(len(dropped), len(selection.verdicts), "column")
+    return f"It dropped {count}{why}. The table gives the reasons."
 
 
 def _verdict_listing(selection: Selection) -> Listing:

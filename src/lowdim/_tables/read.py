@@ -92,4 +92,4 @@ def _sample(rows: Table | Partitions, count: int, seed: int) -> Table:
     if total <= count:
         return replace(table, notes=passes.notes, positions=None)
     note = Note("sampled-rows", f"Took a random {count:,} of the {total:,} rows.", "--sample")
-    return replace(table, notes=[*passes.notes, note])
+    return replace(table, notes=[*passes.notes, note], sampled_from=total)

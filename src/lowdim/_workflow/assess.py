@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import threads
@@ -9,14 +10,16 @@ from lowdim._core.notes import Note
 from lowdim._core.stages import Run
 from lowdim._core.target import Target
 from lowdim._core.types import Matrix
+from lowdim._core.wording import percent, plural, some_of
 from lowdim._findings.anonymous import anonymous_columns
 from lowdim._findings.components import Components
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
-from lowdim._findings.outliers import Outliers, find_outliers
+from lowdim._findings.luck import Luck, against_shuffles
+from lowdim._findings.outliers import Outliers, find_outliers, with_cells
 from lowdim._findings.record import Reduction
-from lowdim._findings.selection import describe_selection
+from lowdim._findings.selection import Selection, describe_selection
 from lowdim._findings.spectra import find_spectra
 from lowdim._findings.wild import has_giant_count
 from lowdim._methods import Method
@@ -68,6 +71,8 @@ def assess(
 
     notes = [] if survey.is_whole else [_sample_note(method, survey)]
     notes += [*preparation.reading_notes(table.notes), *preparation.notes, *fit.notes]
+    if options.choice.k is None and not any(note.option == "-k" for note in fit.notes):
+        notes.append(_size_note(method, fit.reduced.shape[1], len(names), components))
     notes += [] if distances else distance_notes(table)
     if (kind.has_components or kind.is_map) and not distances:
         spread = ColumnStats.of(prepared[survey.some_rows()]).deviation
@@ -131,7 +136,21 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
             return replace(record, noise_test=test)
         if record.method.kind.is_map and record.quality.metric != "precomputed":
             return with_map_verdict(record)
+        if record.selection and record.target and not record.selection.own_verdict:
+            return replace(record, luck=_luck(record, record.selection, record.target, seed))
     return record
+
+
+def _luck(record: Reduction, selection: Selection, target: Target, seed: int) -> Luck | None:
+    from lowdim._compare.dependence import dependence
+    from lowdim._compare.posing import with_target
+
+    X, y = training_rows(record.prepared, record.table, target)
+    kept = [one.name for one in selection.verdicts if one.kept]
+    if y is None or not kept or len(np.unique(y)) < 2:
+        return None
+    sign = dependence(with_target(record.table, None, target.task), seed)
+    return against_shuffles(X, y, target, record.preparation.names, kept, seed, sign)
 
 
 def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: int) -> Outliers:
@@ -144,8 +163,22 @@ def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: 
     elif preparation.scale == "counts" and has_giant_count(counts := preparation.unscaled(table)):
         X = counts
     one_unit = preparation.scale in ("none", "counts")
-    names, rows = preparation.names, survey.stats.rows
-    return find_outliers(X, kept, names, rows, table.row_names, one_unit=one_unit)
+    names, rows = preparation.names, table.sampled_from or survey.stats.rows
+    found = find_outliers(X, kept, names, rows, table.row_names, one_unit=one_unit)
+    return with_cells(found, table, preparation)
+
+
+def _size_note(method: Method, kept: int, columns: int, components: Components | None) -> Note:
+    """Why there are `kept` dimensions, when the user asked for no number."""
+    share = method.defaults.get("n_components", 1)
+    if method.kind.selects:
+        message = f"Kept {some_of(kept, columns, 'column')}, by the selection's own rule."
+    elif components and share < 1 and components.variance_shares[:kept].sum() >= share:
+        fewest = f"the fewest that hold {percent(share)} of the variance"
+        message = f"Kept {plural(kept, 'component')}: {fewest}."
+    else:
+        message = f"Made {plural(kept, 'dimension')}, as no number was asked for."
+    return Note("default-size", message, "-k")
 
 
 def _sample_note(method: Method, survey: Survey) -> Note:

@@ -49,7 +49,7 @@ def scores(comparison: Comparison) -> Spec:
     ticks = {"tickformat": "~%"} if comparison.task == "classify" else {}
     axes = {
         "xaxis": axis("Dimensions kept", type="log", tickvals=sizes, showgrid=False),
-        "yaxis": axis(f"{capitalised(comparison.metric)} on held-out rows", **ticks),
+        "yaxis": axis(f"{capitalised(comparison.metric)} on held-out rows, ± 1 SD", **ticks),
     }
     if _far_above_chance(comparison):
         # Chance gets a strip of its own, or it would squeeze the methods into one line.
@@ -105,7 +105,11 @@ def search_curve(search: SearchCurve, metric: str) -> Spec:
     )
 
 
-def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
+def confusion_title(candidate: str) -> str:
+    return "Confusion matrix" + f": {literal(candidate, 90)}" * bool(candidate)
+
+
+def confusion_matrix(counts: Array, labels: list[str], candidate: str = "") -> Spec:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     def tell(true: str, predicted: str, at: tuple[int, int]) -> str:
@@ -114,7 +118,8 @@ def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
 
     cells = heat_map(shares, labels, labels, tell, zmin=0, zmax=1, xgap=0, ygap=0)
     cells |= {"colorscale": SEQUENTIAL, "showscale": False}
-    layout: Spec = {}
+    # The report reads `meta` to draw other candidates' counts in this form.
+    meta: Spec = {"classes": literals(labels, 40)}
     if len(labels) <= _ANNOTATED_CLASSES:
         texts = [
             [
@@ -125,15 +130,15 @@ def confusion_matrix(counts: Array, labels: list[str]) -> Spec:
         ]
         cells |= {"text": texts, "texttemplate": "%{text}", "xgap": 2, "ygap": 2}
         cells["textfont"] = {"size": 13 if len(labels) <= 5 else 10}
-        layout["meta"] = {"min_width": 90 + 38 * len(labels)}
+        meta["min_width"] = 90 + 38 * len(labels)
     ticks = named_axis(labels, 16, showticklabels=len(labels) <= _NAMED_CLASSES)
     return figure(
-        "Confusion matrix",
+        confusion_title(candidate),
         [cells],
         height=int(np.clip(140 + 38 * len(labels), 380, 820)),
         xaxis=axis("Predicted class", **ticks),
         yaxis=axis("True class", **ticks, autorange="reversed", ticklabelstandoff=6),
-        **layout,
+        meta=meta,
     )
 
 

@@ -34,24 +34,32 @@ from lowdim.plot._text import literal, literals
 
 _ARROWS = 8
 _LABEL_SIZE = (0.28, 0.055)
-_LOADING_AXES = 6
+_USUAL_SHARE = 0.95
+_LOADING_AXES = 9
 _LOADING_COLUMNS = 18
 
 
 def scree(components: Components) -> Spec:
     kept = len(components.axes)
     shares = components.variance_shares[: max(30, kept + kept // 2)]
-    bars = {
-        "type": "bar",
-        **_by_component(shares),
-        "marker": {
-            "color": [BLUE if position < kept else FAINT for position in range(len(shares))],
-            "line": {"width": 0},
-        },
-    }
+    bars = [
+        {
+            "type": "bar",
+            "name": name,
+            **_by_component(part, first),
+            "marker": {"color": colour, "line": {"width": 0}},
+        }
+        for name, part, first, colour in (
+            ("Kept", shares[:kept], 1, BLUE),
+            ("Left out", shares[kept:], kept + 1, FAINT),
+        )
+        if len(part)
+    ]
     return figure(
         "Variance in each component",
-        [bars],
+        bars,
+        showlegend=True,
+        barmode="overlay",
         xaxis=_count_axis("Component", len(shares)),
         yaxis=axis("Share of the variance", tickformat="~%"),
         shapes=[rule("x", kept + 0.5)],
@@ -80,12 +88,16 @@ def variance_kept(components: Components) -> Spec:
         "marker": {"color": ORANGE, "size": 11},
         "hoverinfo": "skip",
     }
+    needed = int(np.searchsorted(totals, _USUAL_SHARE)) + 1
+    takes = f"takes {needed:,}" if needed <= len(totals) else f"takes more than {len(totals):,}"
+    label = {"x": 1, "xref": "paper", "xanchor": "right", "y": _USUAL_SHARE, "yanchor": "top"}
     return figure(
         "Variance kept against dimensions",
         [curve, cut],
+        annotations=[{**label, "text": f"{percent(_USUAL_SHARE)} {takes}"}],
         xaxis=_count_axis("Dimensions kept", len(totals)),
         yaxis=axis("Share of the variance", tickformat="~%", range=[0, 1.05]),
-        shapes=[rule("x", kept)],
+        shapes=[rule("x", kept), rule("y", _USUAL_SHARE)],
         showlegend=False,
     )
 
@@ -161,9 +173,19 @@ def loadings(record: Reduction, components: Components) -> Spec:
         "What each axis is made of",
         [cells],
         height=min(520, 160 + 28 * len(names)),
-        xaxis=named_axis(axes),
-        yaxis=named_axis(names, autorange="reversed", ticklabelstandoff=6),
+        xaxis=named_axis(axes, **_part("first", count, len(components.axes), "axes")),
+        yaxis=named_axis(
+            names,
+            autorange="reversed",
+            ticklabelstandoff=6,
+            **_part("heaviest", len(names), components.axes.shape[1], "columns"),
+        ),
     )
+
+
+def _part(which: str, shown: int, total: int, nouns: str) -> Spec:
+    """The title of an axis that holds only some of what there is."""
+    return axis(f"The {which} {shown} of {total:,} {nouns}") if shown < total else {}
 
 
 def outliers(record: Reduction, unusual: Outliers) -> Spec:
@@ -198,6 +220,8 @@ def drivers(found: dict[str, float], *, beyond_chance: bool = True) -> Spec:
     title = title if beyond_chance else "The map follows no column beyond chance"
     spec = ranked_bars(title, names, shares, [*map(percent, shares)], colours=BLUE, unit=unit)
     spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
+    # In the report, a click on a bar colours the map by its column.
+    spec["layout"]["meta"] = {"columns": names}
     return spec
 
 
@@ -232,8 +256,8 @@ def parallel_analysis(test: ParallelAnalysis) -> Spec:
     )
 
 
-def _by_component(shares: Array) -> Spec:
-    positions = np.arange(1, len(shares) + 1)
+def _by_component(shares: Array, first: int = 1) -> Spec:
+    positions = np.arange(len(shares)) + first
     return {"x": positions, "y": shares, "hovertemplate": "%{x}: %{y:.2%}<extra></extra>"}
 
 

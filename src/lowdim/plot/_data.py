@@ -1,13 +1,14 @@
 """Figures of the table as it was read."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
+from math import comb
 
 import numpy as np
 
 from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._core.wording import number, percent, plural
+from lowdim._core.wording import digits_apart, number, percent, plural
 from lowdim.plot._columns import (
     Column,
     Record,
@@ -71,9 +72,14 @@ def class_counts(target: Column, levels: list[str]) -> Spec:
     return figure(title, [bars], xaxis=x_axis, yaxis=axis("Rows"))
 
 
+def paired_rows(columns: int) -> int:
+    """The most rows that the pairs of so many columns show."""
+    return min(DETAIL_ROWS, 4 * DETAIL_ROWS // comb(columns, 2))
+
+
 def pairs(table: Table, columns: list[Column], target: Column | None) -> Spec:
     couples = list(combinations(columns, 2))
-    rows = sample_rows(table.X.shape[0], min(DETAIL_ROWS, 4 * DETAIL_ROWS // len(couples)))
+    rows = sample_rows(table.X.shape[0], paired_rows(len(columns)))
     names, colouring = row_names(table, rows), target and target.take(rows)
     contents = []
     for position, (across, up) in enumerate(couples):
@@ -97,8 +103,9 @@ def missing_counts(table: Table) -> Array:
 def missing_cells(table: Table) -> Spec:
     counts, rows = missing_counts(table), table.X.shape[0]
     worst = np.argsort(-counts, kind="stable")[: min(_RANKED_BARS, np.count_nonzero(counts))]
+    gapped = int(np.count_nonzero(counts))
     return ranked_bars(
-        "Missing cells",
+        "Missing cells" + f": the worst {len(worst)} of {gapped:,} columns" * (len(worst) < gapped),
         [table.features[column] for column in worst],
         counts[worst],
         [f"{count:,} ({percent(count / rows)})" for count in counts[worst]],
@@ -113,12 +120,15 @@ def _histogram(values: Array) -> Spec:
     low, high = (present.min(), present.max()) if len(present) else (0, 0)
     if (high - low <= 2 * _BINS and np.all(present == present.round())) or low == high:
         centres, counts = np.unique(present, return_counts=True)
-        spans, width = [number(centre) for centre in centres], 0.9
+        digits = digits_apart(centres, 4)
+        spans, width = [number(centre, digits) for centre in centres], 0.9
     else:
         step = (high - low) / _BINS
         positions = np.minimum((present - low) // step, _BINS - 1).astype(int)
         centres, counts = low + step * (np.arange(_BINS) + 0.5), np.bincount(positions)
-        spans = [f"{number(at - step / 2)} to {number(at + step / 2)}" for at in centres]
+        edges = low + step * np.arange(_BINS + 1)
+        digits = digits_apart(edges, 4)
+        spans = [f"{number(a, digits)} to {number(b, digits)}" for a, b in pairwise(edges)]
         width = 0.9 * step
     return {
         "type": "bar",

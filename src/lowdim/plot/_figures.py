@@ -112,7 +112,7 @@ def biplot(result: Any) -> Figure:
 
 
 def loadings(result: Any) -> Figure:
-    """The loadings of the heaviest columns on the first six components, or on the factors."""
+    """The loadings of the heaviest columns on the first nine components, or on the factors."""
     if factors := take.reduction(result).factors:
         return _finish(_factors.loadings(factors))
     return _finish(_components.loadings(take.reduction(result), take.components(result)))
@@ -224,11 +224,13 @@ def confusion_matrix(
     `source` is a result of `lowdim.compare`, whose held-out rows are shown for `candidate` (by
     default the recommended or else the best), or a square array of counts, named by `labels`.
     """
+    of = ""
     if hasattr(source, "_record"):
-        test = take.candidate(source, candidate).test
+        candidate = take.candidate(source, candidate)
+        test, of = candidate.test, candidate.describe()
         labels = take.comparison(source).classes if labels is None else labels
         source = take.needed(test and test.confusion, "a target of classes")
-    return _finish(_comparison.confusion_matrix(*take.confusion(source, labels)))
+    return _finish(_comparison.confusion_matrix(*take.confusion(source, labels), of))
 
 
 def histograms(source: Any, *, columns: Sequence[str] | None = None) -> Figure:

@@ -24,8 +24,9 @@ from lowdim.plot._style import (
 )
 from lowdim.plot._text import literal
 
-_RANKED_FEATURES = 30
-_PANELS = 24
+RANKED_FEATURES = 30
+PANELS = 24
+ROWS_IN_3D = 5 * DETAIL_ROWS
 
 
 def correlations(selection: Selection) -> Spec:
@@ -44,7 +45,7 @@ def correlations(selection: Selection) -> Spec:
 
 
 def relevance(selection: Selection) -> Spec:
-    verdicts = selection.verdicts[:_RANKED_FEATURES]
+    verdicts = selection.verdicts[:RANKED_FEATURES]
     scores = [verdict.score or 0.0 for verdict in verdicts]
     alone = "How closely each feature follows the target"
     return ranked_bars(
@@ -57,9 +58,14 @@ def relevance(selection: Selection) -> Spec:
     )
 
 
+def panel_rows(count: int) -> int:
+    """The most rows that each of so many panels shows."""
+    return min(DETAIL_ROWS, 6 * DETAIL_ROWS // count)
+
+
 def features_against_target(record: Reduction, selection: Selection, target: Column) -> Spec:
-    features = _kept_features(record, selection, _PANELS)
-    rows = sample_rows(len(target.values), min(DETAIL_ROWS, 6 * DETAIL_ROWS // len(features)))
+    features = _kept_features(record, selection, PANELS)
+    rows = sample_rows(len(target.values), panel_rows(len(features)))
     names, heights = row_names(record.table, rows), _heights(target)[rows]
     classes = target.take(rows) if target.levels else None
     contents = []
@@ -72,7 +78,7 @@ def features_against_target(record: Reduction, selection: Selection, target: Col
 
 def target_in_3d(record: Reduction, selection: Selection, target: Column) -> Spec:
     first, second = _kept_features(record, selection, 2)
-    rows = sample_rows(len(target.values), 5 * DETAIL_ROWS)
+    rows = sample_rows(len(target.values), ROWS_IN_3D)
     coordinates = np.column_stack([first.values, second.values, _heights(target)])[rows]
     axes = scene(
         axis(literal(first.name, 24)), axis(literal(second.name, 24)), _target_axis(target)

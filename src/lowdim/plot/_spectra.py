@@ -8,12 +8,12 @@ from lowdim._core.matrices import dense
 from lowdim._core.types import Array
 from lowdim._findings.spectra import Spectra
 from lowdim._prepare.wavelengths import stretches
+from lowdim.plot._colours import ColourScale, ramp_marker
 from lowdim.plot._columns import Column, Record, row_names, target_column
 from lowdim.plot._style import (
     BLUE,
     FAINT,
     ORANGE,
-    THIN_COLOUR_BAR,
     VIRIDIS,
     Spec,
     axis,
@@ -115,11 +115,9 @@ def _row_styles(target: Column | None, count: int) -> tuple[list[Spec], list[Spe
             name = literal(target.levels[code], 24)
             styles[codes.index(code)] |= {"name": name, "showlegend": True, "legendrank": code}
         return styles, []
-    low, high = float(np.nanmin(target.values)), float(np.nanmax(target.values))
-    steps = (target.values - low) / (high - low or 1) * (len(VIRIDIS) - 1)
+    steps = ColourScale.of(target.values).places(target.values) * (len(VIRIDIS) - 1)
     styles = [style(VIRIDIS[round(step)] if np.isfinite(step) else FAINT) for step in steps]
-    bar = THIN_COLOUR_BAR | {"title": {"text": literal(target.name, 16), "font": {"size": 11}}}
-    scale = [[at / (len(VIRIDIS) - 1), colour] for at, colour in enumerate(VIRIDIS)]
-    marker = {"color": [low], "cmin": low, "cmax": high, "colorscale": scale, "colorbar": bar}
+    marker = ramp_marker(target.name, target.values)
+    marker["color"] = [marker["cmin"]]
     key = {"mode": "markers", "x": [None], "y": [None], "marker": marker, "showlegend": False}
     return styles, [key]

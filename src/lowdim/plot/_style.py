@@ -7,7 +7,7 @@ import colorsys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from lowdim.plot._text import literals
+from lowdim.plot._text import literals, scene_literal
 
 Spec: TypeAlias = dict[str, Any]
 
@@ -116,8 +116,15 @@ def named_axis(names: Sequence[str], width: int = 22, **settings: Any) -> Spec:
 
 def scene(x_axis: Spec, y_axis: Spec, z_axis: Spec) -> Spec:
     camera = {"eye": {"x": 1.4, "y": -1.4, "z": 0.6}, "center": {"z": -0.15}}
-    axes = {"xaxis": x_axis, "yaxis": y_axis, "zaxis": z_axis}
+    axes = {"xaxis": _in_scene(x_axis), "yaxis": _in_scene(y_axis), "zaxis": _in_scene(z_axis)}
     return {**axes, "aspectmode": "cube", "camera": camera}
+
+
+def _in_scene(settings: Spec) -> Spec:
+    safe = {**settings, "title": {"text": scene_literal(settings["title"]["text"])}}
+    if "ticktext" in settings:
+        safe["ticktext"] = [scene_literal(text) for text in settings["ticktext"]]
+    return safe
 
 
 def hover(texts: Any) -> Spec:

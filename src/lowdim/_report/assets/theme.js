@@ -1,6 +1,9 @@
 // Light and dark. Figures are described in light colours and translated when drawn.
 
 const root = document.documentElement;
+// The theme to return to, while the page is being printed.
+let screenTheme = null;
+const isPrinting = () => screenTheme !== null;
 
 function setTheme(dark) {
   root.dataset.theme = dark ? "dark" : "light";
@@ -12,6 +15,16 @@ function followTheme() {
   setTheme(preference.matches);
   preference.addEventListener("change", () => setTheme(preference.matches));
   byId("theme").onclick = () => setTheme(root.dataset.theme !== "dark");
+  // Paper is light. Every figure redraws itself on the change, before the pages are laid out.
+  addEventListener("beforeprint", () => {
+    screenTheme ??= root.dataset.theme;
+    setTheme(false);
+  });
+  addEventListener("afterprint", () => {
+    const dark = (screenTheme ?? root.dataset.theme) === "dark";
+    screenTheme = null;
+    setTheme(dark);
+  });
 }
 
 /** This theme's version of `#rrggbb`, or of `#rrggbbaa` with its opacity. */
