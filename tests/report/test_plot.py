@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from trade_tables import mixtures
 
 import lowdim
 from lowdim import plot
+from lowdim._paper.render import draw
 
 FIGURES = {
     "pca": "embedding noise_test scree variance_kept biplot loadings outliers "
@@ -48,6 +50,17 @@ def test_each_figure_is_valid_and_refuses_other_objects(request, kind, name):
     assert figure.layout.title.text
     with pytest.raises(lowdim.InputError, match="lowdim"):
         getattr(plot, name)("table.csv")
+
+
+@pytest.mark.parametrize(("kind", "name"), [case for case in CASES if case[1] != "target_in_3d"])
+def test_each_flat_figure_can_be_drawn_for_print(request, monkeypatch, kind, name):
+    monkeypatch.setattr(plot._figures, "_finish", lambda spec: spec)
+    spec = getattr(plot, name)(request.getfixturevalue(kind))
+    panels = draw(Figure(), spec)[0]
+    assert sum(len(panel.traces) for panel in panels) == len(spec["data"])
+    assert all(panel.dots or panel.axes.has_data() for panel in panels) or not len(
+        spec["data"][0]["x"]
+    )
 
 
 def test_the_map_shows_each_class_at_its_reduced_rows(pca):

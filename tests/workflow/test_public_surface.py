@@ -61,9 +61,15 @@ def test_names():
         (Model.predict, "self data"),
         (Model.predict_proba, "self data"),
         (Model.inverse_transform, "self reduced"),
-        (Result.write, "self directory='lowdim-out' * format='csv' report=True force=False"),
+        (
+            Result.write,
+            "self directory='lowdim-out' * format='csv' report=True force=False figures=None",
+        ),
         (Result.annotate, "self adata"),
-        (ComparisonResult.write, "self directory='lowdim-out' * report=True force=False"),
+        (
+            ComparisonResult.write,
+            "self directory='lowdim-out' * report=True force=False figures=None",
+        ),
     ],
     ids=lambda value: getattr(value, "__qualname__", ""),
 )

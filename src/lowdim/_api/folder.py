@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from lowdim._api.staging import staged
 from lowdim._compare.record import Comparison
-from lowdim._core.options import check_choice
+from lowdim._core.errors import import_extra
+from lowdim._core.notes import Note
+from lowdim._core.options import FigureFormat, check_choice
 from lowdim._core.stages import Run
 from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
@@ -26,6 +29,9 @@ LOADINGS = "loadings.csv"
 MODEL = "model.lowdim"
 SUMMARY = "summary.json"
 REPORT = "report.html"
+FIGURE = re.compile(rf"figure-\w+\.({'|'.join(get_args(FigureFormat))})")
+
+Record = TypeVar("Record", Reduction, Comparison)
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class ResultFolder:
     """What goes from the folder when the result is whole, whether or not it is written anew."""
 
     replaces_comparison: bool
+    figures: FigureFormat | None
+    warnings: list[Note] = field(default_factory=list)
+    """What went wrong in the figures."""
 
     @property
     def rows_file(self) -> RowsFile:
@@ -57,6 +66,7 @@ class ResultFolder:
                 self.names.insert(self.names.index(MODEL), LOADINGS)
                 if LOADINGS not in self.replaced:
                     self.replaced.insert(0, LOADINGS)
+        record = self._write_figures(record, run)
         self._write_report(record, run)
         self._write_summary(summarise(record), run)
 
@@ -70,8 +80,22 @@ class ResultFolder:
         elif not self.replaces_comparison:
             # An earlier comparison's model would pass for this one's. Any other may stay.
             self.replaced.remove(MODEL)
+        record = self._write_figures(record, run)
         self._write_report(record, run)
         self._write_summary(summary.summarise(record), run)
+
+    def _write_figures(self, record: Record, run: Run) -> Record:
+        """Returns the record with any notes on them."""
+        if self.figures is None:
+            return record
+        with run.stage("figures"):
+            from lowdim._paper.files import write_figures
+
+            names, notes = write_figures(record, self.staging, self.figures)
+        self.names[-1:-1] = names
+        self.replaced[:0] = [name for name in names if name not in self.replaced]
+        self.warnings.extend(notes)
+        return replace(record, notes=[*record.notes, *notes])
 
     def _write_report(self, record: Reduction | Comparison, run: Run) -> None:
         if REPORT in self.names:
@@ -98,6 +122,7 @@ def result_folder(
     force: bool,
     inputs: Iterable[object],
     clusters: bool = False,
+    figures: FigureFormat | None = None,
 ) -> Iterator[ResultFolder]:
     """Stage a reduction's files or, without a `format`, a comparison's."""
     names, replaced = [REPORT, SUMMARY] if report else [SUMMARY], [REPORT]
@@ -107,9 +132,18 @@ def result_folder(
         replaced += [CLUSTERS, LOADINGS, *(f"reduced.{other}" for other in get_args(Format))]
     earlier, was_comparison = _earlier_result(folder)
     leftovers = [name for name in replaced if name in earlier and name not in names]
+    drawn = [name for name in earlier if FIGURE.fullmatch(str(name))]
+    if figures is not None:
+        check_choice(figures, get_args(FigureFormat), "--figures")
+        import_extra("matplotlib", extra="figures", purpose="--figures")
+        # Which others there will be depends on what is found.
+        drawn.append(f"figure-map.{figures}")
+    leftovers += dict.fromkeys(drawn)
     claimed = leftovers + ([MODEL] if format is None else []) + names
     with staged(folder, claimed, force=force, inputs=inputs) as staging:
-        yield ResultFolder(staging, names, format or "csv", earlier, claimed, was_comparison)
+        yield ResultFolder(
+            staging, names, format or "csv", earlier, claimed, was_comparison, figures
+        )
 
 
 def _earlier_result(folder: Path) -> tuple[list[str], bool]:

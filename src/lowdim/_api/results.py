@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Any
 import polars as pl
 
 from lowdim._api.annotate import annotate
-from lowdim._api.folder import result_folder
+from lowdim._api.folder import ResultFolder, result_folder
 from lowdim._api.model import Model
 from lowdim._compare.record import Candidate, Comparison
+from lowdim._core.errors import LowdimWarning
 from lowdim._core.notes import Note
+from lowdim._core.options import FigureFormat
 from lowdim._core.stages import Run
 from lowdim._findings.cluster_output import cluster_table
 from lowdim._findings.record import Reduction
@@ -118,19 +121,28 @@ class Result(_Shown):
         format: Format = "csv",
         report: bool = True,
         force: bool = False,
+        figures: FigureFormat | None = None,
     ) -> None:
         """Write the reduced table, model.lowdim, summary.json and report.html: all or none.
 
-        An earlier result in `directory` is replaced only with `force`.
+        An earlier result in `directory` is replaced only with `force`. `figures` adds the map and
+        the main charts as "pdf", "svg" or "png" files.
         """
         place = Path(directory).expanduser()
         clusters = self._record.model.clusters is not None
         with result_folder(
-            place, format, report=report, force=force, inputs=self._inputs, clusters=clusters
+            place,
+            format,
+            report=report,
+            force=force,
+            inputs=self._inputs,
+            clusters=clusters,
+            figures=figures,
         ) as folder:
             record = self._tested_record if report else self._record
             folder.rows_file.write(iter([self._frame]), record.model.written_names)
             folder.write_reduction(record, Run())
+        _warn_of(folder)
 
     @cached_property
     def _tested_record(self) -> Reduction:
@@ -191,14 +203,24 @@ class ComparisonResult(_Shown):
         *,
         report: bool = True,
         force: bool = False,
+        figures: FigureFormat | None = None,
     ) -> None:
         """Write summary.json, report.html and, if there is a model, model.lowdim: all or none.
 
-        An earlier result in `directory` is replaced only with `force`.
+        An earlier result in `directory` is replaced only with `force`. `figures` adds the map and
+        the main charts as "pdf", "svg" or "png" files.
         """
         place = Path(directory).expanduser()
-        with result_folder(place, None, report=report, force=force, inputs=self._inputs) as folder:
+        with result_folder(
+            place, None, report=report, force=force, inputs=self._inputs, figures=figures
+        ) as folder:
             folder.write_comparison(self._record, Run())
+        _warn_of(folder)
+
+
+def _warn_of(folder: ResultFolder) -> None:
+    for note in folder.warnings:
+        warnings.warn(note.message, LowdimWarning, stacklevel=3)
 
 
 def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:

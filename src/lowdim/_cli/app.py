@@ -65,7 +65,7 @@ def _commands() -> list[click.Command]:
                 "Preparing": a.PREPARING,
                 "The method's own": a.own_options(),
                 "Running": [a.SEED, a.JOBS, a.DEVICE, a.SCHEDULER],
-                "Writing": [a.FOLDER, a.FORMAT, a.NO_REPORT, a.FORCE, a.QUIET],
+                "Writing": [a.FOLDER, a.FORMAT, a.FIGURES, a.NO_REPORT, a.FORCE, a.QUIET],
             },
         ),
         _Command(
@@ -94,7 +94,7 @@ def _commands() -> list[click.Command]:
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,
                 "Running": [a.SEED, a.JOBS],
-                "Writing": [a.FOLDER, a.NO_REPORT, a.FORCE, a.QUIET],
+                "Writing": [a.FOLDER, a.FIGURES, a.NO_REPORT, a.FORCE, a.QUIET],
             },
         ),
         _Command(

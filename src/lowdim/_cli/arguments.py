@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from lowdim._core.options import DEFAULT_SEED, Task
+from lowdim._core.options import DEFAULT_SEED, FigureFormat, Task
 from lowdim._core.wording import listed
 from lowdim._methods import METHODS, MethodChoice, method_options, methods_where
 from lowdim._methods.choice import DEVICES
@@ -192,6 +192,9 @@ FOLDER = _value("-o --output", "DIR", "Where to write (lowdim-out).", Path, defa
 FILE = _value("-o --output", "FILE", "The file to write.", Path, required=True)
 FORMAT = _choice("--format", "NAME", "csv, parquet (default with --scheduler) or npy.", Format)
 FILE_FORMAT = _choice("--format", "NAME", "csv, parquet or npy; by default as FILE ends.", Format)
+FIGURES = _choice(
+    "--figures", "pdf|svg|png", "Also write the map and the main charts, for a paper.", FigureFormat
+)
 NO_REPORT = _flag("--no-report", "Skip report.html and its test against noise.")
 FORCE = _flag("--force", "Replace an earlier result.")
 QUIET = _flag("-q --quiet", "Show no progress and no notes.")

@@ -6,6 +6,7 @@ from typing import Any, cast, get_args
 
 from lowdim._api.folder import (
     CLUSTERS,
+    FIGURE,
     LOADINGS,
     MODEL,
     REPORT,
@@ -99,13 +100,21 @@ def _claim_folder(
         force=given["force"],
         inputs=[given["source"], given["labels"]],
         clusters=given.get("clusters") is not None,
+        figures=given["figures"],
     )
 
 
 def _show_files(terminal: Terminal, output: Path, folder: ResultFolder) -> None:
     report_last = sorted(folder.names, key=lambda name: name == REPORT)
+    facts: dict[str, object] = {}
+    for name in report_last:
+        if FIGURE.fullmatch(name):
+            facts["Figures:"] = output / f"figure-*.{folder.figures}"
+        else:
+            facts[f"{_FILE_LABELS.get(name, 'Table')}:"] = output / name
+    terminal.notes(folder.warnings, warn_of=[note.code for note in folder.warnings])
     terminal.gap()
-    terminal.facts({f"{_FILE_LABELS.get(name, 'Table')}:": output / name for name in report_last})
+    terminal.facts(facts)
 
 
 def _load_model(path: Path) -> FittedModel:

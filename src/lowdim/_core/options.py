@@ -9,6 +9,7 @@ from lowdim._core.errors import InputError
 
 Task = Literal["classify", "regress"]
 ClusterCount = int | Literal["auto"]
+FigureFormat = Literal["pdf", "svg", "png"]
 Options = TypeVar("Options")
 
 DEFAULT_SEED = 42

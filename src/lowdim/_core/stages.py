@@ -18,6 +18,7 @@ _TITLES = {
     "score": "Scoring",
     "explain": "Explaining",
     "write": "Writing",
+    "figures": "Drawing the figures",
     "report": "Drawing the report",
 }
 

@@ -1,0 +1,1 @@
+"""Figures as files for print: the specifications of `plot`, drawn by Matplotlib."""
