@@ -31,7 +31,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 FIGURE = re.compile(rf"figure-\w+\.({'|'.join(get_args(FigureFormat))})")
 
-Record = TypeVar("Record", Reduction, Comparison)
+Record = TypeVar("Record", bound=Reduction | Comparison)
 
 
 @dataclass(frozen=True)

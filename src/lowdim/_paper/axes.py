@@ -104,7 +104,7 @@ def draw_annotation(panel: Panel, note: Spec) -> None:
         axes.update_datalim([tail, anchors[0]])
         panel.lines.append(np.array([tail, anchors[0]]))
     if text and axes.images:
-        axes.text(*anchors[0], text, ha=note["xanchor"], va=note["yanchor"])
+        axes.text(note["x"], note["y"], text, ha=note["xanchor"], va=note["yanchor"])
     elif text:
         panel.labels.append(Label(text, anchors, bold=note["text"].startswith("<b>")))
 
@@ -120,7 +120,7 @@ def _set_limits(panel: Panel, letter: str, settings: Spec) -> None:
         low, high = 10**ends if settings.get("type") == "log" else ends
     elif settings.get("autorange") == "reversed":
         low, high = (
-            (len(settings["ticktext"]) - 0.5, -0.5) if "ticktext" in settings else (high, low)
+            (len(settings["ticktext"]) - 0.5, -0.5) if settings.get("ticktext") else (high, low)
         )
     elif settings.get("rangemode") == "tozero":
         low, high = min(low, 0), max(high, 0)

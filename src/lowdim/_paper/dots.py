@@ -23,8 +23,8 @@ def draw_dots(panel: Panel) -> None:
         order = np.lexsort((np.random.default_rng(0).random(len(places)), diameters))
     places, colours, diameters = places[order], colours[order], diameters[order]
     if len(places) <= VECTOR_DOTS:
-        sizes, faces = diameters**2, colours / 255
-        panel.axes.scatter(*places.T, s=sizes, c=faces, linewidths=0, zorder=2.5, clip_on=False)
+        (x, y), faces = places.T, colours / 255
+        panel.axes.scatter(x, y, diameters**2, faces, linewidths=0, zorder=2.5, clip_on=False)
         return
     image = AxesImage(panel.axes, interpolation="none", origin="lower", extent=(0, 1, 0, 1))
     image.set_data(_painted(panel.in_points(places), colours, np.median(diameters), panel.size))

@@ -37,8 +37,10 @@ def place_labels(panel: Panel) -> None:
         corner, anchor = found
         cells = tuple(slice(start, start + side) for start, side in zip(corner, box, strict=True))
         backing = {"facecolor": PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
+        x, y = (corner + box / 2) / panel.size
         text = panel.axes.text(
-            *(corner + box / 2) / panel.size,
+            x,
+            y,
             label.text,
             transform=panel.axes.transAxes,
             ha="center",

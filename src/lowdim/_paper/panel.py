@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Transform
 
 from lowdim._core.types import Array
+from lowdim._paper.style import DPI
 from lowdim.plot._style import Spec
 
 
@@ -50,7 +51,7 @@ class Panel:
     @property
     def size(self) -> Array:
         """Width and height in points."""
-        return np.asarray(self.axes.bbox.size * 72 / self.axes.figure.dpi)
+        return np.multiply(self.axes.bbox.size, 72 / DPI)
 
     def in_points(self, places: Any, frame: Transform | None = None) -> Array:
         """From the lower left corner."""

@@ -111,7 +111,7 @@ def _title(figure: Figure, layout: Spec) -> float:
 
 
 def _below_top(text: str, depth: float) -> Annotation:
-    offset = {"xycoords": "figure fraction", "textcoords": "offset points"}
+    offset: Spec = {"xycoords": "figure fraction", "textcoords": "offset points"}
     return Annotation(text, (0, 1), (_EDGE, -depth), va="top", annotation_clip=False, **offset)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.colors import LinearSegmentedColormap
 
-from lowdim.plot._style import GRID, INK
+from lowdim.plot._style import INK
 
 COLUMN, TWO_COLUMNS, PAGE_HEIGHT = (millimetres * 72 / 25.4 for millimetres in (85, 175, 235))
 DPI = 600
@@ -29,10 +29,8 @@ SETTINGS: dict[str, Any] = {
     "axes.linewidth": 0.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "grid.color": GRID,
-    "grid.linewidth": 0.5,
+    "axes.formatter.limits": (-5, 8),
     **{
         f"{axis}tick.{name}": value
         for axis in "xy"

@@ -46,6 +46,8 @@ def wrapped(text: str, room: float, size: float = SMALL, weight: str = "normal")
 
 
 def without_glyphs(texts: Iterable[str]) -> set[str]:
-    fonts = [get_font(findfont(FontProperties([family]))) for family in SETTINGS["font.family"]]
+    fonts = [
+        get_font(findfont(FontProperties(family=[family]))) for family in SETTINGS["font.family"]
+    ]
     characters = set("".join(texts)) - {"\n"}
     return {one for one in characters if not any(font.get_char_index(ord(one)) for font in fonts)}

@@ -78,7 +78,7 @@ def _markers(panel: Panel, places: Array, marker: Spec) -> dict[str, Any]:
     if "grid" in panel.layout:
         diameter *= 0.7
     first = colours[0] / 255 if len(colours) else BLUE
-    look = {
+    look: Spec = {
         "marker": _SYMBOLS[symbol.removesuffix("-open")],
         "markerfacecolor": "none" if symbol.endswith("-open") else first,
         "markeredgecolor": first,
@@ -132,8 +132,8 @@ def _bar(panel: Panel, trace: Spec) -> None:
     for text, position, length in zip(trace.get("text", []), positions, lengths, strict=False):
         # The text of a negative bar stands on the other side of zero, clear of the names.
         end = (max(length, 0), position) if lying else (position, max(length, 0))
-        align = {"va": "center_baseline"} if lying else {"ha": "center", "va": "bottom"}
-        offset = {"xytext": (2, 0) if lying else (0, 2), "textcoords": "offset points"}
+        align: Spec = {"va": "center_baseline"} if lying else {"ha": "center", "va": "bottom"}
+        offset: Spec = {"xytext": (2, 0) if lying else (0, 2), "textcoords": "offset points"}
         panel.axes.annotate(plain(text), end, annotation_clip=False, **offset, **align)
     _enter_in_legend(panel, trace, lambda: Patch(color=bars[0].get_facecolor()))
 
@@ -142,9 +142,7 @@ def _heat_map(panel: Panel, trace: Spec) -> None:
     values, scale = np.asarray(trace["z"], float), cell_colours(trace)
     edges = [np.arange(count + 1) - 0.5 for count in values.shape[::-1]]
     gap = 0.3 * trace.get("xgap", 0)
-    panel.axes.pcolormesh(
-        *edges, values, norm=scale.norm, cmap=scale.cmap, edgecolors=PAPER, linewidth=gap
-    )
+    panel.axes.pcolormesh(*edges, scale.to_rgba(values), edgecolors=PAPER, linewidth=gap)
     panel.axes.spines[:].set_visible(False)
     if trace.get("showscale", True):
         panel.colour_bar = scale, trace.get("colorbar", {})
