@@ -86,11 +86,12 @@ def find_channel_noise(rows: Array, positions: Array) -> ChannelNoise | None:
     if len(clean) > _MOST_RANGES or sum(map(len, clean)) < _LEAST_COVERED * width:
         clean = []
     noisy = _runs(is_noisy)
+    in_peaks = sum(variance[run].sum() for run in noisy if _could_be_a_peak(run, width))
     return ChannelNoise(
         [order[run] for run in noisy],
         [order[run] for run in clean],
         width,
-        may_be_peaks=any(_could_be_a_peak(run, width) for run in noisy),
+        may_be_peaks=bool(in_peaks > _DECIDING_SHARE * variance[is_noisy].sum()),
     )
 
 

@@ -19,7 +19,9 @@ def spectra_section(record: Record, spectra: Spectra) -> Section:
     caption = (
         f"{len(spectra.rows)} rows drawn at random" if len(spectra.rows) < total else "All rows"
     )
-    caption += "." + " The noisy channels are shaded." * bool(spectra.noisy)
+    caption += "." + " The noisy channels are shaded, and may run off the scale." * bool(
+        spectra.noisy
+    )
     blocks = [Chart("spectra", _spectra.spectra(record, spectra, pretreated=False), caption, True)]
     if record.preparation.pretreats:
         spec = _spectra.spectra(record, spectra, pretreated=True)

@@ -47,7 +47,13 @@ def spectra(record: Record, found: Spectra, *, pretreated: bool) -> Spec:
         )
     ]
     title = "The spectra after pretreatment" if pretreated else "The spectra as read"
-    return _against_channels(title, traces + key, found, "Value")
+    spec = _against_channels(title, traces + key, found, "Value")
+    if found.noisy and not pretreated:
+        # Spikes would flatten the rest of the spectrum to a line.
+        clean = rows[:, ~np.isin(record.table.features, found.noisy.channels)]
+        low, high = float(np.nanmin(clean)), float(np.nanmax(clean))
+        spec["layout"]["yaxis"]["range"] = [low - (high - low) / 10, high + (high - low) / 10]
+    return spec
 
 
 def loadings(found: Spectra, values: Array, names: list[str]) -> Spec:
