@@ -120,6 +120,30 @@ def test_a_batch_is_read_by_the_scale_of_each_column(tmp_path):
         result.model.transform(frame.with_columns(naps=pl.lit("Nie")))
 
 
+def test_a_model_finds_the_header_by_its_levels(tmp_path):
+    header, *lines = SURVEY.drop("age").write_csv().splitlines()
+    wording = "Do you take naps?,Do you go for walks?,Do you read books?"
+    (path := tmp_path / "t.csv").write_text("\n".join([header, wording, *lines]))
+    result = lowdim.reduce(path, levels=SCALE, k=2)
+    np.testing.assert_allclose(result.model.transform(path), result.reduced)
+
+
+def test_a_scale_with_words_at_its_ends(read):
+    scale = ["Not at all", "2", "3", "4", "Very much"]
+    text = pl.DataFrame(np.array(scale)[np.arange(60).reshape(20, 3) % 5]).write_csv()
+    assert doubts(read(text)) == ["many-words"]
+    with pytest.raises(lowdim.InputError, match="numbers beside the answers"):
+        read(text, levels=[scale[0], scale[-1]])
+    assert read(text, levels=scale).X.ravel().tolist() == [1, 2, 3, 4, 5] * 12
+
+
+def test_many_cells_of_nd_are_a_doubt():
+    frame = pl.DataFrame(np.where(VALUES < 3, "ND", VALUES.astype(str)))
+    assert "--impute zero" in str(lowdim.reduce(frame))
+    for options in ({"impute": "zero"}, {"na": "ND"}):
+        assert "ND" not in str(lowdim.reduce(frame, **options))
+
+
 def test_answers_outside_the_levels(read):
     text = SURVEY.write_csv().replace("Often", "Unsure", 1)
     table = read(text, levels=SCALE)
@@ -142,10 +166,10 @@ def test_little_used_is_in_the_headline_even_when_quiet(tmp_path, capsys):
 
 
 def test_bounds(read):
-    cells = ["<2.4", "< 0,5", "≤4", ">100", "<LOD", "<-2", "3", "4.5"]
+    cells = ["<2.4", "< 0,5", "≤4", ">100", "<LOD", "<-2", "3", "4.5", "ND<1", "<LOQ (3)"]
     table = read("a;b;c\n" + "".join(f"{n};{cell};1\n" for n, cell in enumerate(cells, 3)))
-    assert table.X[:, 1].tolist() == [1.2, 0.25, 2, 100, 0, -2, 3, 4.5]
-    assert note(table, "detection-limit").startswith("6 cells of 'b'")
+    assert table.X[:, 1].tolist() == [1.2, 0.25, 2, 100, 0, -2, 3, 4.5, 0.5, 1.5]
+    assert note(table, "detection-limit").startswith("8 cells of 'b'")
 
 
 @pytest.mark.parametrize("bands", [["<18", "18-65", ">65"], ["<50", ">=50", "<50"]])
@@ -214,8 +238,28 @@ def test_pivot_refuses_repeats(read, long):
         read(pl.concat([long, long[:1]]), pivot="metal,value")
 
 
+def test_a_flag_does_not_tell_repeats_apart(read, long):
+    repeat = long[:1].with_columns(flag=pl.lit("X"))
+    with pytest.raises(lowdim.InputError, match="more than one value"):
+        read(pl.concat([long, repeat]), pivot="metal,value")
+
+
+def test_a_batch_keeps_the_keys_of_training(long, tmp_path):
+    lowdim.save(lowdim.reduce(long, pivot="metal,value", k=2).model, model := tmp_path / "m.lowdim")
+    long.filter(pl.col("year") == 2031).write_csv(batch := tmp_path / "batch.csv")
+    assert run(["apply", str(model), str(batch), "-o", str(out := tmp_path / "o.csv")]) == 0
+    assert pl.read_csv(out)["id"].to_list() == [f"{site} 2031" for site in "abcdef"]
+
+
+def test_a_model_refuses_longer_vectors():
+    model = lowdim.reduce(pl.DataFrame({"v": VALUES[:, :4]}), k=2).model
+    with pytest.raises(lowdim.InputError, match="'v' has more than the 4"):
+        model.transform(pl.DataFrame({"v": VALUES}))
+
+
 def test_a_panel_is_not_long(read):
-    frame = pl.DataFrame(VALUES).with_columns(site=pl.Series(list("abcdef") * 4))
+    keys = {"firm": list("abcdef") * 4, "quarter": np.repeat(["I", "II", "III", "IV"], 6)}
+    frame = pl.DataFrame(keys).hstack(pl.DataFrame(VALUES, [*"uvwxy", "value"]))
     assert not doubts(read(frame))
 
 
@@ -241,13 +285,15 @@ def test_a_transposed_model_leaves_out_the_same_columns(genes, options):
 
 
 def test_families_differ_in_size_and_groups_of_samples_do_not(read, genes):
-    def with_second(factor):
-        first = genes.drop("bases").rename(lambda name: name.replace("mouse", "Count m"))
-        second = (first[:, 1:] * factor).rename(lambda name: name.replace("Count", "Area"))
+    def with_second(names, factor):
+        first = genes.drop("bases").rename(lambda name: name.replace("mouse", f"{names[0]} m"))
+        second = (first[:, 1:] * factor).rename(lambda name: name.replace(*names))
         return read(first.hstack(second), transpose=True)
 
-    assert "'Count *' and 'Area *'" in note(with_second(1000), "column-families")
-    assert not doubts(with_second(2))
+    assert "'Left *' and 'Right *'" in note(with_second(("Left", "Right"), 1000), "column-families")
+    assert doubts(with_second(("FPKM", "TPM"), 2)) == ["column-families"]
+    assert not doubts(with_second(("Left", "Right"), 2))
+    assert not doubts(with_second(("Area wt", "Area ko"), 2))
 
 
 def test_names_with_a_gap_are_still_the_id(read):

@@ -105,6 +105,32 @@ def test_a_record_without_measurements_stays_among_titles(saved):
     assert list(table.ids) == TOWNS
 
 
+@pytest.mark.parametrize(
+    ("names", "empty"),
+    [
+        (sorted(TOWNS), [0, 5]),
+        (TOWNS, [0, 2]),
+        ([f"{month} 2030" for month in ("Jan", "Feb", "Mar", "Apr")] * 3, [0, 5]),
+        ([*TOWNS[:5], "UNICEF", *TOWNS[6:]], [5]),
+        ([*TOWNS[:5], "Saint Vincent and the Grenadines", *TOWNS[6:]], [5]),
+        ([*TOWNS[:8], "Statistics", *TOWNS[9:]], [8]),
+    ],
+)
+def test_empty_records_that_resemble_titles(saved, names, empty):
+    rows = [title(names[n]) if n in empty else row for n, row in enumerate(records(names))]
+    assert np.flatnonzero(np.isnan(saved([HEADER, *rows]).X[:, 0])).tolist() == empty
+
+
+def test_a_first_record_may_look_like_years(saved):
+    rows = [[1990, 2010, 2050], *(VALUES * 30).astype(int).tolist()]
+    assert saved([HEADER[1:], *rows]).X.tolist() == rows
+
+
+def test_limits_of_detection_are_no_sample_but_a_blank_is(saved):
+    table = saved([HEADER, ["LOR", 0.1, 0.1, 0.5], *records(), ["Field blank", *["BDL"] * 3]])
+    np.testing.assert_array_equal(table.X, [*VALUES, [0, 0, 0]])
+
+
 def test_a_page_repeats_the_header_with_its_units(saved):
     head, rows = [HEADER, ["", "(pH)", "(mg/l)", "(mg/l)"]], records()
     assert_is_the_table(saved([*head, *rows[:7], BLANK, title("Page two"), *head, *rows[7:]]))
@@ -134,6 +160,11 @@ def test_aggregates_set_apart(saved, below):
 def test_a_last_block_of_records_is_no_aggregate(saved):
     rows = records(TOWNS)
     assert_is_the_table(saved([HEADER, *rows[:9], BLANK, *rows[9:]]), TOWNS)
+
+
+def test_a_last_class_is_no_aggregate(saved):
+    rows = records(["T"] * 8 + ["N"] * 4)
+    np.testing.assert_array_equal(saved([HEADER, *rows[:8], BLANK, *rows[8:]]).X, VALUES)
 
 
 def test_names_then_units_then_years(saved):

@@ -4,7 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The table may not be the one that the user meant, which no result can make up for.
-READING_DOUBTS = ("little-used", "long-table", "column-families", "annotation-rows", "other-files")
+READING_DOUBTS = (
+    "little-used",
+    "long-table",
+    "column-families",
+    "annotation-rows",
+    "other-files",
+    "many-words",
+    "not-detected",
+)
 
 
 @dataclass(frozen=True)

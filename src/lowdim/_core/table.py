@@ -41,6 +41,8 @@ class Table:
     """For each column of answers, those that were read as 1, 2, 3 and so on."""
     sampled_from: int | None = None
     """How many rows the input has, if only a sample was asked for."""
+    pivot_keys: tuple[str, ...] = ()
+    """The columns of a long table that told its records apart."""
 
     @property
     def ids(self) -> Array | None:

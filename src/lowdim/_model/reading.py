@@ -36,12 +36,13 @@ class Reading:
     carried: list[str] = field(default_factory=list)
     levels: dict[str, list[str]] = field(default_factory=dict)
     pivot: list[str] | None = None
+    pivot_keys: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     """The patterns of --columns, which may choose among the samples of a table on its side."""
 
     state: ClassVar[State] = {
         **dict.fromkeys(("id", "target"), SavedAs(str, optional=True)),
-        **dict.fromkeys(("na", "dropped", "carried", "columns"), SavedAs(list)),
+        **dict.fromkeys(("na", "dropped", "carried", "columns", "pivot_keys"), SavedAs(list)),
         **dict.fromkeys(("dialect", "levels"), SavedAs(dict)),
         "pivot": SavedAs(list, optional=True),
     }
@@ -64,6 +65,7 @@ class Reading:
             carried=list(table.carried),
             levels={name: list(scale) for name, scale in table.levels.items()},
             pivot=None if options.pivot is None else list(options.pivot),
+            pivot_keys=list(table.pivot_keys),
             columns=list(options.columns) if options.transpose else [],
         )
 
@@ -77,6 +79,7 @@ class Reading:
             self.carried,
             self.levels,
             self.columns,
+            self.pivot_keys,
         )
 
     def read_options(self, source: Any, given: Mapping[str, Any]) -> ReadOptions:
@@ -90,6 +93,7 @@ class Reading:
             "transpose": self.transpose and alike,
             "na": self.na,
             "pivot": self.pivot,
+            "levels": list(dict.fromkeys(map(tuple, self.levels.values()))),
             "sheet": None if self.sheet is None else TrainedSheet(self.sheet),
             "trained": self.dialect,
         }

@@ -136,6 +136,7 @@ class Preparation:
 
     def reading_notes(self, notes: list[Note]) -> list[Note]:
         """The reader's notes that still hold: an encoder says itself which text it left out."""
+        notes = [note for note in notes if (note.code, self.impute) != ("not-detected", "zero")]
         return [note for note in notes if not (self.categories and _is_about_text(note))]
 
     def transform(self, table: Table) -> Matrix:

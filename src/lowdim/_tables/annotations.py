@@ -15,7 +15,11 @@ _ANNOTATION = re.compile(
     r"(?i)(?:(?:gene|transcript|protein|sequence|effective|exon|tx|chrom|row)[\W_]?)?(?:chr|chrom"
     r"|chromosome|start|end|stop|strand|length|width|pos|position|gc|score|mass|m/?z|rt|charge"
     r"|retention time|total|sum|mean|basemean|p[\W_]?(?:value|adj)|q[\W_]?value"
-    r"|fdr|log2?f\w+|entrez\w*)"
+    r"|fdr|log2?f\w+|entrez\w*|lo[rdq]|mdl|stat|lfcse|(?:\w+\W+)?(?:mw|weight|peptides|coverage))"
+    r"(?:[\W_](?:bp|kb)|\s*[(\[].*)?"
+)
+_MEASURE = re.compile(
+    r"(?i)[fr]pkm|tpm|cpm|count|intensity|ibaq|peptides|area|height|abundance|ratio|p.?val|coverage"
 )
 _FEWEST_MEMBERS = 3
 _OTHER_SIZE = 10
@@ -26,7 +30,7 @@ def annotation_notes(sizes: Mapping[str, float], before_text: Collection[str]) -
     if families := _families(sizes):
         patterns = quoted(families, 6)
         message = (
-            f"The columns fall into families of different sizes ({patterns}), so each sample "
+            f"The columns fall into families ({patterns}), so each sample "
             f"became several rows. Keep one family, as with --columns {shlex.quote(families[-1])}."
         )
         return [Note("column-families", message, "--columns")]
@@ -59,14 +63,29 @@ def _families(sizes: Mapping[str, float]) -> list[str]:
     found = [
         (len(samples), globs)
         for samples, globs in alike.items()
-        if max(globs.values()) > _OTHER_SIZE * min(globs.values()) and _are_apart(globs, members)
+        if _measure_differently(globs, members)
     ]
     return list(max(found, key=lambda pair: pair[0])[1]) if found else []
 
 
-def _are_apart(globs: Mapping[str, float], members: Mapping[str, Mapping[str, float]]) -> bool:
+def _measure_differently(
+    globs: Mapping[str, float], members: Mapping[str, Mapping[str, float]]
+) -> bool:
+    """By their names or their sizes. Sets such as ctrl_1, ctrl_2 and drug_1, drug_2 are samples."""
+    if sum(bool(_MEASURE.search(glob)) for glob in globs) > 1 and not _share_a_measure(globs):
+        return True
+    are_replicates = all(sample.isdigit() for sample in members[next(iter(globs))])
+    if are_replicates or max(globs.values()) <= _OTHER_SIZE * min(globs.values()):
+        return False
     low, high = (members[pick(globs, key=globs.__getitem__)].values() for pick in (min, max))
     return bool(np.quantile(list(low), 0.8) < np.quantile(list(high), 0.2))
+
+
+def _share_a_measure(globs: Collection[str]) -> bool:
+    """As "Area wt *" and "Area ko *" do, but not "Intensity *" and "LFQ intensity *"."""
+    words = [set(re.findall(r"[^\W_]+", glob.lower())) for glob in globs]
+    common = set.intersection(*words)
+    return any(map(_MEASURE.search, common)) and all(own - common for own in words)
 
 
 def _unlike_the_rest(sizes: Mapping[str, float]) -> set[str]:

@@ -42,6 +42,7 @@ def build_table(
         descriptions={shown(name): text for name, text in plan.descriptions.items()},
         carried=tuple(map(shown, plan.carried)),
         levels={shown(name): scale for name, scale in plan.levels.items()},
+        pivot_keys=plan.pivot_keys,
     )
 
 

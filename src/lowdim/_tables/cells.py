@@ -35,6 +35,7 @@ class Cells:
     """Those that were skipped among the rows."""
     beside: frozenset[str] = frozenset()
     """Columns that describe the rows of a pivoted table, and are no features unless chosen."""
+    pivot_keys: tuple[str, ...] = ()
 
     @property
     def has_header(self) -> bool:

@@ -1,19 +1,21 @@
 """Say when what was read is likely not the table that the user meant, and the likely cure."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from lowdim._core.notes import Note
-from lowdim._core.wording import plural
+from lowdim._core.wording import percent, plural
 from lowdim._tables.cells import Cells
 from lowdim._tables.evidence import MAX_CLASSES, TOP_ROWS, Evidence
 from lowdim._tables.kinds import ColumnKind
-from lowdim._tables.levels import shared_answers
+from lowdim._tables.levels import Scale, shared_answers, stray_answers
 from lowdim._tables.names import quoted
 from lowdim._tables.pivot import suggest_pivot
+from lowdim._tables.spelling import AMBIGUOUS_GAPS
 from lowdim._tables.vectors import vector_length
 
 _FEW_FEATURES = 2
+_MANY_CELLS = 0.05
 
 
 def doubt_notes(
@@ -50,6 +52,31 @@ def doubt_notes(
     verb = "was" if len(left) == 1 else "were"
     names = f"{plural(len(left), 'column')} {verb} left out ({quoted(list(left), 3)})"
     return [Note("little-used", f"{kept} read as numbers, and {names}. {cure}", option)]
+
+
+def lost_cell_notes(
+    evidence: Evidence, features: Sequence[str], levels: Mapping[str, Scale], na: Sequence[str]
+) -> list[Note]:
+    """Many cells said something, and will be filled as if they were blank."""
+    columns, cells = evidence.columns, max(1, evidence.rows * len(features))
+    strays = [stray_answers(columns[name], levels.get(name, ())) for name in features]
+    notes = []
+    if (share := sum(count for count, _ in strays) / cells) >= _MANY_CELLS:
+        words = list(dict.fromkeys(word for _, own in strays for word in own))
+        message = (
+            f"{percent(share)} of the cells hold words that were read as missing "
+            f"({quoted(words, 4)}). If they are answers on a scale, list the whole scale with "
+            "--levels; if they mean missing, name them with --na."
+        )
+        notes.append(Note("many-words", message, "--levels"))
+    share = sum(columns[name].counts["nd"] for name in features) / cells
+    if share >= _MANY_CELLS and not {word.lower() for word in na} & set(AMBIGUOUS_GAPS):
+        message = (
+            f"{percent(share)} of the cells say ND, which was read as missing. If it means not "
+            "detected, fill them with --impute zero; if not determined, give --na ND."
+        )
+        notes.append(Note("not-detected", message, "--impute"))
+    return notes
 
 
 def levels_cure(evidence: Evidence, names: Sequence[str]) -> str | None:

@@ -20,7 +20,7 @@ from lowdim._tables.numbers import Readings
 Trait = Literal[
     "number", "word", "date word", "decorated", "only with .", "only with ,",
     "ambiguous", "ambiguous with comma", "ambiguous money", "same width", "padded", "truth",
-    "censored", "unnamed date", "finite", "compact date", "compact month",
+    "censored", "nd", "unnamed date", "finite", "compact date", "compact month",
     "day count", "second count", "fraction with .", "fraction with ,", "huge", "not plain integer",
 ]  # fmt: skip
 Example = Literal["word", "value", "unit", "width", "ambiguous", "censored"]
@@ -168,6 +168,8 @@ def _examine_text(
     found.count("only with ,", no_point & is_number)
     if not readings.missing.all():
         found.examples["unit"] = [readings.unit]
+    if readings.missing.any():
+        found.count("nd", texts(readings.missing).str.to_lowercase().is_in(spelling.AMBIGUOUS_GAPS))
     if (censored := readings.censored & is_number).any():
         found.count("censored", censored)
         found.keep("censored", texts(censored))

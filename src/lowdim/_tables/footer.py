@@ -17,11 +17,12 @@ _REMARK = re.compile(
 )
 _AGGREGATE = re.compile(
     r"(?i)(?:world|global|overall|all(?: \w+)?|sub-?totals?|min(?:imum)?|max(?:imum)?|s\.?d\.?|n"
-    r"|count|variance|standard deviation|stdev|oecd|eu-?[0-9 ]*|european union)\W*"
+    r"|count|variance|standard deviation|stdev|oecd|eu-?[0-9 ]*|european union"
+    r"|[\w -]+ income|(?!south africa)(?:[\w-]+ ){0,2}(?:africa|asia|americas?|europe|oceania))\W*"
 )
 _AGGREGATES_TITLE = re.compile(
     r"(?i)(?:summary|aggregates|totals|averages|memo(?:randum)?|(?:regional|descriptive|summary) "
-    r"(?:summar|aggregat|averag|total|statistic)\w*|regions|statistics|[\w ]*(?:income|country"
+    r"(?:summar|aggregat|averag|total|statistic)\w*|regions|[\w ]*(?:income|country"
     r"|development|regional) group\w*)(?: items?)?\W*"
 )
 
@@ -72,13 +73,23 @@ def _aggregates_start(rows: list[Row], blank_lines: set[int], layout: Layout) ->
         names = [row.filled[0] for row in rows[begin:end]]
         if 2 * begin < len(rows) or begin < 2 or any(map(layout.records.is_usual, names)):
             break
-        named = sum(bool(TOTAL_LABEL.match(name) or _AGGREGATE.fullmatch(name)) for name in names)
         # Only a title speaks for the blocks below it too.
-        if _is_title(rows[begin]) or (
-            end == start and (2 * named >= len(names) or "world" in map(name_key, names))
-        ):
+        if _is_title(rows[begin]) or (end == start and _name_aggregates(names, rows[:begin])):
             start = begin
     return start
+
+
+def _name_aggregates(names: list[str], above: list[Row]) -> bool:
+    """A name that repeats is a class, such as N beside T, and so is one like the records' own."""
+
+    def share(texts: list[str]) -> float:
+        return sum(bool(TOTAL_LABEL.match(t) or _AGGREGATE.fullmatch(t)) for t in texts) / len(
+            texts
+        )
+
+    if len(set(names)) < len(names) or share([row.filled[0][:100] for row in above]) > 0.3:
+        return False
+    return share(names) >= 0.5 or "world" in map(name_key, names)
 
 
 def _is_title(row: Row) -> bool:

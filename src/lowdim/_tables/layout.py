@@ -18,11 +18,13 @@ from lowdim._tables.names import name_columns, name_key, quoted, tidy
 from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.records import Records
-from lowdim._tables.spelling import YEAR, Kind
+from lowdim._tables.spelling import YEAR, Kind, is_bound
 from lowdim._tables.trained import trained_note
 
 _MAX_UNIT_ROWS = 4
 _YEARS = re.compile(rf"{YEAR}(?:\s*[-–/]\s*[0-9]{{2,4}})?")
+_YEARS_ROW = re.compile(r"(?i)\W*(year|period|jahr|ann[eé]e|a[nñ]o)")
+_LIMITS_ROW = re.compile(r"(?i)(?:lo[rdq]|mdl|pql|(?:method )?(?:detection|reporting) limits?)\W*")
 
 
 @dataclass(frozen=True)
@@ -279,7 +281,8 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
         only_words = words > 0 and not numbers and (words > 1 or unlabelled)
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
         like_units = only_words or unitless or (words > 1 and words > 2 * numbers)
-        if (not like_units or _is_unmeasured(sample, row)) and not _holds_years(sample, row):
+        describes = _holds_years(sample, row) or _LIMITS_ROW.fullmatch(row.at(0))
+        if not describes and (not like_units or _is_unmeasured(sample, row)):
             break
         units.append(row)
     return units
@@ -290,7 +293,7 @@ def _is_unmeasured(sample: _Sample, row: Row) -> bool:
     words = {j: cell for j, cell in enumerate(row.cells) if sample.kinds[row.line][j] == "word"}
     labels = [cell for j, cell in words.items() if j not in sample.numeric]
     stand_ins = {words[j].strip() for j in sample.numeric if j in words}
-    if any(word.startswith(("<", ">", "≤", "≥")) for word in stand_ins):
+    if any(map(is_bound, stand_ins)):
         return True
     name = labels[0] if labels else ""
     is_heading = re.match(r"(?i)\W*(unit|einheit|ticker)", name) or sample.records.is_unusual(name)
@@ -305,9 +308,6 @@ def _holds_years(sample: _Sample, row: Row) -> bool:
         return False
     later = [other for other in sample.body if other is not row]
     usual = [j for j in columns if any(_YEARS.fullmatch(other.at(j)) for other in later[:20])]
-    is_nameless = not name or bool(re.match(r"(?i)\W*(year|period|jahr|ann[eé]e|a[nñ]o)", name))
-    return (
-        is_nameless
-        and len(usual) <= len(columns) / 2
-        and (len(columns) > 2 or bool(sample.records.labels))
-    )
+    # Where records have no names, a row without one may be any of them.
+    is_nameless = _YEARS_ROW.match(name) or (not name and sample.records.labels)
+    return bool(is_nameless) and len(usual) <= len(columns) / 2

@@ -18,6 +18,7 @@ Scale = tuple[str, ...]
 Columns = Mapping[str, ColumnEvidence]
 
 _MOST_ANSWERS = 12
+_STRAY_NUMBERS = 0.1
 
 
 def choose_levels(
@@ -30,13 +31,17 @@ def choose_levels(
         found = _found(column, scale)
         is_worded = name in declared or any(kind_of(answer) != "number" for answer in found)
         # Two scales may share one answer, such as Neutral.
-        if is_worded and fits(column, scale) and (len(found) > 1 or not _strays(column, scale)[0]):
+        if (
+            is_worded
+            and fits(column, scale)
+            and (len(found) > 1 or not stray_answers(column, scale)[0])
+        ):
             chosen[name] = tuple(scale)
     return chosen
 
 
 def fits(column: ColumnEvidence, scale: Sequence[str]) -> bool:
-    count, words = _strays(column, scale)
+    count, words = stray_answers(column, scale)
     return are_stray(
         count, len(words), sum(_found(column, scale).values()) + column.counts["number"]
     )
@@ -57,7 +62,16 @@ def check_scales(
                 f"No column holds the answers of --levels {','.join(scale)!r}. The answers found "
                 f"are {quoted(words, _MOST_ANSWERS) or 'all numbers'}."
             )
-        strays = _distinct(_strays(column, scale)[1] for column in own.values())
+        for name, column in own.items():
+            found = _found(column, scale)
+            listed = sum(count for key, count in found.items() if kind_of(key) == "number")
+            if column.counts["number"] - listed > _STRAY_NUMBERS * sum(found.values()):
+                raise InputError(
+                    f"{quoted([name])} holds numbers beside the answers of --levels. List them "
+                    "too, in their places, as in 'Not at all,2,3,4,Very much', or name them with "
+                    "--na if they mean missing."
+                )
+        strays = _distinct(stray_answers(column, scale)[1] for column in own.values())
         for answer in scale:
             is_unused = not any(column.answers[answer_key(answer)] for column in own.values())
             if is_unused and (close := get_close_matches(answer, strays, 1, 0.8)):
@@ -86,7 +100,7 @@ def level_notes(columns: Columns, chosen: Mapping[str, Scale]) -> list[Note]:
             f"{len(scale)} for {scale[-1]!r}: {quoted(names)}."
         )
         notes.append(Note("levels", message, "--levels"))
-        strays = [_strays(columns[name], scale) for name in names]
+        strays = [stray_answers(columns[name], scale) for name in names]
         if count := sum(count for count, _ in strays):
             words = quoted(_distinct(words for _, words in strays))
             message = (
@@ -118,7 +132,7 @@ def _found(column: ColumnEvidence, scale: Sequence[str]) -> dict[str, int]:
     return {key: count for key in map(answer_key, scale) if (count := column.answers[key])}
 
 
-def _strays(column: ColumnEvidence, scale: Sequence[str]) -> tuple[int, list[str]]:
+def stray_answers(column: ColumnEvidence, scale: Sequence[str]) -> tuple[int, list[str]]:
     """How many cells hold a word outside the scale, and the first such words."""
     found = _found(column, scale)
     words = [word for word in column.examples.get("word", ()) if answer_key(word) not in found]

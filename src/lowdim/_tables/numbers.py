@@ -130,7 +130,7 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
         text.is_in(list(spelling.missing_words(na))), unflagged == pl.lit(":")
     )
     sign = pl.when(bare.str.contains(r"^[-(]|-$")).then(-1.0).otherwise(1.0)
-    undetected, is_bound = text.is_in(list(spelling.UNDETECTED)), text.str.contains(spelling.BOUND)
+    undetected, is_bound = text.str.contains(spelling.UNDETECTED), text.str.contains(spelling.BOUND)
     # Half the limit of detection is the customary stand-in. Half of a negative one would exceed it.
     share = pl.when(text.str.contains("^[<≤]") & (sign > 0)).then(0.5).otherwise(1.0)
 
@@ -151,6 +151,7 @@ def _parse(cells: pl.DataFrame, na: Sequence[str]) -> pl.DataFrame:
     )
     return (
         cells.with_columns(text=lowered.str.strip_chars().str.replace_many(_LOOKALIKES))
+        .with_columns(text=text.str.replace(spelling.WORDED_BOUND, "<${1}${2}"))
         .with_columns(bare=without_signs)
         .with_columns(digits=bare.str.replace(r"^[-+]\s*(.*)$|^\((.*)\)$|^(.*)-$", "${1}${2}${3}"))
         .select(

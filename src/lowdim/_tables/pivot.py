@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -17,6 +16,7 @@ from lowdim._tables.limits import check_shape, check_width
 from lowdim._tables.names import distinct_names, free_name, name_key, quoted, tidy
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.patterns import Columns
+from lowdim._tables.record_keys import codes_of, count, find_keys, paired
 from lowdim._tables.roles import Expected
 
 _VALUES = re.compile(
@@ -24,7 +24,7 @@ _VALUES = re.compile(
 )
 _NAMES = re.compile(
     r"(?i)variable|indicator|series|measure|metric|feature|parameter|analyte|attribute|item|gene"
-    r"|question|sensor|compound|wavelength|^(?:name|key|species|test)$"
+    r"|characteristic|question|sensor|compound|wavelength|^(?:name|key|species|test)$"
 )
 
 
@@ -43,19 +43,21 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
     dropped = {
         name for pattern in (*options.drop, *known.dropped) for name in index.matching(pattern)
     }
-    given = index.get(options.id or known.id_name)
-    keys, rows, repeat = _find_keys(frame, labels, {names, values, *dropped}, given)
-    if repeat is not None:
+    wanted = [options.id] if options.id else known.pivot_keys
+    given = list(filter(None, map(index.get, wanted)))
+    found = find_keys(frame, labels, {names, values, *dropped}, given)
+    keys, rows = found.names, found.records
+    if (repeat := found.repeat) is not None:
         record = " ".join(str(frame[key][repeat]) for key in keys) or "the table"
         raise InputError(
             f"{quoted([record])} has more than one value for {quoted([labels[repeat]])} "
-            f"(row {repeat + 1:,}), and no column tells them apart. Add one that does, or "
-            "sum or average them first."
+            f"(row {repeat + 1:,}), and no column tells them apart. Name one that does "
+            "with --id, or sum or average them first."
         )
     firsts = np.unique(rows, return_index=True)[1]
     others = [column for column in frame if column.name not in (names, values)]
     varying = [
-        c.name for c in others if c.name not in dropped and _count(_paired(rows, c)) > len(firsts)
+        c.name for c in others if c.name not in dropped and count(paired(rows, c)) > len(firsts)
     ]
     if named := [name for name in varying if name in map(index.get, options.named_beside)]:
         raise InputError(
@@ -85,6 +87,7 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
         categories=cells.categories & {column.name for column in beside},
         beside=frozenset(column.name for column in beside),
         clashes={},
+        pivot_keys=tuple(keys),
     )
 
 
@@ -96,53 +99,35 @@ def suggest_pivot(
     `varied` are the columns of text that hold several values in the whole table.
     """
     named = [name for name in features if _VALUES.fullmatch(name)]
-    if not varied or not (
-        len(features) <= 10 if named else 0 < len(features) <= 2 and not is_survey
-    ):
+    is_narrow = len(features) <= 10 if named else len(features) <= 2 and not is_survey
+    if not (varied and features and is_narrow):
         return None
     values = (named or features)[-1]
-    before = top.columns[: top.columns.index(values)]
-    possible = [name for name in reversed(before) if name in varied or name in features]
-    for names in sorted(
-        possible,
-        key=lambda name: (
-            not _NAMES.search(name),
-            name not in varied or name == before[0],
-            "code" in name.lower(),
-        ),
-    ):
+    place = top.columns.index(values)
+    # Beside its values a long table has codes and years, and at most an error bar.
+    is_wide = sum(2 * top[name].n_unique() > top.height for name in features if name != values) > 1
+    possible = [
+        name
+        for name in (*reversed(top.columns[:place]), *top.columns[place + 1 :])
+        if (name in varied or name in features)
+        and (_NAMES.search(name) or not (is_wide or top.columns.index(name) > place))
+    ]
+
+    def unlikely(name: str) -> tuple[bool, ...]:
+        is_key = name not in varied or name == top.columns[0]
+        return not _NAMES.search(name), is_key, "code" in name.lower()
+
+    for names in sorted(possible, key=unlikely):
         labels = spelled(top[names]).fill_null("")
         # A table sorted by name may show only one at first.
         if labels.n_unique() == 1 and named and names in varied and _NAMES.search(names):
             return f"{names},{values}"
-        keys, rows, repeat = _find_keys(top, labels, {names, *top.columns[len(before) :]}, None)
-        if keys and repeat is None and 1 < _count(rows) <= 0.55 * top.height:
+        keys = find_keys(top, labels, {names, *top.columns[place:]})
+        # The players of a club each have another name, but those are no features.
+        recur = 2 * labels.n_unique() <= top.height
+        if recur and keys.repeat is None and 1 < count(keys.records) <= 0.55 * top.height:
             return f"{names},{values}"
     return None
-
-
-def _find_keys(
-    frame: pl.DataFrame, labels: pl.Series, excluded: Collection[str], first: str | None
-) -> tuple[list[str], Array, int | None]:
-    """The first columns that tell the records apart, each row's record, and a row that repeats."""
-    keys, pairs = list[str](), _codes(labels)
-    for name in dict.fromkeys([first, *frame.columns] if first else frame.columns):
-        if _count(pairs) == frame.height and name != first:
-            break
-        # A counter of the lines tells every line from every other.
-        counts_lines = (
-            name != first and frame[name].n_unique() == frame.height and labels.n_unique() > 1
-        )
-        if name in excluded or counts_lines:
-            continue
-        if _count(finer := _paired(pairs, frame[name])) > _count(pairs) or name == first:
-            keys, pairs = [*keys, name], finer
-    rows = _records(frame, keys)
-    for name in [key for key in keys if key != first]:
-        fewer = [key for key in keys if key != name]
-        keys = fewer if _count(_records(frame, fewer)) == _count(rows) else keys
-    repeats = np.flatnonzero(~pl.Series(pairs).is_first_distinct().to_numpy())
-    return keys, rows, int(repeats[0]) if repeats.size else None
 
 
 def _spread(
@@ -154,28 +139,8 @@ def _spread(
     present = {*map(name_key, (*taken, *names))}
     names += [name for name in needed if name_key(name) not in present]
     check_width(len(names))
-    check_shape((_count(rows), len(names)), cell_bytes=24)
-    places = np.full((len(names), _count(rows)), len(values))
-    places[_codes(labels), rows] = np.arange(len(values))
+    check_shape((count(rows), len(names)), cell_bytes=24)
+    places = np.full((len(names), count(rows)), len(values))
+    places[codes_of(labels), rows] = np.arange(len(values))
     padded = values.extend_constant(None, 1)
     return [padded.gather(own).alias(name) for name, own in zip(names, places, strict=True)]
-
-
-def _records(frame: pl.DataFrame, keys: Sequence[str]) -> Array:
-    return reduce(_paired, (frame[key] for key in keys), np.zeros(frame.height, np.int64))
-
-
-def _paired(codes: Array, column: pl.Series) -> Array:
-    own = _codes(column)
-    return _codes(pl.Series(codes * _count(own) + own))
-
-
-def _codes(column: pl.Series) -> Array:
-    """A number for each distinct value, from 0 in the order in which they first appear."""
-    ranks = column.rank("dense").fill_null(0).to_numpy()
-    _, firsts, inverse = np.unique(ranks, return_index=True, return_inverse=True)
-    return np.asarray(firsts.argsort().argsort()[inverse], dtype=np.int64)
-
-
-def _count(codes: Array) -> int:
-    return int(codes.max()) + 1

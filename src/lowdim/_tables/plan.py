@@ -8,7 +8,7 @@ from lowdim._core.notes import Note
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
 from lowdim._tables.column_notes import BESIDE, CODE, cell_notes, ignored_notes
-from lowdim._tables.doubts import doubt_notes
+from lowdim._tables.doubts import doubt_notes, lost_cell_notes
 from lowdim._tables.evidence import MAX_CLASSES, ColumnEvidence, Evidence
 from lowdim._tables.filler import odd_row_notes
 from lowdim._tables.kinds import ColumnKind, column_kinds
@@ -44,6 +44,7 @@ class Plan:
     compared: frozenset[str]
     """The columns whose roles depend on whether their values repeat."""
     descriptions: Mapping[str, str]
+    pivot_keys: tuple[str, ...]
     notes: list[Note] = field(compare=False)
 
 
@@ -106,6 +107,7 @@ def make_plan(
     notes += level_notes(columns, levels)
     if given.features is None:
         notes += doubt_notes(top, evidence, features, _left_unasked(top, kinds, ignored, given))
+        notes += lost_cell_notes(evidence, features, levels, options.na)
     return Plan(
         features=features,
         id_name=id_name,
@@ -121,6 +123,7 @@ def make_plan(
         na=tuple(options.na),
         compared=frozenset(finder.compared),
         descriptions=top.descriptions,
+        pivot_keys=top.pivot_keys,
         notes=notes,
     )
 

@@ -13,12 +13,12 @@ from itertools import pairwise
 from typing import Literal, Self
 
 from lowdim._tables.lines import Row
-from lowdim._tables.spelling import Vocabulary
+from lowdim._tables.spelling import DATE, YEAR, Vocabulary, is_bound
 
 Filler = Literal["blank-rows", "repeated-header", "section-titles"]
 
 _DIGITS = re.compile("[0-9]+")
-_MEASURED_WORD = re.compile(r"[<>≤≥0-9]")
+_FEWEST_IN_SECTION = 3
 _MOST_STEMS = 20
 
 
@@ -33,6 +33,8 @@ class Records:
     """Those of the first records."""
     spells_gaps: bool = False
     """Whether a missing cell is written as a word or a sign, and never left blank."""
+    opens_with_title: bool = False
+    """Whether the first row is a bare name, which makes a title of later ones more likely."""
     has_sections: bool = False
     """Whether titles that bear no mark of their own divide the table."""
     headings: frozenset[str] = frozenset()
@@ -49,16 +51,13 @@ class Records:
     def among(self, header: Sequence[Row], rows: Sequence[Row]) -> Self:
         """With what the header, and the filled `rows` below it, show of titles."""
         known = replace(self, headings=frozenset(row.key for row in header))
-        lone = [row for row in rows if len(row.filled) == 1 and self._is_bare_name(row)]
-        if not lone or known.filler(lone[0]):
+        bare = [n for n, row in enumerate(rows) if self._is_bare_name(row)]
+        if not bare or self._are_in_order(rows, bare):
             return known
-        lines = {row.line for row in lone}
-        after_gaps = all(a.line < b.line - 1 for a, b in pairwise(rows) if b.line in lines)
-        leads = lone[0] is rows[0] and len(lone) > 1 and lone[-1] is not rows[-1]
-        apart = not any(a.line in lines and b.line in lines for a, b in pairwise(rows))
-        is_spaced = sum(a.line < b.line - 1 for a, b in pairwise(rows)) > len(rows) / 2
-        set_off = after_gaps and lone[-1] is not rows[0] and not is_spaced
-        return replace(known, has_sections=apart and (leads or set_off))
+        known = replace(known, opens_with_title=bare[0] == 0)
+        if known.filler(rows[bare[0]]):
+            return known
+        return replace(known, has_sections=_divide(rows, bare))
 
     def filler(self, row: Row) -> Filler | None:
         """What the row is, if it is no record."""
@@ -71,7 +70,7 @@ class Records:
         if numbers - {*self.labels[:1]} or self.is_usual(name):
             return None
         words = [cell for cell in values if self.words.kind(cell) == "word" and _is_text(cell)]
-        if any(_MEASURED_WORD.match(word) and len(word.split()) < 3 for word in words):
+        if any(is_bound(word) or (word[0].isdigit() and len(word.split()) < 3) for word in words):
             return None
         if len(words) > 1:
             is_header = len(set(words)) >= max(3, 0.8 * len(words), len(self.numeric) / 2)
@@ -90,7 +89,9 @@ class Records:
         return row.at(self.labels[0]) if self.labels and _is_text(row.at(self.labels[0])) else ""
 
     def is_usual(self, name: str) -> bool:
-        """Whether it differs from the records' names in its numbers alone."""
+        """Whether it is a date among dates, or differs from other names in its numbers alone."""
+        if self.names and all(re.match(DATE, text[:50]) for text in (name, self.names[0])):
+            return True
         return bool(_DIGITS.search(name)) and _DIGITS.sub("0", name) in self._stems
 
     def is_unusual(self, name: str) -> bool:
@@ -98,12 +99,16 @@ class Records:
         if not name or len(self.names) < 3:
             return False
         longest = max(len(other.split()) for other in self.names)
+        # Alone, an acronym or a long name is more often a record's.
+        is_likely = self.opens_with_title
         marks: tuple[Callable[[str], bool], ...] = (
-            lambda text: not _DIGITS.search(text),
-            str.isdigit,
-            lambda text: text.isupper() and len(text) > 4 and not _DIGITS.search(text),
+            lambda text: (
+                not _DIGITS.search(text) and (is_likely or " " in text or bool(self._stems))
+            ),
+            lambda text: bool(re.fullmatch(YEAR, text)),
+            lambda text: _is_in_capitals(text) and (is_likely or " " in text),
             lambda text: text.endswith(":") or text[0] in "[=*-",
-            lambda text: len(text.split()) > max(4, 2 * longest),
+            lambda text: len(text.split()) > max(4 if is_likely else 6, 2 * longest),
         )
         return any(mark(name) and not any(map(mark, self.names)) for mark in marks)
 
@@ -113,7 +118,27 @@ class Records:
         return stems if len(stems) <= _MOST_STEMS else frozenset()
 
     def _is_bare_name(self, row: Row) -> bool:
-        return bool(name := self.name(row)) and not self.is_usual(name)
+        return len(row.filled) == 1 and bool(name := self.name(row)) and not self.is_usual(name)
+
+    def _are_in_order(self, rows: Sequence[Row], bare: Sequence[int]) -> bool:
+        """Whether the names are sorted, and most `bare` ones stand where they belong."""
+        names = ["", *(self.name(row).casefold() for row in rows), "\U0010ffff"]
+        fits = [a <= b <= c for a, b, c in zip(names, names[1:], names[2:], strict=False)]
+        return sum(fits) > 0.7 * len(rows) and 2 * sum(fits[n] for n in bare) > len(bare)
+
+
+def _divide(rows: Sequence[Row], bare: Sequence[int]) -> bool:
+    """Whether the `bare` rows head sections: from the table's top on, or each after a gap."""
+    shortest = min(end - start - 1 for start, end in pairwise([*bare, len(rows)]))
+    if bare[0] == 0 and len(bare) > 1 and shortest >= _FEWEST_IN_SECTION:
+        return True
+    after_gaps = {n for n in range(1, len(rows)) if rows[n - 1].line < rows[n].line - 1}
+    is_set_off = bare[-1] > 0 and after_gaps >= set(bare) - {0}
+    return is_set_off and shortest > 0 and len(after_gaps) <= len(rows) / 2
+
+
+def _is_in_capitals(text: str) -> bool:
+    return text.isupper() and len(text) > 4 and not _DIGITS.search(text)
 
 
 def _is_text(cell: str) -> bool:

@@ -28,6 +28,7 @@ class Expected:
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     columns: Sequence[str] = ()
     """The patterns that chose among the file's columns before it was transposed."""
+    pivot_keys: Sequence[str] = ()
 
     @property
     def as_text(self) -> list[str]:

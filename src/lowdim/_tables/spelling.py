@@ -34,14 +34,16 @@ WITH_COMMA = (
 POINT_OR_THOUSANDS = r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}"
 # A laboratory's result below the limit of detection or above the range, and words for the first.
 BOUND = r"^(?:[<>]=?|[≤≥])\s*"
-UNDETECTED = frozenset(
-    {"bdl", "b.d.l.", "blq", "bloq", "blod"}
-    | {
-        f"{sign}{limit}"
-        for sign in ("<", "< ")
-        for limit in ("lod", "loq", "lloq", "dl", "mdl", "rl", "lor", "ld")
-    }
+_LIMIT = "lod|loq|lloq|dl|mdl|rl|lor|ld|lq|bg|ng|nwg"
+_UNDETECTED = (
+    rf"bdl|b\.d\.l\.|blq|bloq|blod|n\.n\.|no[tn][ -]detect(?:ed)?|undetected|< ?(?:{_LIMIT})"
 )
+UNDETECTED = f"^(?:{_UNDETECTED})$"
+# Either "not detected" or "not determined", so alone it is missing.
+AMBIGUOUS_GAPS = ("nd", "n.d.")
+_SAID = rf"(?:{_UNDETECTED}|nd|n\.d\.)"
+# ND<0.5, <LOD (0.5) and <0.5 (ND) all say <0.5.
+WORDED_BOUND = rf"^{_SAID}\s*\(?\s*<?\s*([0-9.,]+)\s*\)?$|^<\s*([0-9.,]+)\s*\(?(?:{_SAID}|u)\)?$"
 WITH_UNIT = r"[-<>]?[0-9][0-9.,]*(\s[^\s0-9]{1,6}[23]?|°[CF]?|[kcm]?[mg]|ml)"
 
 YEAR = r"(?:18|19|20)[0-9]{2}"
@@ -71,6 +73,12 @@ def missing_words(extra: Sequence[str]) -> frozenset[str]:
 def kind_of(cell: str, missing: frozenset[str] = MISSING) -> Kind:
     """A quick look at one cell, for finding a table's layout from its first and last rows."""
     return "word" if len(cell := cell.strip()) > LONGEST_NUMBER else _kind_of(cell, missing)
+
+
+def is_bound(cell: str) -> bool:
+    """Whether it stands for a measurement beyond a limit."""
+    text = cell.strip().lower()[:LONGEST_NUMBER]
+    return any(re.match(pattern, text) for pattern in (BOUND, UNDETECTED, WORDED_BOUND))
 
 
 @lru_cache(maxsize=2**16)

@@ -11,7 +11,7 @@ from lowdim._core.notes import Note
 from lowdim._tables.lines import Row
 from lowdim._tables.names import name_key, quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.spelling import YEAR, kind_of
+from lowdim._tables.spelling import YEAR, is_bound, kind_of
 from lowdim._tables.trained import sheet_among
 
 TITLE_ROWS = 8
@@ -36,7 +36,11 @@ class Opening:
     def of(cls, rows: Iterable[Row]) -> Self | None:
         lead, header, data = list[Row](), list[Row](), list[Row]()
         for row in rows:
-            if len(_numbers(row)) > 1 and not row.is_comment and (data or not _holds_years(row)):
+            if (
+                len(_numbers(row)) > 1
+                and not row.is_comment
+                and (data or not _is_header_of_years(row))
+            ):
                 data.append(row)
             elif not data and (header or len(row.filled) > 1):
                 header += [row] if len(row.filled) > 1 else []
@@ -104,13 +108,13 @@ def _numbers(row: Row) -> set[int]:
     return {j for j, cell in enumerate(row.cells[:_CHECKED_COLUMNS]) if kind_of(cell) == "number"}
 
 
-def _holds_years(row: Row) -> bool:
+def _is_header_of_years(row: Row) -> bool:
     return all(j and re.fullmatch(YEAR, row.at(j)) for j in _numbers(row))
 
 
 def _names_columns(row: Row, numeric: Iterable[int]) -> bool:
     """Whether it has another name above each column of numbers, as no record does."""
     cells = [row.at(j) for j in numeric if j or row.at(0)]
-    words = {cell for cell in cells if kind_of(cell) == "word" and cell[0] not in "<>≤≥"}
+    words = {cell for cell in cells if kind_of(cell) == "word" and not is_bound(cell)}
     years = {cell for cell in cells if re.fullmatch(YEAR, cell)}
     return len(words | years) >= max(2, 0.8 * len(cells))

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
 from lowdim._tables.limits import check_shape
-from lowdim._tables.names import distinct_names, name_key
+from lowdim._tables.names import distinct_names, name_key, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import Content
@@ -49,7 +50,9 @@ def spread_vectors(cells: Content, options: ReadOptions, known: Expected) -> Con
     names = iter(distinct_names([*own, *wanted])[0][len(own) :])
     spread = {name: [part.alias(next(names)) for part in parts] for name, parts in spread.items()}
     frame = pl.DataFrame([part for one in cells.frame for part in spread.get(one.name, [one])])
-    return replace(cells, frame=frame, unnamed=cells.unnamed - set(spread))
+    message = f"Gave each number in the lists of {quoted(list(spread))} a column of its own."
+    notes = [*cells.notes, Note("vectors", message, "--drop")]
+    return replace(cells, frame=frame, unnamed=cells.unnamed - set(spread), notes=notes)
 
 
 def _elements(column: pl.Series) -> list[pl.Series]:
