@@ -251,9 +251,9 @@ def test_a_batch_keeps_the_keys_of_training(long, tmp_path):
     assert pl.read_csv(out)["id"].to_list() == [f"{site} 2031" for site in "abcdef"]
 
 
-def test_a_model_refuses_longer_vectors():
+def test_a_model_warns_of_longer_vectors():
     model = lowdim.reduce(pl.DataFrame({"v": VALUES[:, :4]}), k=2).model
-    with pytest.raises(lowdim.InputError, match="'v' has more than the 4"):
+    with pytest.warns(lowdim.LowdimWarning, match="'v' has more than its 4"):
         model.transform(pl.DataFrame({"v": VALUES}))
 
 

@@ -1,5 +1,6 @@
 """Which columns the user, or a saved model, has given a role."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -87,6 +88,7 @@ def given_roles(
     free = [name for name in names if name not in taken]
     features, notes = _match_features(index, free, expected.features, has_header)
     spare = NameIndex(list(set(free) - set(features)))
+    notes += _longer_vector_notes(expected, spare)
     id_name = spare.get(expected.id_name) if detect_id else id_name
     target = target or spare.get(expected.target_name)
     dropped += filter(None, map(spare.get, expected.dropped))
@@ -98,6 +100,21 @@ def given_roles(
     return GivenRoles(
         id_name, target, dropped, detect_id, named, categories, notes, carried, levels=levels
     )
+
+
+def _longer_vector_notes(expected: Expected, spare: NameIndex) -> list[Note]:
+    """The first numbers of a longer vector are likely those of another embedding."""
+    lengths = Counter(
+        stem
+        for stem, _, place in (name.rpartition("_") for name in expected.features)
+        if place.isdigit()
+    )
+    known = {*expected.dropped, *expected.carried, expected.id_name, expected.target_name}
+    return [
+        Note("unseen-features", f"{stem!r} has more than its {length:,} trained elements.")
+        for stem, length in lengths.items()
+        if length > 2 and (further := f"{stem}_{length + 1}") not in known and spare.get(further)
+    ]
 
 
 def _parts(patterns: Sequence[str]) -> list[str]:
