@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
+from map_reader import colour_by, downloaded, screen_places
 from PIL import Image
 from scipy.spatial.distance import cdist
 
@@ -14,12 +15,7 @@ import lowdim
 from lowdim._report import excerpt, neighbours
 
 HOSTILE = ["<img src=x onerror=alert(1)>", "</script><b>x</b>", "=1+1", "%{x} &amp; $y$"]
-
-
-def screen_places(page):
-    box = page.locator("#over").bounding_box()
-    places = page.evaluate("explorer.then(({map}) => [[...map.camera.xs], [...map.camera.ys]])")
-    return np.transpose(places) + np.array([box["x"], box["y"]])
+GREYS = "canvas => [...canvas.getContext('2d').getImageData(0, 0, 8, 8).data]"
 
 
 def lasso(page, places):
@@ -29,12 +25,6 @@ def lasso(page, places):
     for corner in [(right, top), (right, bottom), (left, bottom)]:
         page.mouse.move(*corner)
     page.mouse.up()
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.click(button)
-    return download.value.path().read_bytes()
 
 
 def colour_at(page, place):
@@ -60,7 +50,7 @@ def test_a_reader_can_recolour_lasso_search_and_rotate(open_report, pca, blobs):
     highest = places[blobs["marker"].arg_max()]
     red, _, blue = colour_at(page, highest)
     assert blue > red + 50
-    page.select_option("#colour", label="marker")
+    colour_by(page, "marker")
     page.wait_for_selector("#legend .ramp")
     red, _, blue = colour_at(page, highest)
     assert red > blue + 50
@@ -128,14 +118,23 @@ def test_pictures_show_on_hover(open_report, pictures, room, monkeypatch):
     monkeypatch.setattr(excerpt, "PACKED_BYTES", room)
     page = open_report(pictures._record)
     page.mouse.move(*screen_places(page)[7])
-    pixels = page.eval_on_selector(
-        "#tooltip canvas", "canvas => [...canvas.getContext('2d').getImageData(0, 0, 8, 8).data]"
-    )
+    pixels = page.eval_on_selector("#tooltip canvas", GREYS)
     np.testing.assert_allclose(pixels[::4], pictures._record.table.X[7] * (255 / 16), atol=0.51)
+
+    page.click("#legend button >> nth=0")
+    pixels = page.locator(".pictures canvas").nth(2).evaluate(GREYS)
+    X, is_zero = pictures._record.table.X, pictures._record.table.target == 0
+    gaps = X[is_zero].mean(axis=0) - X[~is_zero].mean(axis=0)
+    np.testing.assert_allclose(pixels[::4], 127.5 * (1 + gaps / np.abs(gaps).max()), atol=1)
+    assert page.locator(".difference").count() == 0
 
 
 def test_a_map_without_a_target_opens_in_the_colours_of_its_driver(open_report, kernel_map):
-    assert open_report(kernel_map._record).inner_text("#legend h4") == "marker"
+    page = open_report(kernel_map._record)
+    assert page.inner_text("#legend h4") == "marker"
+    page.locator("[data-chart=drivers]").scroll_into_view_if_needed()
+    page.locator("[data-chart=drivers] .point").nth(1).click(force=True)
+    page.wait_for_selector(f"#legend h4:text-is('{list(kernel_map._record.drivers.shares)[1]}')")
 
 
 def test_a_figure_downloads_in_high_resolution(open_report, pictures):
@@ -152,7 +151,7 @@ def test_a_hundred_long_class_names_fit_a_phone_in_the_dark(open_report):
     page = open_report(lowdim.reduce(frame, k=1, target="kind")._record, width=360)
     page.click("#theme")
     draw_every_chart(page)
-    assert page.locator("#legend button").count() == 101
+    assert len(set(page.locator("#legend button").all_inner_texts())) == 101
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     paper = page.locator("[data-chart] .main-svg").first.get_attribute("style")
     assert "rgb(25, 29, 36)" in paper
@@ -175,3 +174,11 @@ def test_a_map_without_a_target_opens_on_its_named_clusters(open_report, kernel_
     assert [name[:2] for name in names] == ["1:", "2:", "3:"]
     assert any("high marker" in name for name in names)
     assert page.locator("#over text").count() == 3
+    for label in page.locator("#over text").all():
+        x, y, width, height = label.bounding_box().values()
+        offsets = screen_places(page) - [x, y]
+        assert ((offsets > 0) & (offsets < [width, height])).all(axis=1).sum() <= 4
+
+    page.click(".trait button:text-is('high second')")
+    page.wait_for_selector("#legend h4:text-is('second')")
+    assert 0 < page.locator("#map").bounding_box()["y"] < 200

@@ -77,6 +77,8 @@ class Trait:
     effect: float
     """From −1 to 1."""
     figures: str
+    column: str | None = None
+    """What a click colours the map by."""
 
 
 @dataclass(frozen=True)

@@ -16,18 +16,18 @@ from lowdim._findings.clusters import Cluster, ClusterFinding
 from lowdim._findings.markers import Marker
 from lowdim._findings.record import Reduction
 from lowdim._report.blocks import Block, Chart, Profile, Profiles, Section, Trait
+from lowdim._report.excerpt import SHOWN_MARKERS
 from lowdim.plot import _clusters
 from lowdim.plot._columns import cluster_column
 from lowdim.plot._images import picture, pixel_range
 from lowdim.plot._style import class_colours
 
-_TRAITS = 4
 _PICTURE_CELLS, _PICTURE_SIDE = 2_000_000, 112
 
 
 def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
     shown, total = finding.clusters[: _clusters.MOST_CLUSTERS], len(finding.clusters)
-    profiles = list(_profiles(record.table, finding, shown))
+    profiles = list(_profiles(record.table, finding, shown, bool(record.reduced_names)))
     caption = f"The {len(shown)} largest of {total:,}. " * (len(shown) < total)
     if record.table.image_shape:
         caption += "Each picture is the average of the rows. "
@@ -36,6 +36,8 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
             f"Figures compare a {finding.noun} with all other rows, in the table's own units. "
             "A full bar means no overlap with them."
         )
+        if any(trait.column for profile in profiles for trait in profile.traits):
+            caption += " Click a column to colour the map by it."
     elif not record.table.image_shape:
         caption += "No single column means much here. A column of text would lend them names."
     blocks: list[Block] = [Profiles("What sets each apart", caption, profiles)]
@@ -70,7 +72,9 @@ def gap_chart(record: Reduction, finding: ClusterFinding) -> Chart:
     return Chart(name, _clusters.gaps(finding), "A gap is real if it passes the dotted line.")
 
 
-def _profiles(table: Table, finding: ClusterFinding, shown: list[Cluster]) -> Iterator[Profile]:
+def _profiles(
+    table: Table, finding: ClusterFinding, shown: list[Cluster], is_mapped: bool
+) -> Iterator[Profile]:
     limits = pixel_range(table) if table.image_shape else None
     for cluster, colour in zip(shown, class_colours(len(shown)), strict=True):
         markers = [one for one in cluster.markers if one.kind != "number" or not finding.anonymous]
@@ -81,8 +85,13 @@ def _profiles(table: Table, finding: ClusterFinding, shown: list[Cluster]) -> It
             cluster.name,
             list(_facts(finding, cluster)),
             _mean_picture(table, rows, limits) if limits else None,
-            [Trait(one.phrase, one.effect, _figures(one)) for one in markers[:_TRAITS]],
+            [_trait(one, is_mapped) for one in markers[:SHOWN_MARKERS]],
         )
+
+
+def _trait(marker: Marker, is_mapped: bool) -> Trait:
+    column = marker.column if is_mapped and marker.kind != "word" else None
+    return Trait(marker.phrase, marker.effect, _figures(marker), column)
 
 
 def _facts(finding: ClusterFinding, cluster: Cluster) -> Iterator[str]:

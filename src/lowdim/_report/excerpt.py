@@ -10,10 +10,12 @@ from lowdim._core.types import Array
 from lowdim._findings.record import Reduction
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._report.packing import deflate
+from lowdim.plot._clusters import MOST_CLUSTERS
 from lowdim.plot._columns import Record
 from lowdim.plot._points import MAP_ROWS
 
 PACKED_BYTES = 14_200_000
+SHOWN_MARKERS = 4
 _UNPACKED_BYTES = 80_000_000
 _FULL_PRECISION_CELLS = 500_000
 _FEWEST_PICTURES = 2_000
@@ -95,10 +97,20 @@ def _gather(X: Array, rows: Array, columns: Array, number_type: type, step: floa
 
 
 def _leading_columns(record: Record, sample: Array, count: int) -> Array:
-    """All columns if there is room; otherwise the selected ones, then those that vary most."""
+    """All columns if there is room; otherwise those that the page names, then the most varied."""
     if count >= sample.shape[1]:
         return np.arange(sample.shape[1])
     interest = ColumnStats.of(sample).deviation
-    if isinstance(record, Reduction) and record.selection:
-        interest[np.isin(record.table.features, record.reduced_names)] = np.inf
+    if isinstance(record, Reduction):
+        interest[np.isin(record.table.features, _named_columns(record))] = np.inf
     return np.sort(np.argsort(-interest, kind="stable")[:count])
+
+
+def _named_columns(record: Reduction) -> list[str]:
+    """The selected columns, and the drivers and markers, which a reader can click to colour by."""
+    clusters = record.clusters.clusters[:MOST_CLUSTERS] if record.clusters else []
+    return [
+        *(record.reduced_names if record.selection else []),
+        *(record.drivers.shares if record.drivers else []),
+        *(marker.column for cluster in clusters for marker in cluster.markers[:SHOWN_MARKERS]),
+    ]

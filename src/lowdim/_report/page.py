@@ -30,8 +30,8 @@ from lowdim.plot._style import DARK, TEMPLATE, Spec
 # Joined in this order into one script; each uses only those before it.
 _SCRIPTS = (
     *("dom", "unpack", "theme", "page", "charts", "candidates"),
-    *("rows", "neighbours", "group", "colouring"),
-    *("dots", "camera", "guides", "map", "gestures", "export", "cards", "explorer", "main"),
+    *("rows", "neighbours", "group", "colouring", "dots", "camera", "guides", "labels", "map"),
+    *("gestures", "export", "pictures", "cards", "search", "menu", "explorer", "main"),
 )
 _STYLES = ("page", "print", "map", "clusters")
 

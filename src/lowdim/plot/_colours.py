@@ -83,12 +83,13 @@ def colour_scales(X: Array) -> tuple[Array, Array, Array]:
     sample = X[sample_rows(len(X), _JUDGED_ROWS)]
     if len(sample) < len(X):
         sample = np.vstack([sample, np.fmin.reduce(X), np.fmax.reduce(X)])
-    ordered = np.sort(np.where(np.isfinite(sample), sample, np.nan).T.astype(float, order="C"))
+    lines = sample.T.astype(np.promote_types(X.dtype, np.float32), order="C")
+    ordered = np.sort(np.where(np.isfinite(lines), lines, np.nan))
     last = np.maximum(np.isfinite(ordered).sum(axis=1, keepdims=True) - 1, 0)
     ordered[np.isnan(ordered[:, 0]), 0] = 0
 
     def at(places: Array) -> Array:
-        return np.take_along_axis(ordered, np.rint(places).astype(np.intp), axis=1)
+        return np.take_along_axis(ordered, np.rint(places).astype(np.intp), axis=1).astype(float)
 
     trim = np.floor((last + 1) * _TRIM)
     ends, trimmed = at(last * np.array([0, 1])), at(np.hstack([trim, last - trim]))

@@ -117,10 +117,14 @@ def native_dimensions(record: Record) -> int:
     return 3 if made_in_3d and kind_of(record).is_map else 2
 
 
+def map_title(record: Record) -> str:
+    return f"{record.method.title} map" if isinstance(record, Reduction) else "Map of the rows"
+
+
 def map_layout(record: Record, dimensions: int) -> Spec:
     """The map without its points."""
     units = kind_of(record).has_units
-    heading = f"{record.method.title} map" if isinstance(record, Reduction) else "Map of the rows"
+    heading = map_title(record)
     titled = [axis(literal(title), showticklabels=units) for title in axis_titles(record)]
     if dimensions == 3:
         return figure(heading, [], height=640, scene=scene(*titled))

@@ -1,14 +1,17 @@
 // Where each row lies on the screen, for a map that can be moved, magnified and, in 3-D, turned.
 
 const FILL = 0.92;
-const CUBE_FILL = 0.66;
+const CUBE_FILL = 0.62;
+const [LEAST_ZOOM, MOST_ZOOM] = [0.625, 2000];
+
+const extent = (values) => [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 
 class Camera {
   constructor(coordinates, dimensions, { equalAxes, axisNames }) {
     this.axes = coordinates.slice(0, dimensions);
     this.is3D = dimensions === 3;
     this.equalAxes = equalAxes && axisNames.length > 1;
-    const ends = this.axes.map((axis) => [axis.reduce((a, b) => Math.min(a, b)), axis.reduce((a, b) => Math.max(a, b))]);
+    const ends = this.axes.map(extent);
     this.middles = ends.map(([low, high]) => (low + high) / 2);
     this.spans = ends.map(([low, high]) => high - low || 1);
     if (axisNames.length === 1) this.spans[1] *= 2.5;
@@ -16,11 +19,15 @@ class Camera {
     Object.assign(this, { zoom: 1, shift: [0, 0], yaw: -0.6, pitch: 0.4 });
   }
 
-  /** Fit a screen of this size, and find every row's `xs`, `ys` and `depths` on it. */
+  /** Fit a screen of this size. */
   aim(width, height) {
     this.centre = [width / 2 + this.shift[0], height / 2 + this.shift[1]];
     this.size = [width, height];
     this.lines = this.is3D ? this.turnedLines() : this.flatLines();
+  }
+
+  /** Find every row's `xs`, `ys` and `depths` on the screen. */
+  project() {
     [this.xs, this.ys, this.depths] = this.lines.map((weights, line) => {
       const places = new Float32Array(this.axes[0].length).fill(this.centre[line] ?? 0);
       weights.forEach((weight, position) => {
@@ -61,16 +68,39 @@ class Camera {
     return [valueAt(0), valueAt(this.size[position])].sort((one, two) => one - two);
   }
 
-  drag(across, down) {
-    if (!this.is3D) return (this.shift = [this.shift[0] + across, this.shift[1] + down]);
+  /** Move the map, but never so far that the screen's middle leaves it. */
+  pan(across, down) {
+    const reach = (line) => this.lines[line].reduce((sum, weight, at) => sum + (Math.abs(weight) * this.spans[at]) / 2, 0);
+    this.shift = [across, down].map((step, line) => clamp(this.shift[line] + step, -reach(line), reach(line)));
+    this.aim(...this.size);
+  }
+
+  turn(across, down) {
     this.yaw += across / 150;
-    this.pitch = Math.max(-1.5, Math.min(1.5, this.pitch + down / 150));
+    this.pitch = clamp(this.pitch + down / 150, -1.5, 1.5);
+    this.aim(...this.size);
+    this.pan(0, 0);
   }
 
   /** Magnify about a point of the screen, by default its middle. */
-  magnify(factor, about = this.size.map((side) => side / 2)) {
-    this.zoom *= factor;
-    this.shift = this.shift.map((shift, at) => factor * shift + (1 - factor) * (about[at] - this.size[at] / 2));
+  magnify(wanted, about = this.size.map((side) => side / 2)) {
+    const zoom = clamp(this.zoom * wanted, LEAST_ZOOM, MOST_ZOOM);
+    const factor = zoom / this.zoom;
+    this.zoom = zoom;
+    this.aim(...this.size);
+    this.pan(...this.centre.map((centre, at) => (factor - 1) * (centre - about[at])));
+  }
+
+  shows(x, y, margin = 0) {
+    return x >= margin && y >= margin && x <= this.size[0] - margin && y <= this.size[1] - margin;
+  }
+
+  /** If any of these rows is off the screen, centre them, and zoom out until they fit. */
+  reveal(members) {
+    if (members.every((row) => this.shows(this.xs[row], this.ys[row], 4))) return;
+    const ends = [this.xs, this.ys].map((places) => extent(members.map((row) => places[row])));
+    this.pan(...ends.map(([low, high], at) => (this.size[at] - low - high) / 2));
+    this.magnify(Math.min(1, ...ends.map(([low, high], at) => (FILL * this.size[at]) / (high - low))));
   }
 
   /** The row nearest to a point of the screen, if any is within `reach` pixels. */

@@ -66,9 +66,9 @@ function confusionChart({ title }, counts) {
   };
   const own = {
     z: each((count, share) => share),
-    text: cells.text && each((count, share) => (count ? `${formatNumber(count)}<br>${percent(share, 0)}` : "")),
+    text: cells.text && each((count, share) => (count ? `${count.toLocaleString("en")}<br>${percent(share, 0)}` : "")),
     hovertext: each((count, share, row, column) =>
-      count ? `True: ${names[row]}<br>Predicted: ${names[column]}<br>${formatNumber(count)} (${percent(share, 1)})` : ""),
+      count ? `True: ${names[row]}<br>Predicted: ${names[column]}<br>${count.toLocaleString("en")} (${percent(share, 1)})` : ""),
   };
   return { data: [{ ...cells, ...own }], layout: { ...layout, title } };
 }

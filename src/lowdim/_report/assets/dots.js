@@ -58,11 +58,11 @@ function webGLPainter(gl) {
   };
 }
 
-/** For browsers in which WebGL is turned off. */
+/** For copies of the map, and for browsers in which WebGL is turned off. */
 function plainPainter(context) {
-  return (dots) => {
+  return (dots, width, height) => {
     context.reset();
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.scale(context.canvas.width / width, context.canvas.height / height);
     for (let at = 0; at < dots.length; at += DOT_FIELDS) {
       const [x, y, size, red, green, blue, opacity] = dots.subarray(at, at + DOT_FIELDS);
       context.fillStyle = `rgb(${255 * red} ${255 * green} ${255 * blue} / ${opacity})`;

@@ -13,16 +13,21 @@ class Explorer {
 
   async start() {
     const { rows, map } = this;
-    this.offerColours();
-    await this.recolour();
+    const { choices, usual } = colourChoices(rows);
+    this.menu = new ColourMenu(choices, (choice) => this.recolour(choice));
+    await this.menu.choose(usual);
     this.watchControls();
     watchGestures(map, {
       tool: () => this.tool,
       hover: (row, event) => this.showTooltip(row, event),
       click: (row) => (row === undefined ? this.clear() : this.showRow(row)),
-      lasso: (members) => this.showGroup(members),
+      lasso: (members) => this.showGroup({ members }),
     });
-    offerDownloads(byId("map"), "map", () => mapFigure(map));
+    for (const button of byId("map-section").querySelectorAll("[data-format]")) {
+      button.onclick = () => downloadMap(map, button.dataset.format);
+    }
+    addEventListener("beforeprint", () => printMap(map));
+    addEventListener("afterprint", () => byId("printed-map").replaceChildren());
     keepFitted(() => this.redraw());
     await rows.loadCells();
     byId("map").dataset.ready = "true";
@@ -31,41 +36,31 @@ class Explorer {
   /** On a touch screen a drag scrolls the page until a tool is chosen. */
   usualTool() {
     if (isTouchScreen()) return null;
-    return this.map.dimensions === 3 ? "move" : "lasso";
+    return this.map.dimensions === 3 ? "turn" : "lasso";
   }
 
-  /** Fill the menu of colours. Each of `choices` gives the column for the option at its position. */
-  offerColours() {
-    const { rows } = this;
-    const recall = {
-      name: "How faithfully placed",
-      values: rows.recall,
-      ends: [0, 1],
-      endNames: ["No neighbours kept", "All kept"],
-      gaps: "not measured",
-      format: (share) => (Number.isNaN(share) ? "not measured" : `${Math.round(100 * share)}%`),
-    };
-    const colourable = ({ levels }) => !levels || levels.length <= rows.data.colours.classes.length;
-    const held = (column) => [column?.name ?? "Nothing", () => column];
-    const feature = (name, at) => [name, () => rows.loadCells().then(() => rows.featureColumn(at))];
-    const first = [rows.target, rows.clusters].find((column) => column && colourable(column));
-    const choices = [
-      held(first),
-      ...(rows.recall ? [held(recall)] : []),
-      ...rows.sideColumns.filter((column) => column !== first && colourable(column)).map(held),
-      ...rows.features.map(feature),
-    ];
-    this.choices = choices.map(([, column]) => column);
-    const options = document.createDocumentFragment();
-    for (const [name] of choices) options.append(element("option", {}, shorten(name, 80)));
-    byId("colour").append(options);
-    const leading = rows.features.indexOf(rows.data.leadingFeature);
-    if (!first && leading >= 0) byId("colour").selectedIndex = choices.length - rows.features.length + leading;
-  }
-
-  async recolour() {
-    this.map.colourBy(await this.choices[byId("colour").selectedIndex]());
+  async recolour(choice) {
+    const column = await choice.column();
+    if (choice !== this.menu.chosen) return;
+    this.map.colourBy(column);
+    this.refreshRow();
     this.redraw();
+  }
+
+  /** For a click on a column's name, anywhere on the page. */
+  async colourByName(name, keepsPanel = false) {
+    const choice = choiceFor(this.menu.choices, name);
+    if (choice) await this.menu.choose(choice);
+    // A selection would hide the colours of the rest. A group's panel stays, for its other columns.
+    this.map.focus = null;
+    keepsPanel ? this.drawFocus() : this.clear();
+    this.remark(choice ? "" : `The map cannot be coloured by “${shorten(name, 40)}”.`);
+    byId("map-section").scrollIntoView({ block: "start" });
+  }
+
+  /** A line over the map, where a phone shows it too. */
+  remark(text) {
+    byId("remark").textContent = text;
   }
 
   redraw() {
@@ -75,10 +70,17 @@ class Explorer {
     };
     press("dimensions", map.dimensions);
     press("tools", this.tool);
-    byId("tools").lastElementChild.textContent = map.dimensions === 3 ? "Rotate" : "Move";
+    byId("tools").lastElementChild.hidden = map.dimensions !== 3;
     byId("map").dataset.tool = this.tool;
-    byId("legend").replaceChildren(...legendOf(map.colouring, rows.data.colours, (members) => this.showGroup(members)));
-    map.draw();
+    byId("legend").replaceChildren(...legendOf(map.colouring, rows.data.colours, (layer) => this.toggleClass(layer)));
+    this.drawFocus();
+  }
+
+  drawFocus() {
+    const { focus } = this.map;
+    byId("legend").classList.toggle("focused", Boolean(focus));
+    for (const button of byId("legend").querySelectorAll("button")) button.ariaPressed = button.layer === focus?.layer;
+    this.map.draw();
   }
 
   watchControls() {
@@ -94,10 +96,15 @@ class Explorer {
     onPress("dimensions", (value) => {
       map.look(Number(value));
       this.tool = this.usualTool();
+      this.refreshRow();
     });
     onPress("tools", (value) => (this.tool = value === this.tool ? this.usualTool() : value));
     onPress("zoom", (value) => (value === "fit" ? map.look(map.dimensions) : map.camera.magnify(ZOOM_STEP ** value)));
-    byId("colour").onchange = () => this.recolour();
+    document.addEventListener("colourby", ({ detail }) => this.colourByName(detail));
+    document.addEventListener("click", ({ target }) => {
+      const name = target.closest("[data-colour-by]")?.dataset.colourBy;
+      if (name !== undefined) this.colourByName(name, byId("detail").contains(target));
+    });
     addEventListener("keydown", ({ key }) => key === "Escape" && this.clear());
     addEventListener("scroll", () => this.showTooltip(undefined));
     let timer;
@@ -107,11 +114,24 @@ class Explorer {
     };
   }
 
-  search(query) {
+  async search(query) {
     if (!query.trim()) return this.clear();
-    const found = this.rows.find(query);
-    if (!found.length) return this.show(null, [element("p", {}, `No row matches “${query}”.`)]);
-    return found.length === 1 ? this.showRow(found[0]) : this.showGroup(found);
+    const members = findRows(this.rows, query);
+    const quoted = `“${opening(query, 40)}”`;
+    if (members.length === 1) await this.showRow(members[0]);
+    else if (members.length) await this.showGroup({ members, name: quoted });
+    else {
+      this.show(null, null);
+      this.remark(`No row${this.rows.data.isSample ? " of this sample" : ""} matches ${quoted}.`);
+    }
+  }
+
+  toggleClass(layer) {
+    if (this.map.focus?.layer === layer) return this.clear();
+    const { column } = this.map.colouring;
+    const speaksAlone = !layer.isMissing && /\p{L}/u.test(layer.name);
+    const name = speaksAlone ? layer.name : `${column.name}: ${layer.name}`;
+    return this.showGroup({ members: layer.members, name: shorten(name, 2 * LONGEST_CLASS), layer, column });
   }
 
   showTooltip(row, pointer) {
@@ -126,27 +146,42 @@ class Explorer {
 
   async showRow(row) {
     await this.rows.loadCells();
-    const focus = { row, members: (await this.neighbourFinder())(row) };
+    const members = (await this.neighbourFinder())(row);
+    const focus = { row, members, title: `${shorten(this.rows.name(row), 40)} and its true neighbours` };
+    this.map.camera.reveal([row]);
     this.show(focus, rowCard(this.rows, focus, this.map, (other) => this.showRow(other)));
   }
 
-  async showGroup(members) {
-    if (!members.length) return this.clear();
+  /** A row's card speaks of the map's colour and dimensions, so it changes with them. */
+  refreshRow() {
+    const { focus } = this.map;
+    if (focus?.row !== undefined) this.show(focus, rowCard(this.rows, focus, this.map, (other) => this.showRow(other)));
+  }
+
+  async showGroup(group) {
+    if (!group.members.length) return this.clear();
     await this.rows.loadCells();
-    this.show({ members }, groupCard(this.rows, { members }, (row) => this.showRow(row)));
+    const focus = { ...group, title: [group.name, plural(group.members.length, "row")].filter(Boolean).join(", ") };
+    this.map.camera.reveal(group.members);
+    this.show(focus, groupCard(this.rows, focus, (row) => this.showRow(row)));
   }
 
   show(focus, card) {
+    const panel = byId("detail");
+    const hadKeyboard = panel.contains(document.activeElement);
     const close = element("button", { type: "button", id: "clear", ariaLabel: "Close", onclick: () => this.clear() }, "×");
-    byId("detail").replaceChildren(element("div", {}, close, ...card));
+    panel.replaceChildren(...(card ? [element("div", {}, close, ...card)] : []));
+    panel.parentElement.scrollTop = 0;
+    if (hadKeyboard) (card ? panel : panel.parentElement).focus({ preventScroll: true });
+    // On a phone it is the page that has scrolled past the name.
+    if (hadKeyboard) panel.querySelector("h4")?.scrollIntoView({ block: "nearest" });
+    this.remark("");
     this.map.focus = focus;
-    this.map.draw();
+    this.drawFocus();
   }
 
   clear() {
-    byId("detail").replaceChildren();
     byId("search").value = "";
-    this.map.focus = null;
-    this.map.draw();
+    this.show(null, null);
   }
 }

@@ -3,7 +3,7 @@
 const CLICK_SLACK = 4;
 const HOVER_REACH = 14;
 
-/** `on` has `tool()`, which is "lasso", "move" or null, and `hover`, `click` and `lasso`. */
+/** `on` has `tool()`, which is "lasso", "move", "turn" or null, and `hover`, `click` and `lasso`. */
 function watchGestures(map, on) {
   const surface = byId("over");
   const place = (event) => {
@@ -14,8 +14,7 @@ function watchGestures(map, on) {
   const isDrag = () => path.some(([x, y]) => Math.hypot(x - path[0][0], y - path[0][1]) > CLICK_SLACK);
   const finish = () => {
     path = null;
-    map.outline = [];
-    map.drawMarks();
+    map.drawLasso(null);
   };
 
   surface.onpointerdown = (event) => {
@@ -30,10 +29,9 @@ function watchGestures(map, on) {
     const [x, y] = path.at(-1);
     path.push(point);
     if (on.tool() === "lasso") {
-      map.outline = path;
-      map.drawMarks();
-    } else if (on.tool() === "move") {
-      map.camera.drag(point[0] - x, point[1] - y);
+      map.drawLasso(path);
+    } else if (on.tool()) {
+      map.camera[on.tool() === "turn" && !event.shiftKey ? "turn" : "pan"](point[0] - x, point[1] - y);
       map.drawSoon();
     }
   };
@@ -49,7 +47,7 @@ function watchGestures(map, on) {
     // A plain wheel scrolls the page. A pinch on a touchpad arrives as the wheel with Ctrl.
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    map.camera.magnify(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 120), place(event));
+    map.camera.magnify(Math.exp(-clamp(event.deltaY, -30, 30) / 120), place(event));
     map.drawSoon();
   };
 }

@@ -26,18 +26,16 @@ function featureMoments(rows, members) {
   });
 }
 
-/** The features by how far the group's mean lies from the other rows', in standard deviations. */
+/** The named features by how far the group's mean lies from the other rows', in standard deviations. */
 function differences(rows, members) {
-  const inGroup = new Set(members);
-  const inside = featureMoments(rows, members);
-  const outside = featureMoments(rows, range(rows.count).filter((row) => !inGroup.has(row)));
+  const [inside, outside] = [members, rows.others(members)].map((some) => featureMoments(rows, some));
   return rows.features
     .map((name, feature) => {
       const [group, rest] = [inside[feature], outside[feature]];
       const effect = (group.mean - rest.mean) / Math.sqrt((group.variance + rest.variance) / 2);
       return { name, group: group.mean, rest: rest.mean, effect };
     })
-    .filter(({ effect }) => effect)
+    .filter(({ effect }, feature) => effect && !rows.anonymous[feature])
     .sort((one, two) => Math.abs(two.effect) - Math.abs(one.effect));
 }
 
@@ -64,15 +62,16 @@ function csvNumber(value, single) {
   return String(single && Math.fround(short) === value ? short : value);
 }
 
-/** The rows with their place on the map, unless its axes are columns of the table already. */
+/** The rows with their number in the file, and their place on the map unless its axes are columns of the table already. */
 function groupCsv(rows, members) {
   const held = new Set([...rows.sideColumns.map(({ name }) => name), ...rows.features]);
   const axes = rows.data.axisNames.map((name, axis) => ({ name, values: rows.coordinates[axis] }));
-  const numbering = rows.id || held.has("row") ? [] : [{ name: "row", values: rows.positions.map((at) => at + 1) }];
-  const columns = [...numbering, ...rows.sideColumns, ...axes.filter(({ name }) => !held.has(name))];
+  const numbering = { name: rows.data.rowColumn, values: range(rows.count).map((row) => rows.number(row)) };
+  const columns = [...rows.sideColumns, ...axes.filter(({ name }) => !held.has(name))];
+  columns.splice(rows.id ? 1 : 0, 0, numbering);
   const single = rows.cells instanceof Float32Array;
   const line = (row) => [
-    ...columns.map(({ values, levels }) => (levels ? csvText(levels[values[row]] ?? "") : csvNumber(values[row]))),
+    ...columns.map(({ values, levels, digits }) => (levels ? csvText(levels[values[row]] ?? "") : (digits?.[row] ?? csvNumber(values[row])))),
     ...rows.features.map((_, feature) => csvNumber(rows.cell(row, feature), single)),
   ];
   const header = [...columns.map(({ name }) => name), ...rows.features].map(csvText);

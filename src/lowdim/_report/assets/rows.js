@@ -1,27 +1,28 @@
 // The table behind the map. A column is `{name, values}`, with `levels` if its values are codes.
+// A column of numbers has a `scale` of colours if it varies, and `digits` if floats would change it.
 
 class Rows {
   static async open(data) {
-    const sideColumn = async ({ name, values, levels }) => ({
+    const sideColumn = async ({ name, values, levels, digits, scale }) => ({
       name,
       values: await unpack(values),
       levels: await unpack(levels),
+      digits: await unpack(digits),
+      scale: scale && readScale(await unpack(scale), data),
     });
-    const [positions, recall, coordinates, sideColumns] = await Promise.all([
-      unpack(data.positions),
-      unpack(data.recall),
+    const [positions, recall, scales, anonymous, coordinates, sideColumns] = await Promise.all([
+      ...[data.positions, data.recall?.values, data.scales, data.anonymous].map(unpack),
       Promise.all(data.coordinates.map(unpack)),
       Promise.all(data.sideColumns.map(sideColumn)),
     ]);
-    return new Rows(data, { positions, recall, coordinates, sideColumns });
+    return new Rows(data, { positions, recall, scales, anonymous, coordinates, sideColumns });
   }
 
   constructor(data, arrays) {
     Object.assign(this, arrays, { data, count: data.count, features: data.features });
-    this.id = this.sideColumns.find((column) => column.name === data.id);
-    this.target = this.sideColumns.find((column) => column.name === data.target);
-    this.carried = this.sideColumns.filter((column) => data.carried.includes(column.name));
-    this.clusters = this.sideColumns.find((column) => column.name === data.clusters);
+    const named = (name) => this.sideColumns.find((column) => column.name === name);
+    [this.id, this.target, this.clusters, this.passages] = [data.id, data.target, data.clusters, data.text].map(named);
+    this.carried = data.carried.map(named).filter(Boolean);
     // The cells are most of the page, so the map is drawn before they are unpacked.
     this.loadCells = once(async () => {
       this.cells = await unpack(data.cells);
@@ -29,52 +30,48 @@ class Rows {
     });
   }
 
+  /** Counted from 1 in the user's file, of which the page may hold a sample. */
+  number(row) {
+    return this.positions[row] + 1;
+  }
+
   name(row) {
-    return this.id?.levels[this.id.values[row]] ?? `Row ${this.positions[row] + 1}`;
+    return this.id?.levels[this.id.values[row]] ?? `Row ${this.number(row)}`;
+  }
+
+  /** The text that the row stands for, if the table has one. */
+  passage(row) {
+    return this.passages?.levels[this.passages.values[row]];
   }
 
   /** A row's value in a column, for reading. */
   text(column, row) {
-    return column.levels ? (column.levels[column.values[row]] ?? "missing") : formatNumber(column.values[row]);
+    if (column.levels) return column.levels[column.values[row]] ?? "missing";
+    return column.digits?.[row] || (column.format ?? formatNumber)(column.values[row]);
   }
 
   cell(row, feature) {
     return this.cells[row * this.features.length + feature] * this.data.step;
   }
 
-  featureColumn(feature) {
+  featureScale(feature) {
+    const width = this.scales.length / this.features.length;
+    return readScale(this.scales.subarray(feature * width, (feature + 1) * width), this.data);
+  }
+
+  async featureColumn(feature) {
+    await this.loadCells();
     const values = new Float64Array(this.count).map((_, row) => this.cell(row, feature));
-    return { name: this.features[feature], values };
+    return { name: this.features[feature], values, scale: this.featureScale(feature) };
   }
 
-  /** The rows whose id is the query or, failing that, contains it. */
-  find(query) {
-    const wanted = query.trim().toLowerCase();
-    this.searchNames ??= range(this.count).map((row) => this.name(row).toLowerCase());
-    const where = (test) => range(this.count).filter((row) => test(this.searchNames[row]));
-    const exact = where((name) => name === wanted || (!this.id && name === `row ${wanted}`));
-    return exact.length ? exact : where((name) => name.includes(wanted));
+  others(members) {
+    const inGroup = new Set(members);
+    return range(this.count).filter((row) => !inGroup.has(row));
   }
+}
 
-  /** The picture of one row, or the average picture of several; null if rows are not pictures. */
-  picture(rows) {
-    if (!this.data.pictures) return null;
-    const [height, width, channels = 1] = this.data.pictures.shape;
-    const [low, high] = this.data.pictures.range;
-    const sums = new Float64Array(height * width * channels);
-    for (const row of rows) {
-      for (let at = 0; at < sums.length; at++) sums[at] += this.pixels[row * sums.length + at];
-    }
-    const image = new ImageData(width, height);
-    image.data.fill(255);
-    for (let pixel = 0; pixel < height * width; pixel++) {
-      for (let channel = 0; channel < 3; channel++) {
-        const mean = sums[pixel * channels + (channels < 3 ? 0 : channel)] / rows.length;
-        image.data[4 * pixel + channel] = (255 * (mean - low)) / (high - low);
-      }
-    }
-    const canvas = element("canvas", { width, height, className: "picture" });
-    canvas.getContext("2d").putImageData(image, 0, 0);
-    return canvas;
-  }
+/** A line of `_scales` in map_data.py. */
+function readScale([kind, least, most, ...knots], { colours }) {
+  return Number.isNaN(kind) ? null : { kind: colours.kinds[kind], least, most, knots: [...new Set(knots)] };
 }
