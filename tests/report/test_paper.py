@@ -154,3 +154,14 @@ def test_a_confusion_matrix_keeps_the_true_class_down():
     axes = render(spec).axes[0]
     assert {text.get_position(): text.get_text() for text in axes.texts}[1, 0] == "1\n25%"
     assert axes.yaxis_inverted() and axes.get_ylabel() == "True class"
+
+
+def test_a_note_on_the_paper_stands_at_the_panels_edge(pca):
+    axes = render(charts(pca._record)["variance_kept"]).axes[0]
+    note = next(text for text in axes.texts if "95% takes" in text.get_text())
+    assert note.get_window_extent().x1 == pytest.approx(axes.bbox.x1, abs=1)
+
+
+def test_a_map_of_a_sample_says_so(pictures):
+    title = maps(pictures._record)["map"]["layout"]["title"]
+    assert title["subtitle"]["text"] == "A sample of 300 of the 1,797 rows."

@@ -12,7 +12,7 @@ from matplotlib.ticker import (
     MultipleLocator,
     NullLocator,
 )
-from matplotlib.transforms import blended_transform_factory
+from matplotlib.transforms import Transform, blended_transform_factory
 
 from lowdim._paper.panel import Label, Panel
 from lowdim._paper.style import LARGE, LINE, PIXEL, SMALL, stroke
@@ -75,11 +75,8 @@ def fit_text(panel: Panel) -> None:
 
 def draw_shape(panel: Panel, shape: Spec) -> None:
     axes = panel.axes
-    on_paper = [str(shape.get(f"{letter}ref")).endswith(("paper", "domain")) for letter in "xy"]
+    on_paper, frame = _frame(panel, shape)
     corners = np.array([[shape["x0"], shape["y0"]], [shape["x1"], shape["y1"]]], float)
-    frame = blended_transform_factory(
-        *(axes.transAxes if on else axes.transData for on in on_paper)
-    )
     if shape["type"] == "rect":
         across, up = corners[1] - corners[0]
         look = {"color": shape["fillcolor"], "linewidth": 0, "zorder": 0.4, "transform": frame}
@@ -103,10 +100,23 @@ def draw_annotation(panel: Panel, note: Spec) -> None:
         axes.annotate("", anchors[0], tail, arrowprops=arrow, zorder=4)
         axes.update_datalim([tail, anchors[0]])
         panel.lines.append(np.array([tail, anchors[0]]))
-    if text and axes.images:
-        axes.text(note["x"], note["y"], text, ha=note["xanchor"], va=note["yanchor"])
+    on_paper, frame = _frame(panel, note)
+    if text and (axes.images or any(on_paper)):
+        up = note.get("yanchor", "middle").replace("middle", "center")
+        align: Spec = {"ha": note.get("xanchor", "center"), "va": up}
+        gap = (0, -2 if up == "top" else 0)
+        fixed = axes.annotate(text, anchors[0], gap, frame, "offset points", **align)
+        panel.fixed_texts.append(fixed)
     elif text:
         panel.labels.append(Label(text, anchors, bold=note["text"].startswith("<b>")))
+
+
+def _frame(panel: Panel, part: Spec) -> tuple[list[bool], Transform]:
+    """Whether its x and its y are shares of the panel's sides, and the transform of both."""
+    axes = panel.axes
+    on_paper = [part.get(f"{letter}ref", "").endswith(("paper", "domain")) for letter in "xy"]
+    across, up = (axes.transAxes if on else axes.transData for on in on_paper)
+    return on_paper, blended_transform_factory(across, up)
 
 
 def _both(panel: Panel) -> list[tuple[str, Axis, Spec]]:

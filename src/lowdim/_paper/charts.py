@@ -83,8 +83,7 @@ def _map(record: Record, sides: list[int], colouring: Column | None, numbered: b
 
 
 def _remarks(record: Record, rows: int) -> Iterator[str]:
-    total = record.total_rows if isinstance(record, Reduction) else record.source.X.shape[0]
-    if rows < total:
+    if rows < (total := record.input_rows):
         yield f"A sample of {rows:,} of the {total:,} rows."
     if native_dimensions(record) == 3:
         yield "One side of a map in three dimensions."

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from matplotlib.lines import Line2D
+from matplotlib.transforms import IdentityTransform
 from scipy import ndimage
 
 from lowdim._core.types import Array
@@ -27,6 +28,10 @@ def place_labels(panel: Panel) -> None:
         return
     ink = _ink(panel)
     taken = np.zeros_like(ink)
+    for fixed in panel.fixed_texts:
+        corners = panel.in_points(fixed.get_window_extent().get_points(), IdentityTransform())
+        (left, bottom), (right, top) = corners.clip(0).astype(int)
+        taken[left : right + 1, bottom : top + 1] = True
     clouds = ndimage.minimum_filter(ndimage.maximum_filter(ink, _CLOUD_GAP), _CLOUD_GAP)
     for label in panel.labels:
         size, weight = (LARGE, "bold") if label.bold else (SMALL, "normal")

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Transform
 
 from lowdim._core.types import Array
@@ -43,6 +44,7 @@ class Panel:
     lines: list[Array] = field(default_factory=list)
     """The corners of each line that labels should avoid."""
     rules: list[Line2D] = field(default_factory=list)
+    fixed_texts: list[Text] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     legend: list[tuple[int, str, Artist]] = field(default_factory=list)
     """Each entry's rank, text and sample."""
