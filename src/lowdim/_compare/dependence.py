@@ -63,6 +63,12 @@ def dependence(problem: Problem, seed: int) -> str | None:
     return f"rows with the same {found[0].name} are alike" if found and found[1] else None
 
 
+def order_dependence(problem: Problem) -> str | None:
+    """The same for rows that have no dates, but drift in the order of the file."""
+    drifts = _row_order_notes(problem, None, 0)
+    return f"{problem.target.name} follows itself down the rows" if drifts else None
+
+
 def _row_order_notes(problem: Problem, groups: Array | None, skill: float) -> list[Note]:
     values = problem.as_numbers(problem.y)
     closeness = autocorrelation(values, groups)

@@ -12,18 +12,6 @@ class InputError(ValueError):
     """Bad input or usage. The message names the cause and the cure."""
 
 
-class RowError(InputError):
-    """A row of a matrix is at fault. Whoever knows where the matrix came from can name it."""
-
-    def __init__(self, wording: str, row: int) -> None:
-        """`wording` has `{}` in place of the row's name."""
-        super().__init__(wording, row)
-        self.wording, self.row = wording, row
-
-    def __str__(self) -> str:
-        return self.wording.format(f"row {self.row + 1:,}")
-
-
 class LowdimWarning(UserWarning):
     """lowdim went on, but not quite as it was asked to."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.memory import memory_limit
-from lowdim._core.errors import InputError, RowError, input_errors
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix, Progress, silent
@@ -129,10 +129,9 @@ class _AnyMetricIndex:
             distances, indices = self._search.kneighbors(self._searchable(rows), k)
         # The row at fault has no distance at all. The others lack only the one to it.
         if (undefined := (~np.isfinite(distances)).sum(axis=1)).any():
-            raise RowError(
-                "This metric gives NaN or infinite distances for {}, as correlation does where all "
-                "cells are equal. Leave it out, or choose another.",
-                int(undefined.argmax()),
+            raise InputError(
+                f"This metric gives NaN or infinite distances for row {undefined.argmax() + 1:,}, "
+                "as correlation does where all cells are equal. Leave it out, or choose another."
             )
         if not self._is_distances:
             # A row must be at no distance from its copy, whatever the metric's rounding.

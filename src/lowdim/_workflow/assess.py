@@ -142,14 +142,15 @@ def with_noise_test(record: Reduction, jobs: int | None) -> Reduction:
 
 
 def _luck(record: Reduction, selection: Selection, target: Target, seed: int) -> Luck | None:
-    from lowdim._compare.dependence import dependence
+    from lowdim._compare.dependence import dependence, order_dependence
     from lowdim._compare.posing import with_target
 
     X, y = training_rows(record.prepared, record.table, target)
     kept = [one.name for one in selection.verdicts if one.kept]
     if y is None or not kept or len(np.unique(y)) < 2:
         return None
-    sign = dependence(with_target(record.table, None, target.task), seed)
+    problem = with_target(record.table, None, target.task)
+    sign = dependence(problem, seed) or order_dependence(problem)
     return against_shuffles(X, y, target, record.preparation.names, kept, seed, sign)
 
 
@@ -172,7 +173,7 @@ def _size_note(method: Method, kept: int, columns: int, components: Components |
     """Why there are `kept` dimensions, when the user asked for no number."""
     share = method.defaults.get("n_components", 1)
     if method.kind.selects:
-        message = f"Kept {some_of(kept, columns, 'column')}, by the selection's own rule."
+        message = f"Kept {some_of(kept, columns, 'column')}, as no number was asked for."
     elif components and share < 1 and components.variance_shares[:kept].sum() >= share:
         fewest = f"the fewest that hold {percent(share)} of the variance"
         message = f"Kept {plural(kept, 'component')}: {fewest}."

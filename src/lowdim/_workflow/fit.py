@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._core.errors import InputError, RowError
+from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
 from lowdim._core.table import Table
@@ -82,11 +82,7 @@ def fit_reducer(
     reducer = Reducer(choice.estimators(prepared.shape, options.seed, task))
     X, y = training_rows(prepared, survey.sample, target)
     if survey.is_whole or method.large_input is LargeInput.FIT_ON_SAMPLE:
-        try:
-            reduced = reducer.fit_transform(X, y, names, partial(_advance, run))
-        except RowError as error:
-            name = survey.sample.row_names(np.array([error.row]))[0]
-            raise InputError(error.wording.format(name)) from error
+        reduced = reducer.fit_transform(X, y, names, partial(_advance, run))
         reduced = reduced if X is prepared else reducer.transform(prepared)
     else:
         moments = _moments(passes, survey, preparation, target)

@@ -61,8 +61,12 @@ function confusionChart({ title }, counts) {
   const totals = lines.map((line) => Math.max(1, line.reduce((sum, count) => sum + count)));
   const each = (tell) => lines.map((line, row) => line.map((count, column) => tell(count, count / totals[row], row, column)));
   const percent = (share, decimals) => {
-    const misleads = share < 1 && [0, 100].includes(Math.round(100 * share));
-    return `${(100 * share).toFixed(misleads ? 1 : decimals)}%`;
+    // As wording.py rounds.
+    if (share >= 0.9995 && share < 1) return ">99.9%";
+    if (share < 0.0005) return "<0.1%";
+    const digits = share < 1 && [0, 100].includes(Math.round(100 * share)) ? 1 : decimals;
+    const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven" };
+    return `${(100 * share).toLocaleString("en", style)}%`;
   };
   const own = {
     z: each((count, share) => share),
