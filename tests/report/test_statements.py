@@ -67,7 +67,7 @@ def test_the_default_size_is_a_decision_and_partial_figures_say_so(pca):
     assert " pc7 " in text
     assert not any(note.option == "-k" for note in pca.notes)
     assert lowdim.plot.loadings(result).layout.yaxis.title.text == "The heaviest 18 of 30 columns"
-    assert lowdim.plot.variance_kept(result).layout.annotations[0].text == "95% takes 10"
+    assert lowdim.plot.variance_kept(result).data[-1].name == "95% takes 10"
     bars = lowdim.plot.scree(result).data
     assert [(bar.name, bar.x[0]) for bar in bars] == [("Kept", 1), ("Left out", 8)]
 

@@ -123,7 +123,7 @@ def _axes(record: Reduction, components: Components) -> Section:
         Chart(
             "variance_kept",
             _components.variance_kept(components),
-            "Where the curve flattens, further dimensions add little. The level line is at 95%.",
+            "Where the curve flattens, further dimensions add little.",
         ),
     ]
     if recalls := record.quality.recall_by_dimensions:

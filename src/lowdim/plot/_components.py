@@ -90,15 +90,22 @@ def variance_kept(components: Components) -> Spec:
     }
     needed = int(np.searchsorted(totals, _USUAL_SHARE)) + 1
     takes = f"takes {needed:,}" if needed <= len(totals) else f"takes more than {len(totals):,}"
-    label = {"x": 1, "xref": "paper", "xanchor": "right", "y": _USUAL_SHARE, "yanchor": "top"}
+    level = {
+        "type": "scatter",
+        "mode": "lines",
+        "name": f"{percent(_USUAL_SHARE)} {takes}",
+        "x": [0.5, len(totals) + 0.5],
+        "y": [_USUAL_SHARE] * 2,
+        "line": {"color": MUTED, "width": 1.2, "dash": "dash"},
+        "hoverinfo": "skip",
+    }
     return figure(
         "Variance kept against dimensions",
-        [curve, cut],
-        annotations=[{**label, "text": f"{percent(_USUAL_SHARE)} {takes}"}],
+        [curve | {"showlegend": False}, cut | {"showlegend": False}, level],
         xaxis=_count_axis("Dimensions kept", len(totals)),
         yaxis=axis("Share of the variance", tickformat="~%", range=[0, 1.05]),
-        shapes=[rule("x", kept), rule("y", _USUAL_SHARE)],
-        showlegend=False,
+        shapes=[rule("x", kept)],
+        showlegend=True,
     )
 
 

@@ -134,7 +134,13 @@ const plotsIn = (part) => [...part.querySelectorAll("[data-chart]")];
 /** Give each plot its figure and its room at once, so that a link to a section lands on it. */
 function placeCharts(part, charts) {
   for (const plot of plotsIn(part)) {
-    figures.set(plot, charts[plot.dataset.chart]);
+    const figure = charts[plot.dataset.chart];
+    // Without WebGL a scene would be an empty box, and flat charts show the same columns.
+    if (figure.layout.scene && !element("canvas").getContext("webgl")) {
+      plot.closest(".card").remove();
+      continue;
+    }
+    figures.set(plot, figure);
     drawChart(plot);
     if (is3D(plot)) letPageScroll(plot);
     offerDownloads(plot, plot.dataset.chart, () => viewedFigure(plot));
