@@ -15,7 +15,7 @@ from matplotlib.ticker import (
 from matplotlib.transforms import Transform, blended_transform_factory
 
 from lowdim._paper.panel import Label, Panel
-from lowdim._paper.style import LARGE, LINE, PIXEL, SMALL, stroke
+from lowdim._paper.style import LARGE, PIXEL, SMALL, stroke
 from lowdim._paper.text import plain, title_of, width, wrapped
 from lowdim.plot._style import INK, PAPER, Spec
 
@@ -60,7 +60,7 @@ def settle_limits(panel: Panel) -> None:
 def fit_text(panel: Panel) -> None:
     """Call when the panel's size is about known: turn, thin and wrap what would collide."""
     for (letter, axis, settings), room in zip(_both(panel), panel.size, strict=True):
-        axis.set_label_text(wrapped(axis.get_label_text(), room + LINE, LARGE))
+        axis.set_label_text(wrapped(title_of(settings), room + 4, LARGE))
         if "tickvals" not in settings or not settings.get("showticklabels", True):
             continue
         values, texts = np.asarray(settings["tickvals"], float), _tick_texts(settings)
@@ -147,14 +147,16 @@ def _set_ticks(axis: Axis, settings: Spec) -> None:
     elif "tickvals" in settings:
         axis.set_ticks(settings["tickvals"], _tick_texts(settings))
     else:
+        # Matplotlib would set a common power of ten where it collides with the title.
+        extreme = not 1e-4 < np.abs(axis.get_view_interval()).max() < 1e6
         if is_log:
             decades = np.ptp(np.log10(axis.get_view_interval()))
             axis.set_major_locator(LogLocator(subs=(1,) if decades > 2 else (1, 2, 5)))
         elif "dtick" in settings:
             axis.set_major_locator(MultipleLocator(settings["dtick"]))
         else:
-            axis.set_major_locator(MaxNLocator("auto", steps=_STEPS))
-        if is_log or "%" in settings.get("tickformat", ""):
+            axis.set_major_locator(MaxNLocator(4 if extreme else "auto", steps=_STEPS))
+        if is_log or extreme or "%" in settings.get("tickformat", ""):
             axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value, settings)))
 
 
@@ -165,8 +167,13 @@ def _tick_texts(settings: Spec) -> list[str]:
 
 
 def _tick_text(value: Any, settings: Spec) -> str:
-    text = f"{100 * value:zg}%" if "%" in settings.get("tickformat", "") else f"{value:z,g}"
-    return text.replace("-", "−")
+    if "%" in settings.get("tickformat", ""):
+        text = f"{100 * value:zg}%"
+    elif value and not 1e-4 <= abs(value) < 1e6:
+        text = np.format_float_scientific(float(f"{value:.12g}"), trim="-", exp_digits=1)
+    else:
+        text = f"{value:z,g}"
+    return text.replace("+", "").replace("-", "−")
 
 
 def _apart(places: Any, sizes: Any) -> list[int]:

@@ -18,6 +18,8 @@ from lowdim.plot._style import INK, MUTED, PAPER
 
 # In points of distance that a label would rather move.
 _TOUCHING, _COVERING, _AMID, _CROSSING = 10, 150, 30, 60
+_LINE_WEIGHT = 8
+"""A line tells more than one dot of many."""
 _PLAIN_GAP = 4.5
 _CLOUD_GAP = 17
 _TRIED_PLACES = 300
@@ -27,12 +29,12 @@ def place_labels(panel: Panel) -> None:
     if not panel.labels:
         return
     ink = _ink(panel)
-    taken = np.zeros_like(ink)
+    taken = np.zeros(ink.shape, bool)
     for fixed in panel.fixed_texts:
         corners = panel.in_points(fixed.get_window_extent().get_points(), IdentityTransform())
         (left, bottom), (right, top) = corners.clip(0).astype(int)
         taken[left : right + 1, bottom : top + 1] = True
-    clouds = ndimage.minimum_filter(ndimage.maximum_filter(ink, _CLOUD_GAP), _CLOUD_GAP)
+    clouds = ndimage.minimum_filter(ndimage.maximum_filter(ink > 0, _CLOUD_GAP), _CLOUD_GAP)
     for label in panel.labels:
         size, weight = (LARGE, "bold") if label.bold else (SMALL, "normal")
         extent = width(label.text, size, weight) + 2, (size + 1) * len(label.text.split("\n"))
@@ -105,7 +107,7 @@ def _best_place(
 
 
 def _ink(panel: Panel) -> Array:
-    """Which square points hold a dot or a line. The first index runs across."""
+    """What a label would hide in each square point. The first index runs across."""
     ink = np.zeros(panel.size.astype(int), bool)
     for diameter in {dots.diameter for dots in panel.dots}:
         centres = np.zeros_like(ink)
@@ -119,7 +121,7 @@ def _ink(panel: Panel) -> Array:
         for start, end in pairwise(line):
             if np.isfinite([start, end]).all():
                 _mark(lines, _along(start, end))
-    return np.asarray(ink | ndimage.maximum_filter(lines, 3))
+    return np.asarray(ink + _LINE_WEIGHT * ndimage.maximum_filter(lines, 3))
 
 
 def _along(start: Array, end: Array) -> Array:

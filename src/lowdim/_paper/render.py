@@ -38,9 +38,14 @@ def render(spec: Spec) -> Figure:
             _colour_bar(figure, panel)
     if any(panel.colour_bar for panel in panels):
         _arrange(figure, panels, rows, *margins)
-    for panel in panels:
-        fit_text(panel)
-    _arrange(figure, panels, rows, *margins)
+    # Text that wraps or turns takes room from the panels, so that more may have to.
+    for _ in range(3):
+        before = panels[0].size
+        for panel in panels:
+            fit_text(panel)
+        _arrange(figure, panels, rows, *margins)
+        if (panels[0].size > before - 2).all():
+            break
     for panel in panels:
         settle_limits(panel)
         draw_dots(panel)
@@ -178,7 +183,9 @@ def _arrange(figure: Figure, panels: list[Panel], rows: int, top: float, bottom:
 def _wanted_height(panel: Panel, count: int) -> float:
     across, layout = float(panel.size[0]), panel.layout
     if "grid" in layout:
-        return across * (0.7 if count > 1 else 0.6)
+        return max(
+            across * (0.7 if count > 1 else 0.6), LINE * len(panel.y_axis.get("ticktext", ()))
+        )
     if panel.axes.images:
         down, wide = panel.axes.images[0].get_size()
         return (COLUMN - 2 * _EDGE) * down / wide

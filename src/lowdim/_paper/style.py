@@ -30,7 +30,6 @@ SETTINGS: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 8),
     **{
         f"{axis}tick.{name}": value
         for axis in "xy"

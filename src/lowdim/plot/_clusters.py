@@ -16,6 +16,7 @@ from lowdim.plot._style import (
     PAPER,
     SEQUENTIAL,
     Spec,
+    colour_bar,
     figure,
     heat_map,
     named_axis,
@@ -82,9 +83,8 @@ def agreement(found: ClassAgreement) -> Spec:
     def tell(cluster: str, name: str, at: tuple[int, int]) -> str:
         return f"{name}: {plural(counts[at], 'row')}, {percent(shares[at])} of cluster {cluster}"
 
-    cells = heat_map(
-        shares, clusters, classes, tell, colorscale=SEQUENTIAL, zmin=0, zmax=1, showscale=False
-    )
+    cells = heat_map(shares, clusters, classes, tell, colorscale=SEQUENTIAL, zmin=0, zmax=1)
+    cells |= colour_bar("Share of the cluster") | {"showscale": counts.size > _COUNTED_CELLS}
     if counts.size <= _COUNTED_CELLS:
         texts = [[f"{count:,}" if count else "" for count in line] for line in counts]
         cells |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 11}}

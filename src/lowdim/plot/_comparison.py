@@ -16,6 +16,7 @@ from lowdim.plot._style import (
     Spec,
     axis,
     class_colours,
+    colour_bar,
     figure,
     heat_map,
     hover,
@@ -117,7 +118,7 @@ def confusion_matrix(counts: Array, labels: list[str], candidate: str = "") -> S
         return f"True: {true}<br>Predicted: {predicted}<br>{rows}" if counts[at] else ""
 
     cells = heat_map(shares, labels, labels, tell, zmin=0, zmax=1, xgap=0, ygap=0)
-    cells |= {"colorscale": SEQUENTIAL, "showscale": False}
+    cells |= {"colorscale": SEQUENTIAL, "showscale": False, **colour_bar("Share of the true class")}
     # The report reads `meta` to draw other candidates' counts in this form.
     meta: Spec = {"classes": literals(labels, 40)}
     if len(labels) <= _ANNOTATED_CLASSES:

@@ -19,9 +19,9 @@ from lowdim.plot._style import (
     MUTED,
     ORANGE,
     PAPER,
-    THIN_COLOUR_BAR,
     Spec,
     axis,
+    colour_bar,
     figure,
     heat_map,
     hover,
@@ -175,7 +175,7 @@ def loadings(record: Reduction, components: Components) -> Spec:
     cells = heat_map(
         values, names, axes, lambda name, axis, at: f"{name} on {axis}: {values[at]:.3g}"
     )
-    cells |= {"zmid": 0, "colorscale": DIVERGING, "colorbar": THIN_COLOUR_BAR}
+    cells |= {"zmid": 0, "colorscale": DIVERGING, **colour_bar("Loading")}
     return figure(
         "What each axis is made of",
         [cells],

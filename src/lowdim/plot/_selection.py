@@ -15,6 +15,7 @@ from lowdim.plot._style import (
     FAINT,
     Spec,
     axis,
+    colour_bar,
     figure,
     heat_map,
     named_axis,
@@ -33,7 +34,7 @@ def correlations(selection: Selection) -> Spec:
     names, values = selection.correlation_names, selection.correlations
     cells = heat_map(values, names, names, lambda a, b, at: f"{a}<br>{b}<br>{values[at]:.3f}")
     cells |= {"zmin": -1, "zmax": 1, "colorscale": DIVERGING, "showscale": False}
-    cells |= {"texttemplate": "%{z:.2f}", "xgap": 1, "ygap": 1}
+    cells |= {"texttemplate": "%{z:.2f}", "xgap": 1, "ygap": 1, **colour_bar("Correlation")}
     return figure(
         "Correlations",
         [cells],

@@ -87,6 +87,11 @@ TEMPLATE: Spec = {
 THIN_COLOUR_BAR = {"thickness": 10, "outlinewidth": 0, "len": 0.7, "tickfont": {"size": 11}}
 
 
+def colour_bar(title: str) -> Spec:
+    """In print it also stands in for the numbers of cells that are too small for them."""
+    return {"colorbar": {**THIN_COLOUR_BAR, "title": {"text": title, "side": "right"}}}
+
+
 def class_colours(count: int) -> list[str]:
     """The palette, then hues a golden angle apart at three lightnesses."""
     extra = (
