@@ -57,4 +57,4 @@ def _without(axes: Array, vectors: Array) -> Array:
     """The second pass takes off the rounding of the first, which can dwarf what is left."""
     vectors = vectors - (vectors @ axes.T) @ axes
     vectors -= (vectors @ axes.T) @ axes
-    return vectors
+    return np.asarray(vectors)
