@@ -63,3 +63,7 @@ def test_the_dark_ramp_rises_and_stands_out_from_its_paper():
 
     contrasts = [(luminance(colour) + 0.05) / (luminance(PAPER) + 0.05) for colour in VIRIDIS]
     assert contrasts[0] >= 3 and contrasts == sorted(contrasts)
+
+
+def test_a_figure_of_a_sample_says_so(pictures):
+    assert "sample of 300 of 1,797 rows" in lowdim.plot.embedding(pictures).layout.title.text

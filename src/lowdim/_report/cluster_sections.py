@@ -44,7 +44,10 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
     # Without a target, the map at the top is coloured by cluster.
     if record.target and record.reduced_names and (column := cluster_column(record)):
         caption = "The map again, by cluster. Choose it under Colour by to explore them above."
-        blocks.append(Chart("cluster_map", _clusters.cluster_map(record, column), caption))
+        spec = _clusters.cluster_map(record, column)
+        if (drawn := sum(len(trace["x"]) for trace in spec["data"])) < record.input_rows:
+            caption += f" It shows a sample of {drawn:,} rows."
+        blocks.append(Chart("cluster_map", spec, caption))
     if isinstance(finding.agreement, ClassAgreement):
         caption = f"{finding.agreement.verdict(finding.noun)} The classes played no part."
         blocks.append(Chart("cluster_agreement", _clusters.agreement(finding.agreement), caption))
@@ -57,7 +60,7 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
 
 def gap_explanation(record: Reduction, finding: ClusterFinding) -> list[str]:
     tested = len(finding.labels)
-    rows = f"a sample of {tested:,}" if tested < record.total_rows else f"all {tested:,}"
+    rows = f"a sample of {tested:,}" if tested < record.input_rows else f"all {tested:,}"
     method = (
         f"To tell, lowdim cut {rows} rows into patches of neighbours, and joined the patches "
         "wherever the rows do not thin out between them. The steps of a rating or a flag are no "

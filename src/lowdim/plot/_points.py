@@ -127,7 +127,8 @@ def map_layout(record: Record, dimensions: int) -> Spec:
     heading = map_title(record)
     titled = [axis(literal(title), showticklabels=units) for title in axis_titles(record)]
     if dimensions == 3:
-        return figure(heading, [], height=640, scene=scene(*titled))
+        aspect = {"aspectmode": "data"} if kind_of(record).keeps_distances else {}
+        return figure(heading, [], height=640, scene=scene(*titled) | aspect)
     x_axis, y_axis = ({**one, "visible": units} for one in (titled * 2)[:2])
     if len(titled) == 1:
         y_axis = {"visible": False, "range": [-2.5, 2.5]}
@@ -150,4 +151,7 @@ def embedding(record: Record, colouring: Column | None, dimensions: int | None) 
         kind="scattergl" if len(rows) > DETAIL_ROWS else "scatter",
         size=point_size(len(rows)) * (0.6 if dimensions == 3 else 1),
     )
-    return {**map_layout(record, dimensions), "data": traces}
+    layout = map_layout(record, dimensions)["layout"]
+    if len(rows) < record.input_rows:
+        layout["title"]["text"] += f", on a sample of {len(rows):,} of {record.input_rows:,} rows"
+    return {"data": traces, "layout": layout}

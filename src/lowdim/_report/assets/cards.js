@@ -66,8 +66,7 @@ function neighboursKept(rows, { row, members }, map) {
   const kept = isMeasuredHere && neighbours.listed ? measured : members.filter((member) => onMap.has(member)).length;
   const here = `${kept} of these ${members.length} ${kept === 1 ? "is" : "are"} also among its nearest on this ${shown}-D map.`;
   if (Number.isNaN(measured) || (isMeasuredHere && kept === measured)) return here;
-  const among = neighbours.listed ? "" : "Measured against all rows, ";
-  const where = `${among}${among ? "the" : "The"} result's ${plural(recall.dimensions, "dimension")}`;
+  const where = `${isMeasuredHere ? "Measured exactly, the" : "The"} result's ${plural(recall.dimensions, "dimension")}`;
   return `${here} ${where} ${recall.dimensions === 1 ? "keeps" : "keep"} ${measured} of its ${members.length}${recall.byCosine ? ", by cosine" : ""}.`;
 }
 

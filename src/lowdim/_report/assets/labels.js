@@ -5,7 +5,7 @@ const LABELLED_CLUSTERS = 60;
 const LABELLED_ROWS = 300;
 const COVER_CELL = 3;
 // A label that hides this share of a class is as bad as one that stands this many pixels away.
-const [HIDDEN_SHARE, DISTANCE] = [0.15, 40];
+const [HIDDEN_SHARE, DISTANCE] = [0.1, 40];
 const GREY_WEIGHT = 0.2;
 const CLASS_GAPS = [8, 16, 26, 38, 54, 74];
 const DIRECTIONS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.8, -0.8], [-0.8, -0.8], [0.8, 0.8], [-0.8, 0.8]];
@@ -79,11 +79,13 @@ function placeLabels(labels, map) {
       const gaps = label.members ? CLASS_GAPS : [label.isFocus ? 13 : radius + 1];
       const around = gaps.flatMap((gap) => DIRECTIONS.slice(0, label.members ? 8 : 4).map((direction) => box(gap, direction)));
       const free = [...(label.members ? [box(0, [0, 0])] : []), ...around].filter((one) => !placed.some((other) => overlap(one, other)));
-      const costs = free.map((one) => covered(one, label.members ? radius : radius / 2) / HIDDEN_SHARE + one.gap / DISTANCE);
+      // A long name that reaches to one side would seem to belong to the class over there.
+      const distance = (one) => one.gap + (label.members ? Math.abs(one.x - anchor[0]) / 2 : 0);
+      const costs = free.map((one) => covered(one, label.members ? radius : radius / 2) / HIDDEN_SHARE + distance(one) / DISTANCE);
       return { box: free[costs.indexOf(Math.min(...costs))], cost: Math.min(...costs) };
     };
     let best = bestPlace(names[at]);
-    if (label.brief && best.cost > 3) best = bestPlace(label.brief);
+    if (label.brief && best.cost > 4) best = bestPlace(label.brief);
     // Most rows go unnamed rather than hide another.
     const isWorthIt = label.members || label.isFocus || best.cost < 1 / HIDDEN_SHARE;
     if (best.box && isWorthIt) placed.push({ ...label, ...best.box, anchor, size, weight });
