@@ -102,18 +102,13 @@ function letPageScroll(plot) {
   document.addEventListener("scroll", () => delete plot.dataset.tapped);
 }
 
-async function downloadFigure(name, figure, format) {
-  const { width = Math.max(DOWNLOAD_WIDTH, figure.layout.meta?.min_width ?? 0), height } = figure.layout;
+/** In the light theme, with its title. */
+async function downloadChart(plot, format) {
+  const figure = viewedFigure(plot);
+  const { meta, height } = figure.layout;
+  const width = Math.max(DOWNLOAD_WIDTH, meta?.min_width ?? 0);
   const address = await loadPlotly().toImage(figure, { format, width, height, scale: format === "png" ? PNG_SCALE : 1 });
-  download(`${name}.${format}`, address);
-}
-
-/** Make the PNG and SVG buttons of the card around `plot` save `figure()`. */
-function offerDownloads(plot, name, figure) {
-  for (const button of plot.closest(".card").querySelectorAll("[data-format]")) {
-    const { format } = button.dataset;
-    button.onclick = () => downloadFigure(name, figure(), format);
-  }
+  download(`${plot.dataset.chart}.${format}`, address);
 }
 
 /** Call `redraw` when the theme or the page's width changes. */
@@ -135,16 +130,17 @@ const plotsIn = (part) => [...part.querySelectorAll("[data-chart]")];
 function placeCharts(part, charts) {
   for (const plot of plotsIn(part)) {
     const figure = charts[plot.dataset.chart];
+    const card = plot.closest(".card");
     // Without WebGL a scene would be an empty box, and flat charts show the same columns.
     if (figure.layout.scene && !element("canvas").getContext("webgl")) {
-      plot.closest(".card").remove();
+      card.remove();
       continue;
     }
     figures.set(plot, figure);
     drawChart(plot);
     if (is3D(plot)) letPageScroll(plot);
-    offerDownloads(plot, plot.dataset.chart, () => viewedFigure(plot));
-    const reset = plot.closest(".card").querySelector(".reset");
+    for (const button of card.querySelectorAll("[data-format]")) button.onclick = () => downloadChart(plot, button.dataset.format);
+    const reset = card.querySelector(".reset");
     reset.onclick = () => {
       reset.hidden = true;
       loadPlotly().purge(plot);
