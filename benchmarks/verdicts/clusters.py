@@ -1,6 +1,29 @@
 """How often clusters are invented and how well real ones are found, beside igraph's Leiden.
 
 python benchmarks/verdicts/clusters.py [--tables 100] [--first-seed 0] [--mnist FOLDER]
+
+docs/trust.md has the main rates. The rest, with `--first-seed 5000` and one thread, follow. Tables
+without groups have 60 to 20,000 rows and 1 to 2,000 columns. The verdict says that there may be
+clusters in 0 to 2% of most kinds, 5% of skewed ones, 9% of uniform ones, 17% of those with
+outliers, 30% of curves, 50% of moving peaks, 52% of random walks and 66% of sheets.
+
+With groups, these are the median count and the mean adjusted Rand index of five seeds:
+
+                                          lowdim     Leiden
+Digits                                    12 (0.88)  12 (0.88)
+MNIST, 70,000 × 50                        11 (0.89)  13 (0.85)
+15 nested groups                          15 (1.00)  15 (1.00)
+Wine                                       3 (0.80)   3 (0.81)
+Iris                                       2 (0.57)   5 (0.51)
+Two moons of 300 rows                      2 (0.80)  10 (0.21)
+Two moons of 2,000 rows                    2 (1.00)  19 (0.11)
+Groups of 30 and 60 beside one of 10,000   3 (1.00)  14 (0.00)
+Three latent classes in 9 flags            3 (0.99)   9 (0.56)
+Eight types of cell in 2,000 genes         8 (0.99)   7 (0.99)
+
+Given the neighbours, MNIST takes 0.46 of Leiden's processor time, and small or very wide tables up
+to 23 times Leiden's. In separate runs, 100,000 shifted and turned MNIST digits gave 6 clusters to
+Leiden's 14, and clustering a million rows of 50 columns added 30% to t-SNE's processor time.
 """
 
 import argparse
@@ -97,7 +120,7 @@ def main(tables=100, first_seed=0, mnist_folder=None):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--mnist", help="the folder of MNIST's IDX files")

@@ -1,6 +1,24 @@
 """How often the verdicts on rank, unusual rows, drivers and recall are right, on known tables.
 
 python benchmarks/verdicts/findings.py [--tables 100]
+
+docs/trust.md has the main rates, from `--tables 40`. Behind its ranges, these are not 100%:
+
+Right number of components
+    no factor            short 98%, skewed 98%
+    one dominant factor  sparse counts 98%, contaminated 95%
+Clean, with no outlier   wide and skewed 95%, heavy-tailed 98%, mixed 82%
+One bad row found        short 98%, skewed 78%, wide and skewed 65%, heavy-tailed 98%
+5% bad, found            short 98%, wide and skewed 90%, sparse counts 97%
+20% bad, found           skewed 98%, wide and skewed 97%, flags 95%, sparse counts 93%, mixed 99%
+
+Beside bad rows, good ones are flagged in skewed (0.03%), wide and skewed (0.56%), heavy-tailed
+(0.05%), flag (0.10%) and mixed tables (0.04%). In mixed tables a lognormal column's own giant is
+called unusual: a ceiling that excused it would also excuse misplaced decimal points.
+
+t-SNE's recall on noise over the yardstick, from the 5th to the 95th percentile, is 0.91 to 1.04 for
+Gaussian columns, 1.07 to 1.21 skewed, 0.91 to 1.05 heavy-tailed, 0.99 to 1.31 for ratings and 0.97
+to 4.80 for flags.
 """
 
 import argparse
@@ -108,6 +126,6 @@ def main(tables: int) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tables", type=int, default=100)
     main(parser.parse_args().tables)

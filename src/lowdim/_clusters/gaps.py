@@ -1,4 +1,8 @@
-"""Test whether rows thin out between two sets, along the direction that parts them best."""
+"""Test whether rows thin out between two sets, along the direction that parts them best.
+
+A gap's strength is the number of standard errors by which the valley between the sets lies below a
+share of the lower peak.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,8 @@
-"""The steps of discrete columns, which leave empty space between rows without parting groups."""
+"""The steps of discrete columns, which leave empty space between rows without parting groups.
+
+So a lattice is no gap, nor are uneven steps, heaps at round numbers, or a flag that was made from
+an amount.
+"""
 
 from dataclasses import dataclass
 

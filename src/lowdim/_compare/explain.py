@@ -61,6 +61,8 @@ def equations(
     """The judge's own line, or a linear SVM's hyperplanes, carried back to the user's columns.
 
     With them come the digits that they need in print.
+
+    The hyperplanes are the linear kernel's, whichever kernel the search chose.
     """
     problem = whole.problem
     if problem.task == "regress":

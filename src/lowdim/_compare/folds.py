@@ -37,7 +37,10 @@ def make_folds(strata: Array, groups: Array | None, seed: int) -> list[Fold]:
 def make_forward_folds(
     y: Array, strata: Array, times: Array, groups: Array | None, seed: int
 ) -> list[Fold]:
-    """Folds of rows in the order of time. Their searches, too, are checked on later rows."""
+    """Folds of rows in the order of time. Their searches, too, are checked on later rows.
+
+    With groups, a stretch also learns only from other groups.
+    """
     folds, order = [], sampling_order(strata, seed)
     for past, following in forward_splits(y, times, groups):
         train = order[np.isin(order, past)]

@@ -119,7 +119,10 @@ def date_columns(problem: Problem) -> list[pl.Series]:
 
 
 def _readings(column: pl.Series) -> list[Array]:
-    """The different orders that the column can mean. One that the rows stand in settles it."""
+    """The different orders that the column can mean. One that the rows stand in settles it.
+
+    01/02/2024 may have the day or the month first. Where that stays open, `--time` is refused.
+    """
     orders: dict[bytes, Array] = {}
     for reading in moments(column):
         orders.setdefault(np.argsort(reading, kind="stable").tobytes(), reading)

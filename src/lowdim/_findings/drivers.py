@@ -47,7 +47,11 @@ def find_drivers(
     classes: Array | None = None,
     anonymous: Collection[str] = (),
 ) -> Drivers | None:
-    """`classes` are those that the method learned from. None if it follows only noise."""
+    """`classes` are those that the method learned from. None if it follows only noise.
+
+    A column with a large share is named only if rows that are near in the other columns are alike
+    in it, if it shapes the map alone, or if it differs between the `classes`.
+    """
     rows = affordable_rows(X)
     values = _centred(dense(X[rows]))
     distinct = _without_copies(values)

@@ -3,6 +3,10 @@
 One effect size serves them all: Cliff's delta, which for a category is the difference between two
 shares. It depends on ranks alone, so neither skew nor a wild cell moves it. There are no p-values,
 since the clusters were made from the same columns.
+
+Cliff's delta is the chance that a row of the cluster is above one outside, less that of being
+below. Categories describe clusters whether or not they were encoded, and means leave out filled
+cells.
 """
 
 from collections.abc import Iterator

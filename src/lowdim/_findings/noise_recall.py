@@ -2,6 +2,8 @@
 
 The figures are the recall of 10 neighbours on Gaussian noise, in 2-D and with default settings.
 benchmarks/verdicts/findings.py checks t-SNE's on other noise.
+
+Copies of rows are easy to keep together, so a table of a few flags beats the yardstick by far.
 """
 
 import numpy as np

@@ -66,7 +66,12 @@ class Rank(ParallelAnalysis):
 
 
 def count_components(X: Matrix, *, seed: int = 0) -> Rank | None:
-    """None if there are too few rows, or nothing varies."""
+    """None if there are too few rows, or nothing varies.
+
+    A component is real if it, and each before it, passes one of two tests. The first sets it
+    against the largest component of noise made from the standardised columns. The second, whose
+    finds are called weak, uses noise made from what the real components leave.
+    """
     sample = X[sample_rows(X.shape[0], int(np.clip(_CELLS // X.shape[1], *_ROWS)), seed)]
     mean, squares = column_scatter(sample)
     if sample.shape[0] < _FEWEST_ROWS or not squares.any():

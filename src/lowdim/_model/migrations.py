@@ -7,7 +7,10 @@ Node = dict[str, Any]
 
 
 def _to_format_2(content: Node) -> Node:
-    """The filler, the scaler and the encoder become a list of steps."""
+    """The filler, the scaler and the encoder become a list of steps.
+
+    Format 1's `layout` is renamed `reading`.
+    """
     if content["type"] != "model":
         return content
     model = content["fields"]

@@ -35,7 +35,11 @@ def recall_by_row(ranks: Array) -> Array:
 
 
 def triplet_score(original: Distances, reduced: Distances, seed: int) -> float:
-    """The share of random triplets in which the same one of two rows is nearer to the third."""
+    """The share of random triplets in which the same one of two rows is nearer to the third.
+
+    A triplet that ties in the original is left out, and one that ties only in the result counts
+    half.
+    """
     if original.n_rows < 3:
         return 1.0
     count = int(np.clip(_TRIPLET_CELLS // original.width, *_TRIPLETS))

@@ -29,6 +29,10 @@ def trustworthiness(
 ) -> float:
     """How far the neighbours in `Y` can be trusted to be near in `X`: 1 is best, 0.5 is chance.
 
+    It is 1 − 2 Σ max(0, r − k) / (n k (2n − 3k − 1)), over each row's k neighbours in `Y`, where r
+    is the neighbour's rank in `X`. A tie that reaches into the k nearest counts as inside them, so
+    a rotation scores exactly 1 even on discrete data.
+
     Parameters
     ----------
     X : The original rows: an array, a data frame or a sparse matrix.
