@@ -3,6 +3,8 @@
     python benchmarks/stages.py [--data MNIST_FOLDER]
 
 A floor is the stage's unavoidable bytes or instructions, at rates measured on this machine.
+It leaves out selecting the nearest, exponentials and logarithms, laying out and gathering the
+edges, and the FFTs and splines.
 """
 
 import argparse

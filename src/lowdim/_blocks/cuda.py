@@ -74,6 +74,9 @@ class Kernels:
 
     Each runs once for each of `count` items, and no item waits for another. That leaves no sum to
     the order of threads, and lets a plain loop run the same source on a CPU.
+
+    So a kernel may use no shared memory, barrier or atomic. A new CuPy call must also be added to
+    tests/host_cupy.
     """
 
     def __init__(self, module_file: str, **constants: int) -> None:

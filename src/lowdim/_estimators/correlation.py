@@ -39,6 +39,9 @@ class CorrelationSelector(Selector):
     Without a target only redundancy counts: features that correlate least with the rest come
     first. Constant features are never kept, and the choice ignores the order of the columns.
 
+    The correlation ratio has no sign, and meets the positive limit of a pair of thresholds. A
+    threshold needs a target, and it is an error if no feature reaches it.
+
     Parameters
     ----------
     threshold : The least size of correlation to keep, or a pair such as `(-0.5, 0.7)` that keeps

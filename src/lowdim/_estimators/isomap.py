@@ -43,6 +43,9 @@ class Isomap(Embedder):
     Dijkstra's method and the eigensolver runs to full precision, so `path_method`, `eigen_solver`,
     `tol` and `max_iter` have no effect. A graph in several pieces is joined, with a note.
 
+    With landmarks, paths take rows × landmarks of memory, so their default number falls from 500 to
+    50 between 200,000 and 2,000,000 rows. Too large an `n_neighbors` is lowered, with a note.
+
     Parameters
     ----------
     n_neighbors : How many nearest rows each row is linked to; None to link by `radius`.

@@ -49,6 +49,9 @@ class KernelPCA(Embedder):
     eigensolver is chosen by cost and always runs to full precision, so `eigen_solver`, `tol`,
     `max_iter` and `iterated_power` have no effect, and nor has `copy_X`.
 
+    The default `gamma`, one over the number of columns, suits standardised columns. Directions with
+    negative eigenvalues are left out, and dimensions beyond those that exist are zero.
+
     Parameters
     ----------
     n_components : Dimensions to keep. None keeps all that are not zero; with landmarks, at most

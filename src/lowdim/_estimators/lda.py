@@ -56,6 +56,12 @@ _KEPT_UNASKED = 4000
 class LDA(ClassifierMixin, Projection):
     """The axes that best separate classes, and the linear classifier that goes with them.
 
+    Sparse input of over 4,000 rows and as many columns is solved by conjugate gradients, which
+    leave out constant and copied columns without a note. The products of the shorter side are
+    formed all the same with a larger `tol`, with `store_covariance`, if the covariance is singular
+    at the given `shrinkage`, or if iteration does not converge. In that last case, with over 8,000
+    on the shorter side and no `shrinkage` given, it is shrunk instead.
+
     Parameters
     ----------
     n_components : int or None
@@ -77,6 +83,7 @@ class LDA(ClassifierMixin, Projection):
         shrinkage for "auto". Axes are always centred and scaled as by its "svd" solver.
     covariance_estimator : estimator or None
         Estimates each class's covariance in place of `shrinkage`, as `sklearn.covariance.OAS()`.
+        It needs the rows in memory, and makes each class's rows dense.
 
     Attributes
     ----------

@@ -137,7 +137,12 @@ class PCA(PrincipalProjection):
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Add a batch of rows. The result is that of `fit` on all the batches together."""
+        """Add a batch of rows. The result is that of `fit` on all the batches together.
+
+        It can follow `fit` on tall input of up to 4,096 dense or 1,500 sparse columns. For that,
+        `fit` keeps the covariance or, where it iterates, a copy of the rows of at most twice that
+        size.
+        """
         check_parameters(self)
         fitted = hasattr(self, "components_")
         seen = self._seen_moments()

@@ -30,11 +30,15 @@ class TSNE(NeighborMap):
 
     It takes the arguments of `sklearn.manifold.TSNE`; docs/tsne.md lists what differs.
 
+    Identical rows share one place. At most perplexity / 2 copies of a row take part in the fit,
+    since more would leave it no neighbours but its own copies.
+
     Parameters
     ----------
     perplexity : About how many neighbours each row attends to. It shrinks, with a warning, to a
         third of the rows.
-    early_exaggeration : The factor on attraction while groups form.
+    early_exaggeration : The factor on attraction while groups form. It holds for 15% of the
+        steps, 250 at most, and falls over the next 12%.
     exaggeration : The factor on attraction after that. Above 1, groups are tighter.
     learning_rate : In scikit-learn's units. "auto" is also the largest that is used.
     max_iter : Steps in all. "auto" is 200 to 500, by the number of rows.
@@ -46,14 +50,18 @@ class TSNE(NeighborMap):
     search : "exact" or "approximate" neighbours; "auto" is exact wherever that is quick.
     n_jobs : Threads; None is every core. The map is the same for any number.
     callback : Called as `callback(stage, share)`, with the share of the stage done, or None.
+        The stages are "neighbours", "affinities" and "t-SNE". An exception in it ends the fit.
+    n_iter_without_progress, min_grad_norm : Checked every 50 steps, once the map has spread. The
+        first applies only where at least 150 steps would be saved.
     device : "cpu", or "cuda", which has not yet run on a GPU; see docs/gpu.md.
 
     Attributes
     ----------
     embedding_ : The map, in float32.
-    kl_divergence_ : KL(P‖Q) of the map.
+    kl_divergence_ : KL(P‖Q) of the map, against the affinities of the neighbours that were found.
     kl_divergence_exaggerated_ : The same at the end of early exaggeration.
-    sigmas_ : Each row's σ in p(j|i) ∝ exp(−d² / 2σ²), in the units of X.
+    sigmas_ : Each row's σ in p(j|i) ∝ exp(−d² / 2σ²), in the units of X. The "mean sigma"
+        that scikit-learn prints is √(n / Σβ), where β = 1 / 2σ².
     perplexity_, learning_rate_, n_iter_ : The values that were used.
     notes_ : The choices made on the user's behalf.
     """

@@ -34,6 +34,9 @@ class UMAP(NeighborMap):
 
     It takes the common arguments of `umap.UMAP`; docs/umap.md lists what differs.
 
+    Identical rows share one place, and one class, which is unknown if they disagree. At most
+    `n_neighbors` / 2 copies take part in the fit; in `graph_`, the rest join the first alone.
+
     Parameters
     ----------
     n_neighbors : The size of a row's neighbourhood, itself included.
@@ -52,6 +55,7 @@ class UMAP(NeighborMap):
     target_weight : How much the classes in `fit(X, y)` count. At 1, only copies join two classes.
     search : "exact" or "approximate" neighbours; "auto" is exact wherever that is quick.
     callback : Called as `callback(stage, share)`, with the share of the stage done, or None.
+        The stages are "neighbours", "graph" and "UMAP".
 
     Attributes
     ----------

@@ -3,6 +3,9 @@
 Large input is multiplied in float32, unless a kept axis is too faint for that. A sample foretells
 the clear cases. In near ones the error is measured on the rows, and the work is done again in
 float64 only if it is too large.
+
+The products of the shorter side are formed where that side is short or many axes are kept.
+Otherwise block Lanczos iterates on the rows, which are neither centred nor made dense.
 """
 
 from collections.abc import Callable

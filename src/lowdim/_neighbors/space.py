@@ -1,4 +1,8 @@
-"""Rows as float32 points, in units that lose no digits, and distances back in the user's units."""
+"""Rows as float32 points, in units that lose no digits, and distances back in the user's units.
+
+Dense rows have their median taken off, so a common offset costs no digits. Sparse rows do not, and
+each cell keeps seven digits.
+"""
 
 from dataclasses import dataclass
 

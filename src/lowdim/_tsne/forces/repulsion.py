@@ -1,4 +1,8 @@
-"""The push between all points, Σ q²·(yᵢ − yⱼ), by whichever method costs least at each step."""
+"""The push between all points, Σ q²·(yᵢ − yⱼ), by whichever method costs least at each step.
+
+Few points are summed exactly. A large, well-filled 2-D map takes the mesh, and any other the tree,
+as does one whose far outlier would make the grid dear.
+"""
 
 import numpy as np
 
