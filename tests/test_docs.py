@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_tables_of_methods_and_options_are_current():
+    page = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["generated"]
+    assert "| `--perplexity X` |" in page and generated(page) == page, "run docs/generate.py"
 
 
 def test_the_readme_lists_every_page():

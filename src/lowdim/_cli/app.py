@@ -13,6 +13,7 @@ from lowdim import __version__
 from lowdim._cli import arguments as a
 from lowdim._cli.text import printable
 from lowdim._core.errors import InputError
+from lowdim._methods import METHODS
 
 _BAD_INPUT = 2
 _ABOUT_INPUT = (
@@ -35,7 +36,7 @@ class _Command(click.Command):
         params = [*arguments, *chain.from_iterable(sections.values())]
         super().__init__(name, params=params, help=f"{help}\n\n{_ABOUT_INPUT}")
         self._module = module
-        self._sections = sections
+        self.sections = sections
 
     def invoke(self, ctx: click.Context) -> None:
         given = {name: None if value == () else value for name, value in ctx.params.items()}
@@ -43,14 +44,18 @@ class _Command(click.Command):
         run_command(given | {"command": ctx.obj})
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, options in self._sections.items():
+        for title, options in self.sections.items():
             with formatter.section(title):
                 formatter.write_dl(
                     [line for each in options if (line := each.get_help_record(ctx))]
                 )
+            if any("-m" in option.opts for option in options):
+                with formatter.section("Methods"):
+                    formatter.write_dl([(m.name, m.purpose or m.title) for m in METHODS.values()])
 
 
-def _commands() -> list[click.Command]:
+def commands() -> list[_Command]:
+    columns = [a.TARGET, a.ID, a.DROP, a.COLUMNS]
     return [
         _Command(
             "reduce",
@@ -59,13 +64,13 @@ def _commands() -> list[click.Command]:
             "report.html.",
             [a.INPUT],
             {
-                "Method": [a.method(), a.K, a.CLUSTERS],
-                "Columns": [*a.ROLES, *a.CHOOSING],
+                "Start here": [a.method(), a.K, *columns, a.CLUSTERS, a.SCALE, a.FOLDER, a.FORCE],
+                "Other columns": a.OTHER_ROLES,
                 "Reading": [a.TRANSPOSE, *a.READING],
                 "Preparing": a.PREPARING,
                 "The method's own": a.own_options(),
                 "Running": [a.SEED, a.JOBS, a.DEVICE, a.SCHEDULER],
-                "Writing": [a.FOLDER, a.FORMAT, a.FIGURES, a.NO_REPORT, a.FORCE, a.QUIET],
+                "Writing": [a.FORMAT, a.FIGURES, a.NO_REPORT, a.QUIET],
             },
         ),
         _Command(
@@ -76,7 +81,7 @@ def _commands() -> list[click.Command]:
             [a.MODEL, a.INPUT],
             {
                 "Writing": [a.FILE, a.RECONSTRUCT, a.FILE_FORMAT, a.FORCE, a.QUIET],
-                "Columns": [*a.ROLES, a.CARRY],
+                "Columns": [a.TARGET, a.ID, a.CARRY, a.LABELS],
                 "Reading": [a.TRANSPOSE_AGAIN, *a.READING],
                 "Running": [a.SEED, a.JOBS, a.SCHEDULER],
             },
@@ -89,12 +94,12 @@ def _commands() -> list[click.Command]:
             "model.lowdim that predicts.",
             [a.INPUT],
             {
-                "Candidates": [a.COMPARED, a.SIZES, a.PICK],
-                "Columns": [*a.ROLES, *a.CHOOSING, a.GROUP, a.TIME],
+                "Start here": [*columns, a.COMPARED, a.SIZES, a.GROUP, a.TIME, a.FOLDER, a.FORCE],
+                "Other columns": a.OTHER_ROLES,
                 "Reading": [a.TRANSPOSE, *a.READING],
-                "Preparing": a.PREPARING,
+                "Preparing": [a.SCALE, *a.PREPARING],
                 "Running": [a.SEED, a.JOBS],
-                "Writing": [a.FOLDER, a.FIGURES, a.NO_REPORT, a.FORCE, a.QUIET],
+                "Writing": [a.PICK, a.FIGURES, a.NO_REPORT, a.QUIET],
             },
         ),
         _Command(
@@ -104,7 +109,7 @@ def _commands() -> list[click.Command]:
             [a.INPUT],
             {
                 "Showing": [a.JSON, a.QUIET],
-                "Columns": [*a.ROLES, *a.CHOOSING],
+                "Columns": [*columns, *a.OTHER_ROLES],
                 "Reading": [a.TRANSPOSE, *a.READING, a.SEED],
             },
         ),
@@ -132,7 +137,7 @@ def run(argv: list[str]) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    _lowdim.commands = {str(command.name): command for command in _commands()}
+    _lowdim.commands = {str(command.name): command for command in commands()}
     try:
         with warnings.catch_warnings(action="ignore"):  # What the user should know is a note.
             _lowdim.main(argv, "lowdim", standalone_mode=False, obj=shlex.join(["lowdim", *argv]))

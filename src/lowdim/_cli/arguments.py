@@ -65,9 +65,8 @@ MODEL = click.Argument(["model"], metavar="MODEL", type=Path)
 
 
 def method() -> click.Option:
-    default = MethodChoice().method.name
-    others = ", ".join(name for name in METHODS if name != default)
-    return _choice("-m --method", "METHOD", f"{default} (default), {others}.", list(METHODS))
+    help = f"One of the methods below; {MethodChoice().method.name} by default."
+    return _choice("-m --method", "METHOD", help, list(METHODS))
 
 
 def own_options() -> list[click.Option]:
@@ -85,7 +84,7 @@ def _own(option: Option) -> click.Option:
 K = _value(
     "-k",
     "N|SHARE",
-    "Dimensions to keep; 2 for a map. For pca, below 1 is a share of the variance (0.9).",
+    "Dimensions to keep. For pca, below 1 is a share of the variance (0.9).",
     float,
 )
 CLUSTERS = _value(
@@ -111,27 +110,25 @@ SIZES = _value(
 RECONSTRUCT = _flag("--reconstruct", "Write the denoised table in its own units (pca, svd).")
 JSON = _flag("--json", "Print one JSON object.")
 
-ROLES = [
-    _value("--target", "COL", "The column to colour by or to predict."),
-    _value("--id", "COL", "The column that names the rows, or none."),
-    _value(
-        "--labels", "FILE", "The target or row names from an IDX, .npy or one-column file.", str
-    ),
-]
+TARGET = _value("--target", "COL", "The column to colour by or to predict.")
+ID = _value("--id", "COL", "The column that names the rows, or none.")
+LABELS = _value(
+    "--labels", "FILE", "The target or row names from an IDX, .npy or one-column file.", str
+)
+COLUMNS = _value(
+    "--columns",
+    "PATTERN",
+    "The features: a name, a glob such as 'Q*', or a range such as 1100..1650. Repeatable.",
+    multiple=True,
+)
+DROP = _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True)
 CARRY = _value(
     "--carry",
     "COL",
     "A column to copy into the output and show on hover. Repeatable.",
     multiple=True,
 )
-CHOOSING = [
-    _value(
-        "--columns",
-        "PATTERN",
-        "The features: a name, a glob such as 'Q*', or a range such as 1100..1650. Repeatable.",
-        multiple=True,
-    ),
-    _value("--drop", "COL", "A column to leave out. Repeatable.", multiple=True),
+OTHER_ROLES = [
     CARRY,
     _value("--category", "COL", "A column whose numbers are codes. Repeatable.", multiple=True),
     _value(
@@ -141,6 +138,7 @@ CHOOSING = [
         multiple=True,
     ),
     _value("--pivot", "NAMES,VALUES", "For a long table: its columns of names and of values."),
+    LABELS,
 ]
 GROUP = _value("--group", "COL", "Keep rows with the same value here in one fold.")
 TIME = _value(
@@ -155,7 +153,7 @@ TRANSPOSE_AGAIN = _flag(
     "--transpose/--no-transpose", "Whether features run down the file. By default, as in training."
 )
 READING = [
-    _value("--sheet", "NAME", "A workbook's sheet, by name or number."),
+    _value("--sheet", "NAME", "A sheet, table, array or layer, by name or number."),
     _value("--na", "VALUE", "A value that means missing, such as -999. Repeatable.", multiple=True),
     _value("--sample", "N", "Use this many rows, drawn at random.", int),
     _value("--header", "yes|no|LINE", "Whether there is a header, or its line number.", _header),
@@ -164,13 +162,13 @@ READING = [
     _value("--encoding", "NAME", "The text encoding, such as cp1252."),
 ]
 
+SCALE = _choice(
+    "--scale",
+    "HOW",
+    "auto (default), standard, minmax, log, counts, none, or mixed for categories too.",
+    Scale,
+)
 PREPARING = [
-    _choice(
-        "--scale",
-        "HOW",
-        "auto (default), standard, minmax, log, counts, none, or mixed for categories too.",
-        Scale,
-    ),
     _choice("--impute", "HOW", "Fill cells by auto (default), knn, median, mean or zero.", Impute),
     _flag("--encode", "Bring category columns in as 0 and 1."),
     _value("--spectra", "STEPS", "Treat each row by snv, msc, smooth, d1 or d2, as in snv,d1."),

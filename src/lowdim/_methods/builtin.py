@@ -16,6 +16,7 @@ PCA = Method(
     shortcuts=_FEWER_SIZES, options=(o.WHITEN, o.ROTATE, o.METRIC),
     defaults={"n_components": 0.9},
     column_prefix="pc", takes_share=True, tested_by_shuffling=True, runs_on_gpu=True,
+    purpose="Compress, denoise, or feed another model", default_size="0.9 of the variance",
 )  # fmt: skip
 TSNE = Method(
     name="tsne", title="t-SNE", estimator="tsne:TSNE", kind=d.NEIGHBOR_MAP, target=TargetUse.UNUSED,
@@ -25,6 +26,7 @@ TSNE = Method(
     compared_when=lambda has_classes, is_sparse: has_classes, most_dims=lambda classes: 3,
     options=(o.PERPLEXITY, o.MAX_ITER, o.EXAGGERATION, o.PCA_DIMS, o.METRIC, o.SEARCH),
     runs_on_gpu=True, lead_in=50,
+    purpose="See groups on a map",
 )  # fmt: skip
 UMAP = Method(
     name="umap", title="UMAP", estimator="umap:UMAP", kind=d.NEIGHBOR_MAP, target=TargetUse.UNUSED,
@@ -33,18 +35,21 @@ UMAP = Method(
     compared_when=TSNE.compared_when, most_dims=lambda classes: 100,
     options=(o.NEIGHBORS, o.MIN_DIST, o.PCA_DIMS, o.METRIC, o.SEARCH), lead_in=50,
     yardstick="UMAP",
+    purpose="A map too, or up to 100 dimensions",
 )  # fmt: skip
 CORRELATION = Method(
     name="corr", title="Correlation selection", estimator="correlation:CorrelationSelector",
     kind=d.SELECTION, target=TargetUse.OPTIONAL, large_input=LargeInput.FIT_ON_MOMENTS,
     sizes_nest=True, compare_sizes=_SIZES, shortcuts=_FEWER_SIZES,
     options=(o.THRESHOLD, o.CORR_METHOD, o.MAX_COLLINEARITY),
+    purpose="Keep your own columns, by correlation", default_size="All that repeat no other",
 )  # fmt: skip
 CHI2 = Method(
     name="chi2", title="Chi-squared selection", estimator="chi2:Chi2Selector", kind=d.SELECTION,
     target=TargetUse.REQUIRED, large_input=LargeInput.NEEDS_ALL_ROWS, sizes_nest=True,
     compare_sizes=_SIZES, shortcuts=_FEWER_SIZES,
     compared_when=lambda has_classes, is_sparse: has_classes, options=(o.BINS,),
+    purpose="Keep the columns that tell classes apart", default_size="10",
 )  # fmt: skip
 TREES = Method(
     name="trees", title="Tree selection", estimator="trees:TreeSelector", kind=d.SELECTION,
@@ -53,11 +58,14 @@ TREES = Method(
     compare_sizes=(1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30, 50, 100),
     shortcuts=Shortcuts((1, 2, 3, 4, 5, 6, 7, 10, 20, 50, 100), sizes_nest=True),
     finds_interactions=True,
+    purpose="Keep columns that matter, even through curves or only together",
+    default_size="All that beat shuffled copies",
 )  # fmt: skip
 LDA = Method(
     name="lda", title="LDA", estimator="lda:LDA", kind=d.AXES, target=TargetUse.CLASSES,
     large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True, compare_sizes=_SIZES,
     shortcuts=_FEWER_SIZES, most_dims=lambda classes: classes - 1,
+    purpose="Separate known classes", default_size="One fewer than the classes",
 )  # fmt: skip
 PLS = Method(
     name="pls", title="PLS", estimator="pls:PLS", kind=d.REGRESSION, target=TargetUse.REQUIRED,
@@ -67,6 +75,8 @@ PLS = Method(
     # Elsewhere its one or two columns are the linear model itself, and would always be smallest.
     compared_when=lambda has_classes, is_sparse: False, for_spectra=True,
     defaults={"scale": False},  # The preparation has settled that.
+    purpose="Relate collinear columns, such as spectra, to a target",
+    default_size="The fewest near the best score",
 )  # fmt: skip
 ISOMAP = Method(
     name="isomap", title="Isomap", estimator="isomap:Isomap", kind=d.DISTANCE_MAP,
@@ -74,6 +84,7 @@ ISOMAP = Method(
     # With landmarks, its axes are sought among as many of the landmarks' own as were asked for.
     compare_sizes=_CURVED_SIZES, shortcuts=Shortcuts((2, 5, 20), False, {"landmarks": 500}),
     options=(o.NEIGHBORS, o.METRIC, o.LANDMARKS),
+    purpose="Unroll a curved surface",
 )  # fmt: skip
 KERNEL_PCA = Method(
     name="kpca", title="Kernel PCA", estimator="kernel_pca:KernelPCA", kind=d.CURVED_AXES,
@@ -81,12 +92,14 @@ KERNEL_PCA = Method(
     compare_sizes=_CURVED_SIZES, shortcuts=Shortcuts(_CURVED_SIZES, True, {"landmarks": 500}),
     options=(o.KERNEL, o.GAMMA, o.DEGREE, o.LANDMARKS),
     defaults={"n_components": 2, "kernel": "rbf"},
+    purpose="Find curved components",
 )  # fmt: skip
 SVD = Method(
     name="svd", title="Truncated SVD", estimator="svd:TruncatedSVD", kind=d.COMPONENTS,
     target=TargetUse.UNUSED, large_input=LargeInput.FIT_ON_MOMENTS, sizes_nest=True,
     compare_sizes=_SIZES, shortcuts=_FEWER_SIZES, options=(o.METRIC,),
     compared_when=lambda has_classes, is_sparse: is_sparse,
+    purpose="Compress word counts without centring",
 )  # fmt: skip
 
 # Of candidates that tie in `compare`, the earlier is recommended, so the plainest come first.

@@ -108,6 +108,10 @@ class Method:
     """Whether it does so on spectra, whatever `compared_when` says."""
     most_dims: Callable[[int], int] | None = None
     """Its own limit on k, given the number of classes."""
+    purpose: str = ""
+    """What to choose it for, in `--help` and the manual."""
+    default_size: str = "2"
+    """In words, for the manual."""
     options: tuple[Option, ...] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """The estimator's parameters whose default here is not its own."""
