@@ -15,6 +15,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, SavedAs, State, check_state
 from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators._parameters import Allowed, check_allowed
 from lowdim._estimators._targets import plain_target
 
 # Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
@@ -29,7 +30,7 @@ class Estimator(BaseEstimator):
 
     _state: ClassVar[State]
     """What a model file holds of the fit. The size `columns` is `n_features_in_`."""
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
+    _allowed: ClassVar[Allowed] = {}
     notes_: Sequence[Note] = ()
     n_features_in_: int
     _size_was_given = True
@@ -74,7 +75,7 @@ class Estimator(BaseEstimator):
 
     def _check_state(self) -> None:
         """Raise ValueError if what was loaded could not have come of a fit."""
-        self._validate_params()
+        check_parameters(self)
         check_state(self, self._whole_state(), {"columns": self.n_features_in_})
 
 
@@ -91,10 +92,9 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return tags
 
 
-def check_parameters(estimator: Any) -> None:
-    """Hold the estimator's parameters to its `_parameter_constraints`."""
-    with input_errors():
-        estimator._validate_params()
+def check_parameters(estimator: Estimator) -> None:
+    """Hold the estimator's parameters to its `_allowed`."""
+    check_allowed(type(estimator).__name__, estimator.get_params(deep=False), estimator._allowed)
 
 
 def training_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:

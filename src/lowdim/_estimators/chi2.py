@@ -1,19 +1,18 @@
 """Keep the features on which the target depends most surely, by Pearson's chi-squared test."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, gammaln
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._selector import Columns, Selector
 from lowdim._estimators._targets import holds_classes
 
@@ -45,10 +44,10 @@ class Chi2Selector(Selector):
     notes_ : The choices that were made.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "k": [Interval(Integral, 1, None, closed="left"), StrOptions({"all"})],
-        "bins": [Interval(Integral, 2, None, closed="left"), None],
-        "task": [StrOptions({"auto", "classify", "regress"})],
+    _allowed: ClassVar[allow.Allowed] = {
+        "k": [allow.whole(1), allow.one_of("all")],
+        "bins": [allow.whole(2), allow.NONE],
+        "task": [allow.TASK],
     }
     _state: ClassVar[State] = {**Selector._state, "pvalues_": Saved("columns")}
     _measure = "chi-squared"

@@ -1,12 +1,10 @@
 """Clusters that gaps in the data part, under scikit-learn's contract."""
 
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.threads import threads
 from lowdim._clusters.assigner import Assigner
@@ -15,6 +13,7 @@ from lowdim._clusters.projection import Projection
 from lowdim._core.options import ClusterCount
 from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import Estimator, check_parameters, new_rows, seed_of, training_rows
 
 
@@ -37,11 +36,11 @@ class Clusters(ClusterMixin, Estimator):
     real_boundaries_ : For each of those, whether a real gap parts the two.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [StrOptions({"auto"}), Interval(Integral, 1, None, closed="left")],
-        "metric": [StrOptions({"euclidean", "cosine"})],
-        "random_state": ["random_state"],
-        "n_jobs": [None, Integral],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_clusters": [allow.one_of("auto"), allow.whole(1)],
+        "metric": [allow.one_of("euclidean", "cosine")],
+        "random_state": [allow.SEED],
+        "n_jobs": [allow.NONE, allow.whole()],
     }
     _state: ClassVar[State] = {
         "_origin": Saved("columns"),

@@ -1,11 +1,9 @@
 """Keep the features that correlate with the target, and not with each other."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import row_blocks, threads
@@ -14,6 +12,7 @@ from lowdim._core.notes import Note
 from lowdim._core.state import SavedAs, State
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import check_parameters, new_rows
 from lowdim._estimators._correlations import (
     Correlations,
@@ -61,12 +60,12 @@ class CorrelationSelector(Selector):
     notes_ : The choices that were made, and the features that narrowly missed the threshold.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "threshold": [Interval(Real, 0, 1, closed="both"), "array-like", None],
-        "k": [Interval(Integral, 1, None, closed="left"), None],
-        "max_collinearity": [Interval(Real, 0, 1, closed="both"), None],
-        "method": [StrOptions({"pearson", "spearman", "kendall"})],
-        "task": [StrOptions({"auto", "classify", "regress"})],
+    _allowed: ClassVar[allow.Allowed] = {
+        "threshold": [allow.number(0, 1), allow.ARRAY, allow.NONE],
+        "k": [allow.whole(1), allow.NONE],
+        "max_collinearity": [allow.number(0, 1), allow.NONE],
+        "method": [allow.one_of("pearson", "spearman", "kendall")],
+        "task": [allow.TASK],
     }
     _state: ClassVar[State] = {
         **Selector._state,

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn import manifold
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import VALID_METRICS, NearestNeighbors
 from sklearn.preprocessing import KernelCenterer
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.threads import threads
@@ -19,6 +16,7 @@ from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     Embedder,
     check_parameters,
@@ -60,10 +58,21 @@ class Isomap(Embedder):
     notes_ : The choices that were made.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **manifold.Isomap._parameter_constraints,
-        "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
-        "random_state": ["random_state"],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_neighbors": [allow.whole(1), allow.NONE],
+        "radius": [allow.number(0, np.inf), allow.NONE],
+        "n_components": [allow.whole(1)],
+        "eigen_solver": [allow.one_of("auto", "arpack", "dense")],
+        "tol": [allow.number(0)],
+        "max_iter": [allow.whole(1), allow.NONE],
+        "path_method": [allow.one_of("auto", "FW", "D")],
+        "neighbors_algorithm": [allow.one_of("auto", "brute", "kd_tree", "ball_tree")],
+        "n_jobs": [allow.NONE, allow.whole()],
+        "metric": [allow.one_of(*VALID_METRICS["brute"]), allow.FUNCTION],
+        "p": [allow.number(1)],
+        "metric_params": [allow.DICT, allow.NONE],
+        "n_landmarks": [allow.whole(2), allow.NONE],
+        "random_state": [allow.SEED],
     }
     _state: ClassVar[State] = {
         "_rows": Saved("rows columns", may_be_sparse=True),

@@ -1,16 +1,13 @@
 """PCA in the feature space of a kernel."""
 
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn import decomposition
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, input_errors
@@ -18,6 +15,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     Embedder,
     check_parameters,
@@ -67,10 +65,27 @@ class KernelPCA(Embedder):
     notes_ : The choices that were made.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **decomposition.KernelPCA._parameter_constraints,
-        "degree": [Interval(Real, 0, 1_000_000, closed="both")],
-        "n_landmarks": [Interval(Integral, 2, None, closed="left"), None],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_components": [allow.whole(1), allow.NONE],
+        "kernel": [
+            allow.one_of("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed"),
+            allow.FUNCTION,
+        ],
+        "gamma": [allow.number(0), allow.NONE],
+        "coef0": [allow.number()],
+        "kernel_params": [allow.DICT, allow.NONE],
+        "alpha": [allow.number(0)],
+        "fit_inverse_transform": [allow.BOOLEAN],
+        "eigen_solver": [allow.one_of("auto", "dense", "arpack", "randomized")],
+        "tol": [allow.number(0)],
+        "max_iter": [allow.whole(1), allow.NONE],
+        "iterated_power": [allow.whole(0), allow.one_of("auto")],
+        "remove_zero_eig": [allow.BOOLEAN],
+        "random_state": [allow.SEED],
+        "copy_X": [allow.BOOLEAN],
+        "n_jobs": [allow.NONE, allow.whole()],
+        "degree": [allow.number(0, 1_000_000)],
+        "n_landmarks": [allow.whole(2), allow.NONE],
     }
     _state: ClassVar[State] = {
         "gamma_": Saved(kinds="iuf", least=0),

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as ScikitLDA
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import empty_row, is_dask
@@ -15,6 +14,7 @@ from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -93,7 +93,15 @@ class LDA(ClassifierMixin, Projection):
         What was decided for you.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = ScikitLDA._parameter_constraints
+    _allowed: ClassVar[allow.Allowed] = {
+        "solver": [allow.one_of("svd", "lsqr", "eigen")],
+        "shrinkage": [allow.one_of("auto"), allow.number(0, 1), allow.NONE],
+        "n_components": [allow.whole(1), allow.NONE],
+        "priors": [allow.ARRAY, allow.NONE],
+        "store_covariance": [allow.BOOLEAN],
+        "tol": [allow.number(0)],
+        "covariance_estimator": [allow.ESTIMATOR, allow.NONE],
+    }
     _state: ClassVar[State] = {
         "classes_": Saved("classes", "biufOUSMm", finite=False),
         "priors_": Saved("classes", least=0),

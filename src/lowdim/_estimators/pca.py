@@ -7,8 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.decomposition import PCA as ScikitPCA
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.collections import is_dask
@@ -20,6 +18,7 @@ from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._core.wording import percent
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -81,10 +80,18 @@ class PCA(PrincipalProjection):
         What was decided for you.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **ScikitPCA._parameter_constraints,
-        "device": [StrOptions({"cpu", "cuda"})],
-        "rotate": [StrOptions({"varimax", "oblimin"}), None],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_components": [allow.whole(0), allow.between(0, 1), allow.one_of("mle"), allow.NONE],
+        "copy": [allow.BOOLEAN],
+        "whiten": [allow.BOOLEAN],
+        "svd_solver": [allow.one_of("auto", "full", "covariance_eigh", "arpack", "randomized")],
+        "tol": [allow.number(0)],
+        "iterated_power": [allow.one_of("auto"), allow.whole(0)],
+        "n_oversamples": [allow.whole(1)],
+        "power_iteration_normalizer": [allow.one_of("auto", "QR", "LU", "none")],
+        "random_state": [allow.SEED],
+        "device": [allow.DEVICE],
+        "rotate": [allow.one_of("varimax", "oblimin"), allow.NONE],
     }
     _state: ClassVar[State] = {
         **PrincipalProjection._state,

@@ -1,14 +1,12 @@
 """Partial least squares, for amounts or for classes."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.collections import empty_row, is_dask
 from lowdim._blocks.threads import threads
@@ -17,6 +15,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import POSITIVE, Saved, SavedAs, State
 from lowdim._core.types import Array, Matrix
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -78,13 +77,13 @@ class PLS(Projection):
         What was decided for you.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "scale": ["boolean"],
-        "task": [StrOptions({"auto", "classify", "regress"})],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "tol": [Interval(Real, 0, None, closed="left")],
-        "copy": ["boolean"],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_components": [allow.whole(1)],
+        "scale": [allow.BOOLEAN],
+        "task": [allow.TASK],
+        "max_iter": [allow.whole(1)],
+        "tol": [allow.number(0)],
+        "copy": [allow.BOOLEAN],
     }
     _state: ClassVar[State] = {
         "x_mean_": Saved("columns"),

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.decomposition import TruncatedSVD as ScikitSVD
 
 from lowdim._blocks.collections import is_dask
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
     check_parameters,
@@ -45,7 +45,15 @@ class TruncatedSVD(PrincipalProjection):
         What was decided for you.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = ScikitSVD._parameter_constraints
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_components": [allow.whole(1)],
+        "algorithm": [allow.one_of("arpack", "randomized")],
+        "n_iter": [allow.whole(0)],
+        "n_oversamples": [allow.whole(1)],
+        "power_iteration_normalizer": [allow.one_of("auto", "QR", "LU", "none")],
+        "random_state": [allow.SEED],
+        "tol": [allow.number(0)],
+    }
 
     def __init__(
         self,

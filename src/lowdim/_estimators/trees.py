@@ -1,13 +1,11 @@
 """Keep the features that trees need to predict the target, alone or together."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.isotonic import isotonic_regression
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
@@ -15,6 +13,7 @@ from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._core.wording import listed, number, plural, shorten
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import seed_of
 from lowdim._estimators._selector import Columns, Selector
 from lowdim._estimators._targets import holds_classes
@@ -57,10 +56,10 @@ class TreeSelector(Selector):
     notes_ : The choices that were made.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "k": [Interval(Integral, 1, None, closed="left"), None],
-        "task": [StrOptions({"auto", "classify", "regress"})],
-        "random_state": ["random_state"],
+    _allowed: ClassVar[allow.Allowed] = {
+        "k": [allow.whole(1), allow.NONE],
+        "task": [allow.TASK],
+        "random_state": [allow.SEED],
     }
     _state: ClassVar[State] = {**Selector._state, "ranking_": Saved("columns", "iu", least=1)}
 

@@ -1,10 +1,7 @@
 """t-SNE, with scikit-learn's arguments."""
 
 import warnings
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
-
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.cuda import require_gpu, unsupported
 from lowdim._blocks.threads import threads
@@ -12,6 +9,7 @@ from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.notes import Note
 from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
 from lowdim._maps.limits import MOST_STEPS
@@ -67,26 +65,26 @@ class TSNE(NeighborMap):
     """
 
     _title = "t-SNE"
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "perplexity": [Interval(Real, 0, None, closed="neither")],
-        "early_exaggeration": [Interval(Real, 1, None, closed="left")],
-        "exaggeration": [Interval(Real, 0.5, None, closed="left")],
-        "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
-        "max_iter": [StrOptions({"auto"}), Interval(Integral, 1, MOST_STEPS, closed="both")],
-        "n_iter_without_progress": [Interval(Integral, -1, None, closed="left")],
-        "min_grad_norm": [Interval(Real, 0, None, closed="left")],
-        "metric": [str, callable],
-        "metric_params": [dict, None],
-        "init": [StrOptions({"pca", "random"}), "array-like"],
-        "verbose": ["verbose"],
-        "random_state": ["random_state"],
-        "method": [StrOptions({"barnes_hut", "exact"})],
-        "angle": [Interval(Real, 0, 1, closed="both")],
-        "search": [StrOptions({"auto", "exact", "approximate"})],
-        "n_jobs": [None, Integral],
-        "callback": [None, callable],
-        "device": [StrOptions({"cpu", "cuda"})],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_components": [allow.whole(1)],
+        "perplexity": [allow.between(0)],
+        "early_exaggeration": [allow.number(1)],
+        "exaggeration": [allow.number(0.5)],
+        "learning_rate": [allow.one_of("auto"), allow.between(0)],
+        "max_iter": [allow.one_of("auto"), allow.whole(1, MOST_STEPS)],
+        "n_iter_without_progress": [allow.whole(-1)],
+        "min_grad_norm": [allow.number(0)],
+        "metric": [allow.TEXT, allow.FUNCTION],
+        "metric_params": [allow.DICT, allow.NONE],
+        "init": [allow.one_of("pca", "random"), allow.ARRAY],
+        "verbose": [allow.whole(0), allow.BOOLEAN],
+        "random_state": [allow.SEED],
+        "method": [allow.one_of("barnes_hut", "exact")],
+        "angle": [allow.number(0, 1)],
+        "search": [allow.one_of("auto", "exact", "approximate")],
+        "n_jobs": [allow.NONE, allow.whole()],
+        "callback": [allow.NONE, allow.FUNCTION],
+        "device": [allow.DEVICE],
     }
     _state: ClassVar[State] = {
         **MAP_STATE,

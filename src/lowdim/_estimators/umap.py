@@ -2,18 +2,17 @@
 
 import warnings
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError, LowdimWarning
 from lowdim._core.notes import Note
 from lowdim._core.state import POSITIVE, Saved, State
 from lowdim._core.types import Array, Matrix, Progress
+from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import check_parameters, seed_of
 from lowdim._estimators._neighbor_map import MAP_STATE, NeighborMap, Placing
 from lowdim._maps.limits import MOST_STEPS
@@ -26,7 +25,7 @@ from lowdim._umap.placement import place
 from lowdim._umap.schedule import default_epochs, plan, start_size
 
 _MOST_DIMENSIONS = 100
-_SHARE = Interval(Real, 0, 1, closed="both")
+_SHARE = allow.number(0, 1)
 
 
 class UMAP(NeighborMap):
@@ -69,27 +68,27 @@ class UMAP(NeighborMap):
     _title = "UMAP"
     # Its layout is so quick that a thorough search of wide rows would be nearly all of the wait.
     _searches_briskly = True
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_neighbors": [Interval(Integral, 2, None, closed="left")],
-        "n_components": [Interval(Integral, 1, None, closed="left")],
-        "metric": [str, callable],
-        "metric_kwds": [dict, None],
-        "n_epochs": [None, Interval(Integral, 0, MOST_STEPS, closed="both")],
-        "learning_rate": [Interval(Real, 0, None, closed="neither")],
-        "init": [StrOptions({"auto", "pca", "spectral", "tswspectral", "random"}), "array-like"],
-        "min_dist": [Interval(Real, 0, None, closed="left")],
-        "spread": [Interval(Real, 1e-6, 1e6, closed="both")],
-        "low_memory": ["boolean"],
-        "n_jobs": [None, Integral],
+    _allowed: ClassVar[allow.Allowed] = {
+        "n_neighbors": [allow.whole(2)],
+        "n_components": [allow.whole(1)],
+        "metric": [allow.TEXT, allow.FUNCTION],
+        "metric_kwds": [allow.DICT, allow.NONE],
+        "n_epochs": [allow.NONE, allow.whole(0, MOST_STEPS)],
+        "learning_rate": [allow.between(0)],
+        "init": [allow.one_of("auto", "pca", "spectral", "tswspectral", "random"), allow.ARRAY],
+        "min_dist": [allow.number(0)],
+        "spread": [allow.number(1e-6, 1e6)],
+        "low_memory": [allow.BOOLEAN],
+        "n_jobs": [allow.NONE, allow.whole()],
         "set_op_mix_ratio": [_SHARE],
-        "local_connectivity": [Interval(Real, 0, None, closed="left")],
-        "repulsion_strength": [Interval(Real, 0, 1e6, closed="both")],
-        "negative_sample_rate": [Interval(Real, 0, 1e6, closed="both")],
-        "random_state": ["random_state"],
+        "local_connectivity": [allow.number(0)],
+        "repulsion_strength": [allow.number(0, 1e6)],
+        "negative_sample_rate": [allow.number(0, 1e6)],
+        "random_state": [allow.SEED],
         "target_weight": [_SHARE],
-        "verbose": ["verbose"],
-        "search": [StrOptions({"auto", "exact", "approximate"})],
-        "callback": [None, callable],
+        "verbose": [allow.whole(0), allow.BOOLEAN],
+        "search": [allow.one_of("auto", "exact", "approximate")],
+        "callback": [allow.NONE, allow.FUNCTION],
     }
     _state: ClassVar[State] = {
         **MAP_STATE,

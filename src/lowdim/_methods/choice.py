@@ -14,7 +14,6 @@ from lowdim._core.wording import listed
 from lowdim._methods.builtin import METHODS, PCA, SVD
 from lowdim._methods.declaration import Method, Option
 from lowdim._methods.options import METRIC, PCA_DIMS
-from lowdim._methods.ranges import allowed_numbers
 
 if TYPE_CHECKING:
     from lowdim._estimators._base import Estimator
@@ -94,13 +93,14 @@ class MethodChoice:
             wanted[option.parameter or option.name] = option.flag, self.values.get(option.name)
         for name in estimator.get_params():
             flag, value = wanted.get(name, ("", None))
-            try:
-                if value is not None:
-                    estimator.set_params(**{name: value})._validate_params()
-            except ValueError as error:
-                numbers = allowed_numbers(estimator._parameter_constraints.get(name, ()))
+            if value is None:
+                continue
+            rules = estimator._allowed.get(name, ())
+            if rules and not any(rule.holds(value) for rule in rules):
+                numbers = " or ".join(rule.words for rule in rules if rule.is_range)
                 cure = f"Give {numbers}." if numbers else f"See {self.method.name} in --help."
-                raise InputError(f"{flag} cannot be {value!r}. {cure}") from error
+                raise InputError(f"{flag} cannot be {value!r}. {cure}")
+            estimator.set_params(**{name: value})
         estimator._size_was_given = self.k is not None
         return estimator
 

@@ -7,11 +7,11 @@ well its step agrees with the residuals of held-out rows, which for noise of any
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
-from sklearn.tree._tree import Tree
 
 from lowdim._blocks.threads import map_blocks
 from lowdim._core.types import Array
@@ -91,7 +91,7 @@ def _boost(
     )
 
 
-def _node_sums(nodes: Tree, leaves: Array, values: Array) -> Array:
+def _node_sums(nodes: Any, leaves: Array, values: Array) -> Array:
     """For each node, the sum of `values` over the rows that pass through it.
 
     Nodes are numbered depth first, so a subtree is the run from its root to its rightmost leaf.
@@ -105,7 +105,7 @@ def _node_sums(nodes: Tree, leaves: Array, values: Array) -> Array:
     return np.asarray(running[lasts + 1] - running[firsts])
 
 
-def _credit_splits(nodes: Tree, residual_sums: Array) -> Array:
+def _credit_splits(nodes: Any, residual_sums: Array) -> Array:
     """For each column, its splits' steps times the held-out residuals that took those steps."""
     values, splits = nodes.value[:, :, 0], np.flatnonzero(nodes.children_left >= 0)
     credits = sum(
