@@ -1,4 +1,12 @@
 import gc
+import os
+from unittest.mock import patch
+
+import scipy.stats  # noqa: F401  SciPy must read its setting before it is patched.
+
+# Beside anndata's array-api-compat, scikit-learn 1.6's checks import only with this set.
+with patch.dict(os.environ, SCIPY_ARRAY_API="1"):
+    import sklearn.utils.estimator_checks  # noqa: F401
 
 
 def pytest_collection_finish():

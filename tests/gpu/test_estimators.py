@@ -146,7 +146,7 @@ class TestRefusals:
 
     def test_no_array_is_left_when_the_pool_is_freed(self, host, monkeypatch, estimator):
         def count_arrays():
-            return sum(isinstance(one, host.DeviceArray) for one in gc.get_objects())
+            return sum(issubclass(type(one), host.DeviceArray) for one in gc.get_objects())
 
         before, left = count_arrays(), []
         pool = host.get_default_memory_pool()

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import sklearn
+from packaging.version import Version
 from scipy import sparse
 from sklearn.covariance import OAS
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
@@ -20,6 +22,10 @@ def wide(seed):
     return np.maximum(X, 0), y
 
 
+@pytest.mark.skipif(
+    Version(sklearn.__version__) < Version("1.9"),
+    reason="An older scikit-learn divides the pooled covariance by rows less classes.",
+)
 @pytest.mark.parametrize(
     "load, priors",
     [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from functools import cached_property
 from os import PathLike
@@ -225,12 +226,9 @@ def _warn_of(folder: ResultFolder) -> None:
 
 def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:
     """The labels that a pandas frame gave the rows that were reduced; None for other `data`."""
-    from narwhals.dependencies import is_pandas_dataframe
-
-    if not is_pandas_dataframe(data):
+    pd = sys.modules.get("pandas")
+    if pd is None or not isinstance(data, pd.DataFrame):
         return None
-    import pandas as pd
-
     if read.transpose:
         ids = record.table.ids
         return pd.RangeIndex(record.total_rows) if ids is None else pd.Index(ids)

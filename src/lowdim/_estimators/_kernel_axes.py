@@ -6,6 +6,7 @@ the kernel −½ distance², landmark scaling.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 
 import numpy as np
 from scipy.sparse.linalg import eigsh
@@ -26,6 +27,8 @@ _BLOCK_CELLS = 2**21
 _DIRECT_SIZE = 300
 _PROBED_LANDMARKS = 400
 _ROUNDING = 1e-12
+# ARPACK restarts at random on a kernel of low rank, and only from SciPy 1.17 takes a seed for it.
+_SEEDED = {"rng": 0} if "rng" in signature(eigsh).parameters else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +114,8 @@ def _positive_eigenpairs(
     centred, floor = _centred(kernel), _noise_floor(kernel)
     size, largest = len(centred), np.abs(centred).max()
     if size > _DIRECT_SIZE and count * 10 <= size and largest > 0:
-        values, vectors = eigsh(centred / largest, count, which="LA", rng=0)
+        start = np.random.default_rng(0).uniform(-1, 1, size)
+        values, vectors = eigsh(centred / largest, count, which="LA", v0=start, **_SEEDED)
         values *= largest
     else:
         values, vectors = np.linalg.eigh(centred)

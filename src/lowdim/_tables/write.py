@@ -82,8 +82,8 @@ def _write_parquet(blocks: Iterator[pl.DataFrame], path: Path) -> None:
         with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=beside) as folder:
             scans = []
             for number, block in enumerate(chain([first, second], blocks)):
-                block.write_ipc(part := Path(folder) / f"{number}.arrow")
-                scans.append(pl.scan_ipc(part, glob=False))
+                block.write_parquet(part := Path(folder) / f"{number}.parquet", compression="lz4")
+                scans.append(pl.scan_parquet(part, glob=False))
             pl.concat(scans, how="vertical_relaxed").sink_parquet(file)
 
 

@@ -97,7 +97,7 @@ def pandas_column(name: str, column: Any) -> pl.Series:
 def coded(levels: pl.Series, codes: Array) -> pl.Series:
     """A category from each row's position among the `levels`, which is negative if missing."""
     positions = pl.Series(codes).set(pl.Series(codes < 0), None)
-    if isinstance(levels.dtype, pl.BaseExtension):
+    if hasattr(levels.dtype, "ext_name"):
         levels = _unwrapped(levels, levels.dtype)
     if levels.dtype.is_nested() or levels.dtype == pl.Binary:
         levels = _as_text(levels)
@@ -145,7 +145,7 @@ def _unnested(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
 
 def _flattened(column: pl.Series) -> list[pl.Series]:
     dtype = column.dtype
-    if isinstance(dtype, pl.BaseExtension):
+    if hasattr(dtype, "ext_name"):
         return _flattened(_unwrapped(column, dtype))
     if isinstance(dtype, pl.Struct) and column.struct.fields == _SPARK_VECTOR:
         return _flattened(_spark_vectors(column))
@@ -188,7 +188,7 @@ def _elements(column: pl.Series) -> list[pl.Series]:
     return [element for elements in inner for element in elements] if all(inner) else []
 
 
-def _unwrapped(column: pl.Series, dtype: pl.BaseExtension) -> pl.Series:
+def _unwrapped(column: pl.Series, dtype: Any) -> pl.Series:
     """Of Arrow's extension types, only the tensors store amounts."""
     stored = column.ext.storage()
     if dtype.ext_name() == "pandas.period":
