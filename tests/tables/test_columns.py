@@ -204,6 +204,44 @@ def test_vectors_that_were_cut_short_are_in_the_headline(read):
     assert "cut short" in note(read(frame), "little-used")
 
 
+def test_a_lone_column_of_vectors_is_no_line_in_quotes(read):
+    text = pl.DataFrame({"v": map(str, VALUES.tolist())}).write_csv()
+    np.testing.assert_array_equal(read(text).X, VALUES)
+
+
+def test_a_request_and_its_response_are_one_row(read):
+    pairs = ([{"input": "a"}, {"data": [{"v": row}]}] for row in VALUES.tolist())
+    np.testing.assert_array_equal(read("\n".join(map(json.dumps, pairs)), "t.jsonl").X, VALUES)
+
+
+def test_bare_lists_of_positions_are_no_broken_vectors(read):
+    starts = pl.Series("starts", [";".join(["1200"] * (9 + n)) for n in range(24)])
+    assert not doubts(read(pl.DataFrame(VALUES).with_columns(starts)))
+
+
+def test_a_surveys_own_numbers_are_in_the_headline(read):
+    frame = pl.DataFrame(VALUES, ["Progress", "Finished", "LocationLatitude", "Q1", "Q2", "Q3"])
+    assert "--drop Progress,Finished,LocationLatitude" in note(read(frame), "survey-metadata")
+    assert not doubts(read(frame, drop="Progress,Finished,LocationLatitude"))
+
+
+def test_codes_beside_names_neither_name_columns_nor_rows(read):
+    areas = pl.DataFrame({"Area Code": [4, 8, 12, 16], "Area": list("abcd")})
+    frame = areas.join(pl.DataFrame({"Year": range(2030, 2036)}), how="cross")
+    frame = frame.with_columns(pl.lit("0111").alias("Item Code"), Value=VALUES[:, 0])
+    assert "--pivot Year,Value" in note(read(frame.write_csv()), "long-table")
+    assert list(read(frame, pivot="Year,Value").ids) == list("abcd")
+    frame = frame.drop("Area Code").rename({"Value": "Deaths, all"})
+    assert """--pivot 'Year,"Deaths, all"'""" in note(read(frame), "long-table")
+    assert read(frame, pivot='Year,"Deaths, all"').X.shape == (4, 6)
+
+
+def test_two_measurements_in_a_row_are_not_long(read):
+    plots = {"field": list("abcdef") * 4, "variety": np.repeat(list("wxyz"), 6)}
+    frame = pl.DataFrame(plots).with_columns(early=VALUES[:, 0], late=VALUES[:, 1])
+    assert "long-table" not in doubts(read(frame))
+
+
 @pytest.fixture
 def long():
     wide = pl.DataFrame(VALUES[:, :4], ["tin", "lead", "zinc", "iron"]).with_columns(

@@ -174,6 +174,52 @@ def test_names_then_units_then_years(saved):
     assert table.id_name == "site"
 
 
+def test_groups_then_units_then_sexes_then_years_beside_the_names(saved):
+    head = [
+        ["", "Births", "Schooling", ""],
+        ["", "(per 1,000)", "(years)", ""],
+        ["", "", "Female", "Male"],
+        ["Country", 2030, 2031, 2031],
+    ]
+    table = saved([*head, *records(TOWNS)])
+    names = ["Births (per 1,000)", "Schooling (years) Female", "Schooling (years) Male"]
+    assert_is_the_table(table, TOWNS, names)
+    assert table.id_name == "Country"
+
+
+def test_an_assay_certificate_names_its_labels_last(saved):
+    head = [["", "Analyte", "Au", "Cu", "Zn"], ["", "Unit", "ppb", "ppm", "ppm"]]
+    head += [["", "MDL", 5, 0.1, 0.5], ["Sample", "Type", "", "", ""]]
+    rows = [[name, "Soil", *values] for name, *values in records()]
+    rows[3][2] = f"{rows[3][2]} J"
+    assert_is_the_table(saved([*head, *rows]), features=["Au", "Cu", "Zn"])
+
+
+def test_words_beside_unnamed_row_numbers_have_a_header(saved):
+    rows = [[n, *("No", "Yes", "No")[n % 2 :][:2]] for n in range(12)]
+    table = saved([["", "smokes", "drinks"], *rows])
+    assert table.other_columns.shape == (12, 3) and list(table.ignored) == ["smokes", "drinks"]
+
+
+def test_a_stray_number_makes_no_titles_in_a_table_of_words(read):
+    rows = [f"{town},clay,wet" for town in TOWNS] + ["7,sand,dry", "Rye,,", "Deal,loam,dry"]
+    assert read("\n".join(["site,soil,state", *rows])).X.shape[0] == 15
+
+
+def test_stacked_tables_between_spaces(read):
+    def lines(rows):
+        return "".join("  ".join(map(str, row)) + "\n" for row in [HEADER[1:], *rows])
+
+    months = [str(month) for month in range(203101, 203113)]
+    text = f"{lines(records(months))}\n By year\n{lines(records(range(2001, 2013)))}"
+    np.testing.assert_array_equal(read(text).X, VALUES)
+
+
+def test_lines_in_quotes_before_a_spreadsheets_separators(read):
+    lines = (",".join(map(str, row)) for row in [HEADER, *records()])
+    assert_is_the_table(read("".join(f'"{line}";;\n' for line in lines)))
+
+
 def test_columns_of_two_levels_as_pandas_writes_them(saved):
     days = [f"2031-01-{day:02}" for day in range(1, 13)]
     head = [["Field", "High", "High", "Low"], ["Fund", "AA", "BB", "AA"], title("Day")]

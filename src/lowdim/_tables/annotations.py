@@ -28,10 +28,13 @@ _OTHER_SIZE = 10
 def annotation_notes(sizes: Mapping[str, float], before_text: Collection[str]) -> list[Note]:
     """`sizes` are the columns' typical values. Those `before_text` stand left of text."""
     if families := _families(sizes):
-        patterns = quoted(families, 6)
+        # Tools write raw values before normalised ones, and small tallies beside both.
+        floor = max(families.values()) / _OTHER_SIZE
+        likely = [glob for glob, size in families.items() if size >= floor][-1]
+        patterns = quoted(list(families), 6)
         message = (
             f"The columns fall into families ({patterns}), so each sample "
-            f"became several rows. Keep one family, as with --columns {shlex.quote(families[-1])}."
+            f"became several rows. Keep one family, as with --columns {shlex.quote(likely)}."
         )
         return [Note("column-families", message, "--columns")]
     unlike = {*_unlike_the_rest(sizes), *before_text}
@@ -49,8 +52,8 @@ def _is_named_so(name: str) -> bool:
     return bool(_ANNOTATION.fullmatch(name)) or (is_id_name(name) and not re.search("[0-9]", name))
 
 
-def _families(sizes: Mapping[str, float]) -> list[str]:
-    """Globs for sets of columns that name the same samples, but measure different things."""
+def _families(sizes: Mapping[str, float]) -> dict[str, float]:
+    """Globs for sets of columns that measure other things of the same samples, with their sizes."""
     members: dict[str, dict[str, float]] = defaultdict(dict)
     for name, size in sizes.items():
         for gap in re.finditer(r"[\W_]+", name[:200]):
@@ -65,7 +68,7 @@ def _families(sizes: Mapping[str, float]) -> list[str]:
         for samples, globs in alike.items()
         if _measure_differently(globs, members)
     ]
-    return list(max(found, key=lambda pair: pair[0])[1]) if found else []
+    return max(found, key=lambda pair: pair[0])[1] if found else {}
 
 
 def _measure_differently(

@@ -12,10 +12,14 @@ from lowdim._tables.levels import Scale, shared_answers, stray_answers
 from lowdim._tables.names import quoted
 from lowdim._tables.pivot import suggest_pivot
 from lowdim._tables.spelling import AMBIGUOUS_GAPS
-from lowdim._tables.vectors import vector_length
+from lowdim._tables.vectors import is_bracketed_vector, vector_length
 
 _FEW_FEATURES = 2
 _MANY_CELLS = 0.05
+_SURVEY_METADATA = (
+    "Status", "Progress", "Duration (in seconds)", "Finished",
+    "LocationLatitude", "LocationLongitude", "LocationAccuracy",
+)  # fmt: skip
 
 
 def doubt_notes(
@@ -34,7 +38,9 @@ def doubt_notes(
         )
         return [Note("long-table", message, "--pivot")]
     content = [name for name, kind in left.items() if kind in ("text", "mixed", "code")]
-    lists = {name: max(map(vector_length, words[name][:3]), default=0) for name in content}
+    # Bare lists of many lengths, such as the starts of a gene's exons, are no vectors.
+    vectors = {name: filter(is_bracketed_vector, words[name][:3]) for name in content}
+    lists = {name: max(map(vector_length, own), default=0) for name, own in vectors.items()}
     cells = {
         name: sum(evidence.columns[name].counts[kind] for kind in ("number", "word"))
         for name in (*left, *features)
@@ -52,6 +58,18 @@ def doubt_notes(
     verb = "was" if len(left) == 1 else "were"
     names = f"{plural(len(left), 'column')} {verb} left out ({quoted(list(left), 3)})"
     return [Note("little-used", f"{kept} read as numbers, and {names}. {cure}", option)]
+
+
+def metadata_notes(features: Sequence[str]) -> list[Note]:
+    """Qualtrics puts numbers of its own before the answers."""
+    names = [name for name in _SURVEY_METADATA if name in features]
+    if len(names) < 3 or len(names) == len(features):
+        return []
+    message = (
+        f"{quoted(names)} were read as features, but describe how a survey was taken. "
+        f"To keep to the answers, give --drop {shlex.quote(','.join(names))}."
+    )
+    return [Note("survey-metadata", message, "--drop")]
 
 
 def lost_cell_notes(

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lowdim._tables.lines import Row
 from lowdim._tables.names import name_columns, name_key
+
+_BRACKETS = ("(", "[", "{")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ def full_header(
     """The names that a `block` of header rows gives, unless the `known` ones are the plain ones."""
     row = next((other for other in block if _names_better(other, plain.row, numeric)), plain.row)
     names = plain.names if row is plain.row else row.cells
-    full = Header(_filled_from(names, [one for one in block if _is_label(one, numeric)]), row)
+    labels = [_labels(one, numeric) for one in block if len(one.filled) > 1]
+    full = Header(_filled_from(names, labels), row)
     full = _joined(full, block, numeric) or full
     keys = {name_key(name) for name in known}
     return max(
@@ -40,7 +44,7 @@ def full_header(
 def wording(header: Header, below: Sequence[Row]) -> list[str]:
     """Each column's full wording, as a survey's export gives it under the short names."""
     for row in below:
-        sentences = sum(len(cell.split()) > 2 and cell[0] not in "([{" for cell in row.filled)
+        sentences = sum(len(cell.split()) > 2 and cell[0] not in _BRACKETS for cell in row.filled)
         if not header.is_joined and sentences > len(row.filled) / 3:
             return row.cells
     return []
@@ -66,37 +70,52 @@ def _names_better(row: Row, fullest: Row, numeric: Sequence[int]) -> bool:
     names = [row.at(j) for j in numeric]
     if row.line >= fullest.line or not all(names) or len(set(names)) < 0.75 * len(names):
         return False
-    bracketed = sum(fullest.at(j).startswith(("(", "[", "{")) for j in numeric)
+    bracketed = sum(fullest.at(j).startswith(_BRACKETS) for j in numeric)
     return 2 * bracketed >= max(1, len(numeric)) or len(row.filled) == len(fullest.filled)
 
 
-def _is_label(row: Row, numeric: Sequence[int]) -> bool:
-    """A row of years has only footnote marks to offer."""
-    return not any(row.at(j).isdigit() for j in numeric)
+def _labels(row: Row, numeric: Sequence[int]) -> Row:
+    """From its first year on, a row of years has only footnote marks to offer."""
+    end = next((j for j in numeric if row.at(j).isdigit()), len(row.cells))
+    return Row([cell if j < end else "" for j, cell in enumerate(row.cells)], row.line)
 
 
 def _filled_from(names: list[str], rows: Sequence[Row]) -> list[str]:
     for row in rows:
-        if len(row.filled) > 1 and len(row.cells) == len(names):
+        if len(row.cells) == len(names):
             names = [a if a.strip() else b for a, b in zip(names, row.cells, strict=True)]
     return names
 
 
 def _joined(header: Header, block: Sequence[Row], numeric: Sequence[int]) -> Header | None:
-    """Where most names repeat, the nearest other rows tell the columns apart."""
-    counts = Counter(header.names[j] for j in numeric if j < len(header.names))
-    if 2 * sum(count for count in counts.values() if count > 1) <= len(numeric):
+    """Where names span columns, repeat or are units, the nearest other rows tell them apart."""
+    gaps = [b for a, b in pairwise(numeric) if header.row.at(a) and not header.row.at(b)]
+    is_group = any(row.at(j) for row in block if row.line > header.row.line for j in gaps)
+    poor = _count_poor(header.names[j] for j in numeric if j < len(header.names))
+    if not is_group and 2 * poor <= len(numeric):
         return None
     nearest = sorted(block, key=lambda row: abs(row.line - header.row.line))
+    found = None
     for count in range(2, len(block) + 1):
         rows = sorted(nearest[:count], key=lambda row: row.line)
-        levels = [*map(_spread_right, rows[:-1]), rows[-1].cells]
-        parts = {j: dict.fromkeys(level[j].strip() for level in levels) for j in numeric}
-        joined = {j: " ".join(filter(None, texts)) for j, texts in parts.items()}
-        if len(set(joined.values())) == len(joined):
-            names = [joined.get(j, name) for j, name in enumerate(header.names)]
-            return Header(names, rows[0], is_joined=True)
-    return None
+        upper = [_spread_right(row) for row in rows[:-1]]
+        if _count_poor((joined := _join([*upper, rows[-1].cells], numeric)).values()):
+            continue
+        names = [joined.get(j) or name for j, name in enumerate(header.names)]
+        found = Header(names, rows[0], is_joined=True)
+        # Columns that only a merged cell's gap tells apart may have their names in the next row.
+        if not _count_poor(_join([*upper, _spread_right(rows[-1])], numeric).values()):
+            break
+    return found
+
+
+def _join(levels: Sequence[Sequence[str]], numeric: Sequence[int]) -> dict[int, str]:
+    parts = {j: dict.fromkeys(level[j].strip() for level in levels) for j in numeric}
+    return {j: " ".join(filter(None, texts)) for j, texts in parts.items()}
+
+
+def _count_poor(names: Iterable[str]) -> int:
+    return sum(n for name, n in Counter(names).items() if n > 1 or name.startswith(_BRACKETS))
 
 
 def _spread_right(row: Row) -> list[str]:

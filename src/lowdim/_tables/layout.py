@@ -68,7 +68,9 @@ class _Sample:
         self.numeric = [j for j in range(self.width) if votes[j, "number"] > votes[j, "word"]]
         # A year that stands alone is a title, and says nothing of how records are named.
         measured = [row for row in self.body if len(row.filled) > 1] or self.body
-        self.records = Records.of(measured, self.numeric, self.width, words)
+        # In a table of words, the few rows with a number say nothing of the others.
+        is_measured = 4 * len(with_numbers) >= sum(len(row.filled) > 1 for row in plain)
+        self.records = Records.of(measured, self.numeric if is_measured else [], self.width, words)
 
     def count(self, row: Row, kind: Kind) -> int:
         """Cells of this kind in the numeric columns."""
@@ -226,7 +228,9 @@ def _best_worded_row(sample: _Sample, rows: list[Row]) -> Row | None:
     """Of the rows above the data, the one that names most columns; titles and groups name few."""
 
     def is_candidate(row: Row) -> bool:
-        words = sample.count(row, "word") if sample.numeric else len(row.filled)
+        # Row numbers beside a table of words have no name.
+        is_unnamed = sample.numeric == [0] and not row.cells[0].strip()
+        words = sample.count(row, "word") if sample.numeric and not is_unnamed else len(row.filled)
         # A header that is one field short has its words one column to the left.
         short = len(row.cells) < sample.width and "number" not in sample.kinds[row.line]
         fits = not row.is_comment or uncommented(row.cells, sample.width) is not None
@@ -273,7 +277,7 @@ def _first_row_without_header(sample: _Sample) -> Row:
 
 
 def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
-    units = []
+    units = list[Row]()
     for row in below[:_MAX_UNIT_ROWS]:
         words, numbers = sample.count(row, "word"), sample.count(row, "number")
         # A dash stands for "no unit"; a row of data would have some label or number too.
@@ -281,7 +285,10 @@ def _unit_rows(sample: _Sample, below: list[Row]) -> list[Row]:
         only_words = words > 0 and not numbers and (words > 1 or unlabelled)
         unitless = set(row.filled) == {"-"} and len(sample.numeric) < sample.width
         like_units = only_words or unitless or (words > 1 and words > 2 * numbers)
-        describes = _holds_years(sample, row) or _LIMITS_ROW.fullmatch(row.at(0))
+        names_labels = bool(units) and not (words or numbers) and names_rows(row.filled[0])
+        describes = (
+            _holds_years(sample, row) or _LIMITS_ROW.fullmatch(row.filled[0]) or names_labels
+        )
         if not describes and (not like_units or _is_unmeasured(sample, row)):
             break
         units.append(row)
@@ -302,12 +309,12 @@ def _is_unmeasured(sample: _Sample, row: Row) -> bool:
 
 def _holds_years(sample: _Sample, row: Row) -> bool:
     """Whether it gives the year of each column's measurements, under no record's name."""
-    columns = [j for j in sample.numeric if row.at(j) and sample.kinds[row.line][j] != "missing"]
+    columns = [j for j in sample.numeric if re.search("[0-9]", row.at(j))]
     name = sample.records.name(row)
     if len(columns) < 2 or not all(_YEARS.fullmatch(row.at(j)) for j in columns):
         return False
     later = [other for other in sample.body if other is not row]
     usual = [j for j in columns if any(_YEARS.fullmatch(other.at(j)) for other in later[:20])]
     # Where records have no names, a row without one may be any of them.
-    is_nameless = _YEARS_ROW.match(name) or (not name and sample.records.labels)
+    is_nameless = _YEARS_ROW.match(name) or names_rows(name) or (not name and sample.records.labels)
     return bool(is_nameless) and len(usual) <= len(columns) / 2

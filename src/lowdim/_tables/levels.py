@@ -111,7 +111,7 @@ def level_notes(columns: Columns, chosen: Mapping[str, Scale]) -> list[Note]:
 
 
 def shared_answers(columns: Columns) -> tuple[list[str], list[str]]:
-    """The largest group of columns that draw on the same few words, and those words."""
+    """The group of columns that share most words, and those words. A scale outweighs Yes and No."""
     groups: list[tuple[list[str], dict[str, str]]] = []
     for name, column in columns.items():
         words = {answer_key(word): word for word in column.examples.get("word", ())}
@@ -124,7 +124,7 @@ def shared_answers(columns: Columns) -> tuple[list[str], list[str]]:
                 break
         else:
             groups.append(([name], words))
-    names, words = max(groups, key=lambda group: len(group[0]), default=([], {}))
+    names, words = max(groups, key=lambda one: (len(one[0]) - 1) * len(one[1]), default=([], {}))
     return (names, list(words.values())) if len(names) > 1 else ([], [])
 
 

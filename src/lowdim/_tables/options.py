@@ -99,7 +99,8 @@ def _as_pair(names: Any) -> tuple[str, ...]:
     if len(pair) != 2 or pair[0] == pair[1] or not all(pair):
         raise InputError(
             "--pivot takes two columns, as in variable,value: the one that names the features, "
-            f"and the one with their values. It was given {names!r}."
+            f"and the one with their values. It was given {names!r}. Put double quotes around a "
+            "name that holds a comma."
         )
     return pair
 

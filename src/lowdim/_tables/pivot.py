@@ -16,15 +16,16 @@ from lowdim._tables.limits import check_shape, check_width
 from lowdim._tables.names import distinct_names, free_name, name_key, quoted, tidy
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.patterns import Columns
-from lowdim._tables.record_keys import codes_of, count, find_keys, paired
+from lowdim._tables.record_keys import codes_of, count, find_keys, follows, paired, readable
 from lowdim._tables.roles import Expected
+from lowdim._tables.spelling import kind_of
 
 _VALUES = re.compile(
     r"(?i)(?:obs|result|measure\w*|numeric|data)?[\W_]?value|result|wert|valeur|valor"
 )
 _NAMES = re.compile(
     r"(?i)variable|indicator|series|measure|metric|feature|parameter|analyte|attribute|item|gene"
-    r"|characteristic|question|sensor|compound|wavelength|^(?:name|key|species|test)$"
+    r"|element|characteristic|question|sensor|compound|wavelength|^(?:name|key|species|test)$"
 )
 
 
@@ -46,7 +47,9 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
     wanted = [options.id] if options.id else known.pivot_keys
     given = list(filter(None, map(index.get, wanted)))
     found = find_keys(frame, labels, {names, values, *dropped}, given)
-    keys, rows = found.names, found.records
+    spare = [column for column in frame if column.name not in {names, values, *dropped}]
+    keys = [key if key in given else readable(frame[key], spare) for key in found.names]
+    rows = found.records
     if (repeat := found.repeat) is not None:
         record = " ".join(str(frame[key][repeat]) for key in keys) or "the table"
         raise InputError(
@@ -113,21 +116,31 @@ def suggest_pivot(
         and (_NAMES.search(name) or not (is_wide or top.columns.index(name) > place))
     ]
 
+    lead = next((one for one in top if 1 < one.n_unique() < top.height), top.to_series())
+
     def unlikely(name: str) -> tuple[bool, ...]:
-        is_key = name not in varied or name == top.columns[0]
+        is_key = name not in varied or follows(top[name], lead)
         return not _NAMES.search(name), is_key, "code" in name.lower()
 
     for names in sorted(possible, key=unlikely):
         labels = spelled(top[names]).fill_null("")
         # A table sorted by name may show only one at first.
-        if labels.n_unique() == 1 and named and names in varied and _NAMES.search(names):
-            return f"{names},{values}"
+        is_first = labels.n_unique() == 1 and names in varied and kind_of(labels[0]) == "word"
+        if is_first and named and _NAMES.search(names):
+            return _as_option(names, values)
         keys = find_keys(top, labels, {names, *top.columns[place:]})
         # The players of a club each have another name, but those are no features.
         recur = 2 * labels.n_unique() <= top.height
-        if recur and keys.repeat is None and 1 < count(keys.records) <= 0.55 * top.height:
-            return f"{names},{values}"
+        # Unless a name marks the values, a second measurement beside them makes the table wide.
+        is_alone = bool(named) or {*features} <= {names, values, *keys.names}
+        is_long = keys.repeat is None and 1 < count(keys.records) <= 0.55 * top.height
+        if recur and is_alone and is_long:
+            return _as_option(names, values)
     return None
+
+
+def _as_option(*names: str) -> str:
+    return ",".join('"' + name.replace('"', '""') + '"' if "," in name else name for name in names)
 
 
 def _spread(

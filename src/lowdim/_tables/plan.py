@@ -8,7 +8,7 @@ from lowdim._core.notes import Note
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
 from lowdim._tables.column_notes import BESIDE, CODE, cell_notes, ignored_notes
-from lowdim._tables.doubts import doubt_notes, lost_cell_notes
+from lowdim._tables.doubts import doubt_notes, lost_cell_notes, metadata_notes
 from lowdim._tables.evidence import MAX_CLASSES, ColumnEvidence, Evidence
 from lowdim._tables.filler import odd_row_notes
 from lowdim._tables.kinds import ColumnKind, column_kinds
@@ -108,6 +108,7 @@ def make_plan(
     if given.features is None:
         notes += doubt_notes(top, evidence, features, _left_unasked(top, kinds, ignored, given))
         notes += lost_cell_notes(evidence, features, levels, options.na)
+        notes += metadata_notes(features) if given.chosen is None else []
     return Plan(
         features=features,
         id_name=id_name,

@@ -1,5 +1,6 @@
 """Which columns of a long table tell its records apart."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -62,6 +63,18 @@ def _first_keys(
 
 def _records(frame: pl.DataFrame, keys: Sequence[str]) -> Array:
     return reduce(paired, (frame[key] for key in keys), np.zeros(frame.height, np.int64))
+
+
+def readable(key: pl.Series, others: Sequence[pl.Series]) -> str:
+    """Area for Area Code, if one of the `others` is so named and says the same."""
+    stem = re.sub(r"(?i)[ _]?code\b.*", "", key.name)
+    twins = (one for one in others if one.name == stem and follows(one, key) and follows(key, one))
+    return next(twins, key).name
+
+
+def follows(column: pl.Series, key: pl.Series) -> bool:
+    """Whether rows that agree in the `key` agree in the `column`."""
+    return count(paired(codes_of(key), column)) == key.n_unique()
 
 
 def paired(codes: Array, column: pl.Series) -> Array:

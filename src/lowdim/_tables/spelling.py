@@ -18,8 +18,8 @@ TRUTH = {
 
 _CURRENCY_CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|czk|brl|kr\\.?|zł|kč"
 SIGN = rf"(?:(?:us|r|a|c|nz|hk)?\$|[€£¥₹₩₽₺₪¢%‰]|{_CURRENCY_CODES})"
-# Eurostat's flags and significance stars, which follow a value.
-FLAG = r"(?:\s+[bcdefnprsuz]{1,3}|\s*\*{1,3})$"
+# Eurostat's flags, a laboratory's J for an estimate and significance stars, which follow a value.
+FLAG = r"(?:\s+[bcdefjnprsuz]{1,3}|\s*\*{1,3})$"
 
 _EXPONENT = r"(?:[ed][-+]?[0-9]+)?"
 _GROUPS = r"[1-9][0-9]{{0,2}}(?:(?:{mark}[0-9]{{2}})*{mark}[0-9]{{3}}|(?:{mark}[0-9]{{3}})+)"

@@ -57,8 +57,10 @@ class Opening:
         """Whether it opens another table than the `first`, and not its next page or section."""
         if not self.header:
             return False
-        if self.header[0].key in {row.key for row in first.header}:
-            return bool(self.title) and self._starts_over(first)
+        # Between spaces a title has several cells, but not the header's number.
+        top = next(row for row in self.header if len(row.cells) == len(self.header[-1].cells))
+        if top.key in {row.key for row in first.header}:
+            return (bool(self.title) or top is not self.header[0]) and self._starts_over(first)
         numeric = sorted(_numbers(self.data[0]) & _numbers(self.data[1]))
         return any(_names_columns(row, numeric) for row in self.header)
 

@@ -30,9 +30,16 @@ def vector_length(cell: str) -> int:
     if kind_of(cell) != "word":
         return 0
     parts = re.findall(_ELEMENT, re.sub(_WRAPPING, " ", cell))
-    is_bracketed = cell.rstrip().endswith(("]", ")", "}"))
-    is_long = len(parts) >= (_FEWEST_BRACKETED if is_bracketed else _FEWEST_BARE)
+    is_long = len(parts) >= (_FEWEST_BRACKETED if _is_bracketed(cell) else _FEWEST_BARE)
     return len(parts) if is_long and all(len(p) < 40 and _NUMBER.fullmatch(p) for p in parts) else 0
+
+
+def is_bracketed_vector(cell: str) -> bool:
+    return _is_bracketed(cell) and vector_length(cell) > 0
+
+
+def _is_bracketed(cell: str) -> bool:
+    return cell.rstrip().endswith(("]", ")", "}"))
 
 
 def spread_vectors(cells: Content, options: ReadOptions, known: Expected) -> Content:

@@ -11,7 +11,7 @@ from typing import Any
 from lowdim._core.errors import InputError
 from lowdim._tables.lines import Row
 from lowdim._tables.spelling import kind_of
-from lowdim._tables.vectors import vector_length
+from lowdim._tables.vectors import is_bracketed_vector, vector_length
 
 SPACES = " "
 # The first wins a tie. Commas come last, since they may be decimal marks.
@@ -59,9 +59,12 @@ class Dialect:
             not cells
             or any(cell.strip(" ;,") for cell in cells[1:])
             or kind_of(cells[0]) == "number"
+            or is_bracketed_vector(cells[0])
         ):
             return cells
-        return next(self._reader([cells[0].replace("\r", " ").replace("\n", " ")]), cells)
+        line = cells[0].replace("\r", " ").replace("\n", " ")
+        # The spreadsheet's own separators follow the closing quote.
+        return next(self._reader([line if self.separator == ";" else line.rstrip(";")]), cells)
 
     def _reader(self, lines: Iterable[str]) -> Any:
         return csv.reader(

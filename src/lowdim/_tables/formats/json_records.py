@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -31,6 +32,8 @@ def read_json(data: bytes, options: ReadOptions, known: Expected) -> Cells:
         # A model may be given one record, but nothing can be learnt from one.
         if len(rows) == 1 and not _is_record_for(known, rows[0]):
             cells = _document_cells(rows[0])
+        elif all(map(_is_exchange, rows)):
+            cells = record_cells([{k: v for part in row for k, v in part.items()} for row in rows])
         elif all(map(_is_records, rows)):
             cells = record_cells([record for page in rows for record in page])
         else:
@@ -63,6 +66,13 @@ def _record_columns(rows: Sequence[Any], prefix: str = "") -> list[pl.Series]:
 
 def _is_records(value: Any) -> TypeGuard[list[dict[str, Any]]]:
     return type(value) is list and bool(value) and type(value[0]) is dict
+
+
+def _is_exchange(value: Any) -> bool:
+    """Whether it is one record in parts, such as a request and its response, and not a page."""
+    if not _is_records(value) or len(value) < 2 or not all(type(part) is dict for part in value):
+        return False
+    return all(3 * len(a.keys() & b) < len(a.keys() | b) for a, b in pairwise(value))
 
 
 def _is_filled(value: Any) -> bool:

@@ -65,7 +65,9 @@ def _gaps(file: IO[bytes], start: int, dialect: Dialect) -> Iterator[int]:
     file.seek(start)
     while len(block := b"".join((b"\n", file.read(_BLOCK_BYTES), file.readline()))) > 1:
         for run in lone_lines.finditer(block):
-            if not record.match(block, run.end()):
+            # Between spaces a header looks like a title, so it is in the run.
+            has_header = dialect.separator == SPACES and run[0].strip()
+            if has_header or not record.match(block, run.end()):
                 kept = b"\n".join(run[0].split(b"\n")[1:][-TITLE_ROWS:])
                 yield start + run.end() - len(kept) - 1
         start = file.seek(start + len(block) - 1)
