@@ -150,7 +150,7 @@ def _layout_below(
         names, data = [*index.filled, *names[index.extent :]], data[1:]
     skipped = [other for other in block if other.line > header.row.line]
     if header.is_joined:
-        examples = quoted([names[j] for j in sample.numeric[:2]])
+        examples = quoted([names[j] for j in sample.numeric[-2:]])
         message = f"Joined the rows of the header into names such as {examples}."
         notes = [*notes, Note("joined-header", message, "--header")]
     elif skipped:
