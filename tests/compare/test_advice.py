@@ -101,6 +101,13 @@ def test_a_leak_is_found_through_a_stray_row_gaps_and_codes(frame, signal):
         assert result.recommended.safe == []
 
 
+def test_a_leak_is_found_among_the_most_variable_columns(frame, signal):
+    X, _ = signal(rows=60, gap=0)
+    data = frame(X[:, 2:], y=X[:, 0], leak=9 * X[:, 0] + 0.4 * X[:, 1])
+    options = {"methods": ["pca"], "k": 1, "models": ["ols"], "most_variable": 2}
+    assert "leak alone predicts" in str(lowdim.compare(data, target="y", **options))
+
+
 def test_a_small_class_with_no_mistake_still_has_an_error(frame):
     y = np.arange(200) < 8
     X = np.random.default_rng(0).normal(size=(200, 3)) + 5 * y[:, None]

@@ -14,8 +14,6 @@ from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 
-LEAK = "feature-gives-target-away"
-
 _SUSPECT_SKILL = 0.99
 _EXACT_SCORE = 0.9999
 _MOST_EXACT_COLUMNS = 10
@@ -40,18 +38,18 @@ def leak_notes(whole: WholeTable, scored: list[Scored]) -> list[Note]:
         f"{found} {problem.target.name} all but perfectly, which may be a leak. If a column was "
         "made from the target, or is known only afterwards, leave it out with --drop."
     )
-    return [Note(LEAK, message, "--drop")] if names else []
+    return [Note("feature-gives-target-away", message, "--drop")] if names else []
 
 
 def _suspects(whole: WholeTable) -> Iterator[tuple[str, Array]]:
     """The columns that correlate most with the target, and the categories that were encoded."""
-    problem, X = whole.problem, whole.X[:, : len(whole.preparation.features)].astype(np.float64)
+    problem, kept = whole.problem, whole.preparation.kept
+    X = whole.X[:, : len(kept)].astype(np.float64)
     target = problem.as_numbers(problem.y)
     spreads = row_norms(X.T, squared=True) - X.shape[0] * np.asarray(X.mean(axis=0)) ** 2
     closeness = np.sum((X.T @ (target - target.mean(axis=0))) ** 2, axis=1)
-    columns = np.argsort(-closeness / np.where(spreads > 0, spreads, np.inf), kind="stable")[
-        :_MOST_COLUMNS
-    ]
+    closeness /= np.where(spreads > 0, spreads, np.inf)
+    columns = kept[np.argsort(-closeness, kind="stable")[:_MOST_COLUMNS]]
     names = [whole.preparation.features[column] for column in columns]
     yield from zip(names, dense(problem.table.X[:, columns]).T.astype(float), strict=True)
     for name in whole.preparation.categories:
