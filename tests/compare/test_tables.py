@@ -260,3 +260,13 @@ def test_an_unusable_group_is_named_as_the_cause(frame, signal, group, message):
     data = frame(X[:, 1:], y=X[:, 0], site=["a", "b", *["c"] * 58])
     with pytest.raises(ValueError, match=message):
         lowdim.compare(data, target="y", group=group, **QUICK)
+
+
+def test_durations_serve_as_groups_or_as_classes(frame, signal):
+    X, y = signal()
+    days = np.timedelta64(86_400_000, "ms")
+    data = frame(X, y=y * days, stay=np.arange(60) // 4 * days)
+    for group in (None, "stay"):
+        options = {"methods": ["pca"], "k": 1, "models": ["svm"], "group": group}
+        assert lowdim.compare(data, target="y", **options).recommended.score == 1
+    assert "f0" in str(lowdim.reduce(data, target="y", method="corr", k=1))

@@ -14,7 +14,7 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.options import Task
 from lowdim._core.table import Table
-from lowdim._core.target import Target
+from lowdim._core.target import Target, as_text
 from lowdim._core.types import Array
 
 _LARGE_ROWS = 1_000
@@ -114,5 +114,5 @@ def set_aside(table: Table, name: str, reason: str) -> Table:
 
 def group_numbers(column: pl.Series) -> Array:
     """Equal for equal values. A row with no value is related to no other."""
-    groups = column.cast(pl.String).rank("dense").fill_null(0).to_numpy().astype(np.intp)
+    groups = as_text(column).rank("dense").fill_null(0).to_numpy().astype(np.intp)
     return np.where(groups == 0, len(groups) + 1 + np.arange(len(groups)), groups)

@@ -60,7 +60,14 @@ class Target:
         column = table.other_columns[self.name]
         if self.task == "regress":
             return column.cast(float).to_numpy()
-        return column.cast(str).to_numpy().astype(str)
+        return as_text(column).to_numpy().astype(str)
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """Polars cannot cast a duration to text."""
+    import polars as pl
+
+    return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
 
 
 def known_targets(table: Table) -> Array:
