@@ -1,6 +1,7 @@
 """Nothing that is scored has been seen, and luck is not recommended."""
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_selection import SelectKBest
@@ -131,6 +132,17 @@ def test_copies_of_a_row_share_its_fold():
     result = lowdim.compare(np.tile(X, (3, 1)), labels=np.tile(y, 3), methods=["pca"], k=6)
     assert "copies-kept-together" in codes(result)
     assert result.recommended is None
+
+
+def test_encoded_categories_count_in_telling_copies():
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({name: rng.choice(list("abcdef"), 60) for name in "pqrstuvw"})
+    data = data.with_columns(y=rng.normal(size=60))
+    options = {"target": "y", "methods": ["pca"], "k": 1, "models": ["ols"], "encode": True}
+    doubled = lowdim.compare(pl.concat([data, data]), **options)
+    assert "copies-kept-together" in codes(doubled) and doubled.recommended is None
+    with_equal_ages = lowdim.compare(data.with_columns(age=rng.integers(20, 70, 60)), **options)
+    assert "copies-kept-together" not in codes(with_equal_ages)
 
 
 def test_folds_are_shuffled_and_stratified_and_search_their_training_rows_alone():

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from lowdim._compare.folds import FEWEST_FOLDS, FOLDS, sampling_order
 from lowdim._compare.options import CompareOptions
@@ -16,8 +15,10 @@ from lowdim._core.notes import Note
 from lowdim._core.options import Task
 from lowdim._core.table import Table
 from lowdim._core.target import Target, class_codes, known_targets
-from lowdim._core.types import Array, Matrix
+from lowdim._core.types import Array
 from lowdim._core.wording import listed, plural
+from lowdim._maps.copies import first_copies
+from lowdim._prepare.encoding import Encoder
 from lowdim._tables.names import NameIndex
 
 _FEWEST_ROWS = 10
@@ -26,7 +27,10 @@ _MOST_CELLS = 25_000_000  # Every fold keeps a prepared copy of the table.
 _ROWS_WHATEVER_THE_WIDTH = 2_000
 
 
-def pose_problem(table: Table, options: CompareOptions, seed: int) -> Problem:
+def pose_problem(
+    table: Table, options: CompareOptions, seed: int, *, encodes: bool = False
+) -> Problem:
+    """`encodes` says whether the category columns will be features too."""
     if table.target_name is None:
         raise InputError(
             "Comparing needs something to predict. Name its column with --target, "
@@ -38,10 +42,9 @@ def pose_problem(table: Table, options: CompareOptions, seed: int) -> Problem:
     problem = _without_rare_classes(problem) if problem.task == "classify" else problem
     _check_scorable(problem)
     problem = _sampled(problem, seed)
-    has_structure = groups is not None or problem.times is not None
-    if has_structure:
+    if groups is not None or problem.times is not None:
         return problem
-    return with_scans_together(problem) or _with_copies_together(problem)
+    return with_scans_together(problem) or _with_copies_together(problem, encodes)
 
 
 def _split_off_groups(table: Table, wanted: str | None) -> tuple[Table, Array | None]:
@@ -147,27 +150,22 @@ def _sampled(problem: Problem, seed: int) -> Problem:
     return replace(sampled, unsampled=problem)
 
 
-def _with_copies_together(problem: Problem) -> Problem:
+def _with_copies_together(problem: Problem, encodes: bool) -> Problem:
     """A row tested against its own copy is not held out.
 
     Where most rows have many equals, the features simply take few values, and equals are chance.
     """
-    first_seen: dict[bytes, int] = {}
-    rows = _row_bytes(problem.table.X)
-    groups = np.array([first_seen.setdefault(row, len(first_seen)) for row in rows])
-    copies = len(rows) - len(first_seen)
-    if copies == 0 or len(first_seen) < max(len(rows) / 4, 4 * FOLDS):
+    table = problem.table
+    encoder = Encoder.fit(table) if encodes else Encoder({})
+    X = encoder.apply(table.X, table) if encoder.levels else table.X
+    if not X.shape[1]:
+        return problem
+    distinct, groups = np.unique(first_copies(X), return_inverse=True)
+    copies = len(groups) - len(distinct)
+    if copies == 0 or len(distinct) < max(len(groups) / 4, 4 * FOLDS):
         return problem
     message = (
         f"Found {plural(copies, 'row')} with the same features as an earlier row. Kept equal "
         "rows in one fold, so that no model is tested on a row it has seen."
     )
-    notes = [*problem.notes, Note("copies-kept-together", message, "--group")]
-    return replace(problem, groups=groups, notes=notes)
-
-
-def _row_bytes(X: Matrix) -> list[bytes]:
-    if not sparse.issparse(X):
-        return [row.tobytes() for row in X]
-    spans = map(slice, X.indptr[:-1], X.indptr[1:])
-    return [X.indices[span].tobytes() + X.data[span].tobytes() for span in spans]
+    return replace(problem, groups=groups).noting(Note("copies-kept-together", message, "--group"))

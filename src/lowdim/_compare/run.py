@@ -58,7 +58,7 @@ def compare_table(
     """Score every method and size on held-out rows, and recommend the smallest that holds up."""
     seed, pick = options.seed, None if options.pick is None else Pick.of(options.pick)
     with _stage(run, "prepare"):
-        problem = pose_problem(table, options, seed)
+        problem = pose_problem(table, options, seed, encodes=prepare.encodes)
         judges, judge_notes = plan_judges(problem, options.models)
         if pick and pick.model:
             check_choice(pick.model, [judge.name for judge in judges], "--pick's model")
