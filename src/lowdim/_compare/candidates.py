@@ -20,6 +20,7 @@ class Reduced:
 
     sweep: Sweep
     position: int
+    """Among the sweep's sizes."""
     folds: list[FoldRows]
 
     @property
@@ -49,7 +50,7 @@ def score_candidate(
     held_out: HeldOut, reduced: Reduced, judge: Judge, predictions: list[Predictions]
 ) -> Scored:
     sweep = reduced.sweep
-    candidate = _candidate(held_out, predictions, (sweep.name, reduced.k, judge.name))
+    candidate = _candidate(held_out, predictions, sweep.name, reduced.k, judge.name)
     title = "All columns" if sweep.name == ALL_FEATURES else sweep.title
     candidate = replace(candidate, title=title, selects=sweep.selects)
     return Scored(reduced, judge, candidate, held_out.joined([one.test for one in predictions]))
@@ -65,7 +66,7 @@ def chance_candidate(held_out: HeldOut) -> Candidate:
         predictions.append(
             Predictions(None, np.full(len(fold.train), guess), np.full(len(fold.test), guess), 0)
         )
-    return replace(_candidate(held_out, predictions, (CHANCE, 0, "constant")), title="Chance")
+    return replace(_candidate(held_out, predictions, CHANCE, 0, "constant"), title="Chance")
 
 
 def best(scored: list[Scored]) -> Scored:
@@ -74,7 +75,7 @@ def best(scored: list[Scored]) -> Scored:
 
 
 def _candidate(
-    held_out: HeldOut, predictions: list[Predictions], identity: tuple[str, int, str]
+    held_out: HeldOut, predictions: list[Predictions], method: str, k: int, model: str
 ) -> Candidate:
     """Scores pool the folds' rows, which stays fair when a fold holds little of a class."""
     problem, pairs = held_out.problem, list(zip(held_out.folds, predictions, strict=True))
@@ -89,7 +90,9 @@ def _candidate(
         return evaluate_numbers(truth, predicted, variance)
 
     return Candidate(
-        *identity,
+        method,
+        k,
+        model,
         score=float(held_out.score(held_out.y, test)),
         score_sd=float(spread),
         score_se=held_out.score_error(test, float(spread) / len(pairs) ** 0.5),

@@ -32,9 +32,8 @@ def beats_chance(held_out: HeldOut, predictions: Array, seed: int) -> Array:
     if problem.times is None or problem.groups is not None:
         beats &= _follows_rows(held_out, predictions, random)
     if problem.times is not None:
-        beats &= _follows_surprises(held_out, predictions, random) | _beats_lines(
-            held_out, predictions
-        )
+        follows = _follows_surprises(held_out, predictions, random)
+        beats &= follows | _beats_lines(held_out, predictions)
     return beats
 
 

@@ -18,8 +18,6 @@ from lowdim._compare.timeline import DETECTED, UNTESTED_SERIES, in_time
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 
-REPEATED_ID = "repeated-id"
-
 _STRONG_DRIFT = 0.5
 # With more levels, a sorted column may as well be the time.
 _MOST_SORTED_LEVELS = 6
@@ -33,6 +31,7 @@ def dependence_notes(problem: Problem, options: CompareOptions, skill: float) ->
     problem, notes = problem.unsampled or problem, []
     groups = problem.groups if options.group else None
     if has_scans:
+        # Repeat scans share their amount. The groups are found anew for the unsampled rows.
         groups = np.unique(problem.y, return_inverse=True)[1]
     if options.group is None and (found := repeating_id(problem)):
         column, matters = found
@@ -41,11 +40,9 @@ def dependence_notes(problem: Problem, options: CompareOptions, skill: float) ->
         )
         cure = f"If new rows will have other values there, give --group {column.name}."
         if matters:
-            groups, message = (
-                group_numbers(column),
-                f"{repeats}, so a model can score by recognising it. {cure}",
-            )
-            notes.append(Note(REPEATED_ID, message, "--group"))
+            groups = group_numbers(column)
+            message = f"{repeats}, so a model can score by recognising it. {cure}"
+            notes.append(Note("repeated-id", message, "--group"))
         else:
             message = f"{repeats}, though its rows seem no more alike than others. {cure}"
             notes.append(Note("repeated-id-unrelated", message, "--group"))

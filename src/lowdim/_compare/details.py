@@ -7,11 +7,12 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks
 from lowdim._compare.candidates import Reduced, Scored, best
-from lowdim._compare.explain import WholeTable, equations, find_substitutes, picked_features
+from lowdim._compare.explain import equations, find_substitutes, picked_features
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.predictions import trace_settings
 from lowdim._compare.record import ALL_FEATURES, Candidate, Equation, SearchCurve
 from lowdim._compare.refit import Refit
+from lowdim._compare.whole_table import WholeTable
 from lowdim._core.types import Array
 
 _MOST_CLASSES_WITH_HYPERPLANES = 10
@@ -33,7 +34,8 @@ def add_details(
     leading = scored if len(scored) <= _FEW_CANDIDATES else _leading(scored, list(featured))
     curves = _search_curves(held_out, [one for one in leading if one.judge.parameter])
     has_equations = len(whole.problem.classes) <= _MOST_CLASSES_WITH_HYPERPLANES
-    refit, fits = cache(partial(Refit.of, whole, seed=seed)), {}
+    refit = cache(partial(Refit.of, whole, seed=seed))
+    fits = {}
     for one in leading if whole.problem.is_large else scored:
         sweep = one.reduced.sweep
         is_linear = not (sweep.method and sweep.method.kind.is_map)

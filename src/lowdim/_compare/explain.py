@@ -6,8 +6,6 @@ scored.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -17,42 +15,16 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from lowdim._compare.candidates import Scored
 from lowdim._compare.folds import sampling_order
 from lowdim._compare.judges import SVM_ROWS
-from lowdim._compare.problem import Problem
 from lowdim._compare.record import Equation, PickedFeature
+from lowdim._compare.whole_table import WholeTable
 from lowdim._core.types import Array, Matrix
 from lowdim._predictors.linear import Linear
 from lowdim._predictors.svm import fit_svms
-from lowdim._prepare.options import PrepareOptions
-from lowdim._prepare.preparation import Preparation
-from lowdim._prepare.survey import Survey
 
 _SUBSTITUTE_CORRELATION = 0.8
 _MOST_SUBSTITUTES = 3
 # Printing may move an equation's value by this share of its error, or of an SVM's margin.
 _ROUNDING_SHARE = 0.005
-
-
-@dataclass(frozen=True, eq=False)
-class WholeTable:
-    """Every row of a problem, prepared."""
-
-    problem: Problem
-    survey: Survey
-    preparation: Preparation
-    X: Matrix
-
-    @classmethod
-    def of(cls, problem: Problem, options: PrepareOptions, seed: int) -> "WholeTable":
-        survey = Survey.of(problem.table, seed)
-        preparation = Preparation.fit(survey, options)
-        return cls(problem, survey, preparation, preparation.transform(problem.table))
-
-    @cached_property
-    def term_sizes(self) -> Array:
-        """The root mean square of each column as an equation has it."""
-        affine = self.preparation.affine()
-        X = self.preparation.unscaled(self.problem.table) if affine else self.X
-        return np.asarray(row_norms(X.T.astype(np.float64)) / np.sqrt(X.shape[0]))
 
 
 def equations(
@@ -96,9 +68,8 @@ def equations(
         for outcome, intercept, line in zip(outcomes, intercepts, coefficients, strict=True)
     ]
     # Each number is off by up to half of its last digit, and large terms may cancel.
-    reach = 5 * np.linalg.norm(
-        np.column_stack([coefficients * whole.term_sizes, intercepts]), axis=1
-    )
+    terms = np.column_stack([coefficients * whole.term_sizes, intercepts])
+    reach = 5 * np.linalg.norm(terms, axis=1)
     digits = np.log10(max(reach.max(), 1e-150) / max(_ROUNDING_SHARE * error, 1e-150))
     return found, int(np.clip(digits + 1, 4, 15))
 

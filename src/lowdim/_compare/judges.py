@@ -61,20 +61,36 @@ def _predict_svm(X: Matrix, y: Array, queries: Matrix, kernels: Sequence[str]) -
 
 
 KNN = Judge(
-    "knn", lambda X, y, classes, k, seed: Voters(X, y, classes, k), _predict_knn, "k", range(1, 21)
+    "knn",
+    fit=lambda X, y, classes, k, seed: Voters(X, y, classes, k),
+    predict=_predict_knn,
+    parameter="k",
+    settings=range(1, 21),
 )
 SVM = Judge(
-    "svm", lambda X, y, classes, kernel, seed: fit_svms(X, y, classes, [kernel])[0], _predict_svm,
-    "kernel", KERNELS, SVM_ROWS, most_search_rows=600, most_classes=100, has_equation=True,
-)  # fmt: skip
-OLS = Judge("ols", lambda X, y, *_: fit_least_squares(X, y), has_equation=True)
+    "svm",
+    fit=lambda X, y, classes, kernel, seed: fit_svms(X, y, classes, [kernel])[0],
+    predict=_predict_svm,
+    parameter="kernel",
+    settings=KERNELS,
+    most_rows=SVM_ROWS,
+    most_search_rows=600,
+    most_classes=100,
+    has_equation=True,
+)
+OLS = Judge("ols", fit=lambda X, y, *_: fit_least_squares(X, y), has_equation=True)
 RIDGE = Judge(
-    "ridge", lambda X, y, _, penalty, seed: fit_ridge(X, y, penalty), predict_ridge,
-    "log penalty", LOG_PENALTIES, most_search_rows=2_000, has_equation=True,
-)  # fmt: skip
+    "ridge",
+    fit=lambda X, y, _, penalty, seed: fit_ridge(X, y, penalty),
+    predict=predict_ridge,
+    parameter="log penalty",
+    settings=LOG_PENALTIES,
+    most_search_rows=2_000,
+    has_equation=True,
+)
 TREES = Judge(
     BOOSTED_TREES,
-    lambda X, y, classes, _, seed: fit_boosted_trees(X, y, classes, seed=seed),
+    fit=lambda X, y, classes, _, seed: fit_boosted_trees(X, y, classes, seed=seed),
     most_classes=100,
 )
 

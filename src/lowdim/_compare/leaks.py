@@ -7,8 +7,8 @@ from scipy.stats import rankdata
 from sklearn.utils.extmath import row_norms
 
 from lowdim._compare.candidates import Scored
-from lowdim._compare.explain import WholeTable
 from lowdim._compare.problem import Problem, group_numbers
+from lowdim._compare.whole_table import WholeTable
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.types import Array

@@ -18,6 +18,7 @@ from lowdim._core.target import Target, as_text
 from lowdim._core.types import Array
 
 _LARGE_ROWS = 1_000
+# Many classes are coded by so many random numbers each, in place of indicators.
 _CLASS_CODES = 8
 
 

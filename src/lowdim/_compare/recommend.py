@@ -23,10 +23,10 @@ _ECHO = 0.4
 
 
 def above_chance(scored: list[Scored], follows: Array, chance: Candidate) -> list[Scored]:
-    """Those that pass the test, and those that score about as well as the best that does."""
+    """Those that `follows` marks as beyond luck, and those about as good as the best of them."""
     useful = {
-        one: it
-        for one, it in zip(scored, follows, strict=True)
+        one: passes
+        for one, passes in zip(scored, follows, strict=True)
         if one.candidate.score > max(chance.score, 0)
     }
     if not (passed := [one for one in useful if useful[one]]):
@@ -72,22 +72,20 @@ def recommend(held_out: HeldOut, real: list[Scored], width: int, seed: int) -> t
 
 
 def _adds_to(held_out: HeldOut, larger: Scored, smaller: Scored, width: int, seed: int) -> bool:
-    """Whether it is clearly better, or its further columns are safe and no mere echoes."""
+    """Whether it is clearly better, or its further columns are safe and tell something new."""
     lead, steady = held_out.lead(larger.predictions, smaller.predictions), larger.reduced.steady
     if lead > _CLEAR_LEAD:
         return True
     if len(steady) < larger.candidate.k or len(steady) > _MOST_GROWN:
         return False
-    further, rows = (
-        [name for name in steady if name not in smaller.reduced.steady],
-        larger.reduced.folds[0],
-    )
+    further = [name for name in steady if name not in smaller.reduced.steady]
+    rows = larger.reduced.folds[0]
     with np.errstate(invalid="ignore"):
         ties = np.abs(np.corrcoef(dense(rows.train), rowvar=False) - np.eye(rows.train.shape[1]))
     echoes = ties[[list(rows.features).index(name) for name in further]].max() > _ECHO
-    return (lead > 1 or not echoes) and safe_columns(
-        held_out, larger, further, width, seed
-    ) == further
+    if echoes and lead <= 1:
+        return False
+    return safe_columns(held_out, larger, further, width, seed) == further
 
 
 def chance_note(held_out: HeldOut, scored: list[Scored], chance: Candidate) -> Note:

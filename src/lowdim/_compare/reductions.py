@@ -64,10 +64,8 @@ def reduce_fold(
     start = perf_counter()
     y = problem.y[prepared.fold.train]
     fit = fit_sweep(sweep, prepared.train, y, prepared.features, problem.task, seed)
-    test, seconds = (
-        checked_output(fit.reducer.transform(prepared.test.copy())),
-        perf_counter() - start,
-    )
+    test = checked_output(fit.reducer.transform(prepared.test.copy()))
+    seconds = perf_counter() - start
     sized = [
         FoldRows(
             prepared.fold,

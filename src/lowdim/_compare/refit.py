@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lowdim._compare.candidates import Reduced, Scored
-from lowdim._compare.explain import WholeTable
 from lowdim._compare.folds import sampling_order
 from lowdim._compare.predictions import fit_judge
 from lowdim._compare.record import ALL_FEATURES
 from lowdim._compare.reductions import fit_sweep
 from lowdim._compare.sweeps import Sweep
+from lowdim._compare.whole_table import WholeTable
 from lowdim._core.notes import Note
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators.outside import KeptColumns, Transformed
@@ -49,17 +49,16 @@ class Refit:
 
     @classmethod
     def at_size(cls, whole: WholeTable, reduced: Reduced, seed: int) -> "Refit":
-        sizes = reduced.sweep.sizes[reduced.position :][:1]
+        # A slice, since a user's transformer has no sizes.
+        sizes = reduced.sweep.sizes[reduced.position : reduced.position + 1]
         return cls.of(whole, replace(reduced.sweep, sizes=sizes), seed)
 
 
 def fit_model(refit: Refit, one: Scored, reading: Reading, seed: int) -> FittedModel:
     """From the candidate's reduction at its own size."""
     problem = refit.whole.problem
-    order, setting = (
-        sampling_order(problem.strata, seed),
-        one.judge.usual_setting(one.candidate.chosen),
-    )
+    order = sampling_order(problem.strata, seed)
+    setting = one.judge.usual_setting(one.candidate.chosen)
     predictor = fit_judge(one.judge, refit.rows[order], problem.y[order], problem, setting, seed)
     if isinstance(predictor, Foreign):
         predictor = predictor.savable(refit.rows)

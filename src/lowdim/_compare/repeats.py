@@ -9,7 +9,7 @@ from scipy import stats
 
 from lowdim._compare.drift import centred_within, mean_within, some_features
 from lowdim._compare.problem import Problem, column_of, group_numbers
-from lowdim._compare.timeline import date_columns
+from lowdim._compare.timeline import MARKS_TIME, date_columns
 from lowdim._core.types import Array
 from lowdim._tables.ids import is_id_name
 
@@ -65,7 +65,7 @@ def _repeating_columns(problem: Problem) -> Iterator[tuple[pl.Series, bool]]:
     skipped = {table.target_name, *(column.name for column in date_columns(problem))}
     for place, name in enumerate((*table.other_columns.columns, *table.features)):
         is_named = name == table.id_name or is_id_name(name) or bool(_SUBJECT_NAME.fullmatch(name))
-        is_time = table.ignored.get(name) == "marks the time"
+        is_time = table.ignored.get(name) == MARKS_TIME
         if name in skipped or is_time or not (is_named or place < _MOST_COLUMNS):
             continue
         column = column_of(table, name)

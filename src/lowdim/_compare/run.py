@@ -14,7 +14,6 @@ from lowdim._compare.candidates import Reduced, Scored, best, chance_candidate
 from lowdim._compare.chance import beats_chance
 from lowdim._compare.dependence import dependence_notes
 from lowdim._compare.details import add_details
-from lowdim._compare.explain import WholeTable
 from lowdim._compare.held_out import HeldOut
 from lowdim._compare.judges import SVM, SVM_ROWS, Judge, plan_judges
 from lowdim._compare.leaks import leak_notes
@@ -31,6 +30,7 @@ from lowdim._compare.safety import safe_columns
 from lowdim._compare.scoring import reduce_folds, score_reductions, unjudged_notes
 from lowdim._compare.sweeps import Sweep, plan_sweeps
 from lowdim._compare.verdict import DOUBTS, model_notes
+from lowdim._compare.whole_table import WholeTable
 from lowdim._core.errors import LowdimWarning
 from lowdim._core.notes import Note
 from lowdim._core.options import check_choice
@@ -64,11 +64,9 @@ def compare_table(
             check_choice(pick.model, [judge.name for judge in judges], "--pick's model")
         held_out = HeldOut.of(problem, seed)
         by_fold, prepare, pretreatments = choose_pretreatments(held_out, prepare, seed)
-        whole, jobs = (
-            WholeTable.of(problem, prepare, seed),
-            zip(held_out.folds, by_fold, strict=True),
-        )
-        folds = map_blocks(lambda job: prepare_fold(problem, *job, seed), list(jobs))
+        whole = WholeTable.of(problem, prepare, seed)
+        jobs = list(zip(held_out.folds, by_fold, strict=True))
+        folds = map_blocks(lambda job: prepare_fold(problem, *job, seed), jobs)
         spectra = find_spectra(whole.survey, whole.preparation, by_variance=True)
     with _stage(run, "reduce"):
         trains, on_spectra = [one.train for one in folds], spectra is not None
@@ -83,11 +81,10 @@ def compare_table(
         chance = chance_candidate(held_out)
         follows = beats_chance(held_out, np.array([one.predictions for one in scored]), seed)
         real = above_chance(scored, follows, chance)
-        choice, rule = (
-            recommend(held_out, real, whole.X.shape[1], seed)
-            if real
-            else (None, chance_note(held_out, scored, chance))
-        )
+        if real:
+            choice, rule = recommend(held_out, real, whole.X.shape[1], seed)
+        else:
+            choice, rule = None, chance_note(held_out, scored, chance)
         saved = picked(pick, scored) if pick else choice
     with _stage(run, "explain"):
         doubts = leak_notes(whole, real) if real else level_notes(held_out, follows)
@@ -116,8 +113,14 @@ def compare_table(
         *problem.notes,
         *pretreatment_notes(pretreatments),
         *whole.preparation.notes,
+        *judge_notes,
+        *sweep_notes,
+        *method_notes,
+        *_sampling_notes(held_out, judges),
+        rule,
+        *doubts,
     ]
-    notes += [*judge_notes, *sweep_notes, *method_notes, *_sampling_notes(held_out, judges)]
+    shown = saved or best(scored)
     record = Comparison(
         source=table,
         table=problem.table,
@@ -133,7 +136,7 @@ def compare_table(
         saved=None if saved is None else candidates[saved],
         model=model,
         in_time=problem.times is not None,
-        notes=[*notes, rule, *doubts],
+        notes=notes,
         seconds=run.seconds,
         command=run.command,
         preview=preview,
@@ -141,9 +144,7 @@ def compare_table(
         prepared=whole.X,
         preparation=whole.preparation,
         leading_features=leading_features(problem.table, preview, whole.preparation.kept),
-        predicted=None
-        if problem.classes
-        else held_out.predicted((saved or best(scored)).predictions),
+        predicted=None if problem.classes else held_out.predicted(shown.predictions),
         influence=_influence(model, problem),
         spectra=spectra,
         pretreatments=pretreatments,

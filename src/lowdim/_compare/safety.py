@@ -26,8 +26,8 @@ def safe_columns(
 
     def without_each(number: int) -> list[Array]:
         """The fold's predictions with one column at a time shuffled among its held-out rows."""
-        rows, setting = one.reduced.folds[number], one.candidate.chosen[number:][:1]
-        y, setting = problem.y[rows.fold.train], one.judge.usual_setting(setting)
+        rows, chosen = one.reduced.folds[number], one.candidate.chosen
+        y, setting = problem.y[rows.fold.train], chosen[number] if chosen else None
         predictor = fit_judge(one.judge, rows.train, y, problem, setting, seed)
         order, lines = np.random.default_rng(seed).permutation(len(rows.fold.test)), []
         for column in map(list(rows.features).index, steady):

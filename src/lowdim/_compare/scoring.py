@@ -135,13 +135,13 @@ def _score(held_out: HeldOut, reduced: Reduced, judges: list[Judge], seed: int) 
     done = iter(map_blocks(lambda job: predict(*job), jobs))
     scored = []
     for judge in judges:
-        # A user's predictor may not be safe on any but the main thread.
         try:
+            # A user's predictor may not be safe on any but the main thread.
             folds = [
                 predict(judge, rows) if judge.is_foreign else next(done) for rows in reduced.folds
             ]
         except InputError:
-            # It has coped with all columns, and may need more than these, as PLS does.
+            # A user's predictor that takes all columns may fail on few, as PLS does.
             if reduced.sweep.name == ALL_FEATURES:
                 raise
             continue

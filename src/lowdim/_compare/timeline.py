@@ -22,9 +22,10 @@ from lowdim._core.wording import plural
 from lowdim._tables.dates import moments
 from lowdim._tables.names import NameIndex, quoted
 
-ROWS, NONE = "rows", "none"
 UNTESTED_SERIES = "series-not-tested-in-time"
 DETECTED = "time-detected"
+# Why the column is no feature.
+MARKS_TIME = "marks the time"
 
 _FEWEST_DATED = 0.9
 # These are a person's traits, and not when a row was recorded.
@@ -39,8 +40,8 @@ def in_time(problem: Problem, asked: str | None, seed: int) -> Problem:
         return _in_time_unasked(problem, seed)
     table = problem.table
     index, keyword = NameIndex([*table.other_columns.columns, *table.features]), str(asked).lower()
-    if keyword in (ROWS, NONE) and index.get(asked) != asked:
-        if keyword == NONE:
+    if keyword in ("rows", "none") and index.get(asked) != asked:
+        if keyword == "none":
             return problem
         name, ordered = "the rows", replace(problem, times=np.arange(len(problem.y)))
     else:
@@ -159,7 +160,7 @@ def _ambiguity(column: pl.Series) -> str:
 
 def _ordered(problem: Problem, name: str, times: Array, seed: int) -> Problem:
     """Rows of one moment are shuffled, in a way that does not depend on their order in the file."""
-    problem = replace(problem, table=set_aside(problem.table, name, "marks the time"))
+    problem = replace(problem, table=set_aside(problem.table, name, MARKS_TIME))
     content = np.nan_to_num(dense(problem.table.X[:, :_TIE_COLUMNS])).T
     has_ties = len(np.unique(times)) < len(times)
     rows = np.lexsort([*content, problem.y]) if has_ties else np.arange(len(times))

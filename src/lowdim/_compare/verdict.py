@@ -31,10 +31,8 @@ def has_settled_columns(choice: Candidate) -> bool:
 
 def headline(record: Comparison) -> list[str]:
     warnings = [note.message for note in doubts(record)]
-    findings = filter(
-        None, (one.verdict() for one in (record.pretreatments, record.spectra) if one)
-    )
-    return [_title(record), *warnings, *_standing(record), *_pick(record), *findings]
+    verdicts = [one.verdict() for one in (record.pretreatments, record.spectra) if one]
+    return [_title(record), *warnings, *_standing(record), *_pick(record), *filter(None, verdicts)]
 
 
 def model_notes(record: Comparison) -> list[Note]:
