@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from lowdim._core.lanes import LANES, LANES_TYPE, instruction, pointer, shuffle
+from lowdim._core.lanes import FLOATS, LANES, LANES_TYPE, broadcast, instruction, pointer, shuffle
 
 COLUMNS_AT_ONCE = 4
 
@@ -16,7 +16,6 @@ _INT16, _INT32 = ir.IntType(16), ir.IntType(32)
 _BYTES = ir.VectorType(ir.IntType(8), COLUMNS_AT_ONCE * LANES)
 # Two sums to a row. They travel as `Lanes`, which have as many bits.
 _SUMS = ir.VectorType(_INT16, 2 * LANES)
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 def _alternate(builder: Any, vector: Any, first: int) -> Any:
@@ -30,8 +29,7 @@ def add_products(_: Any, sums: Any, panel: Any, offset: Any, codes: Any, start: 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rows = builder.load(pointer(context, builder, panel, values[1], values[2], _BYTES), align=1)
         word = builder.load(pointer(context, builder, codes, values[3], values[4], _INT32), align=1)
-        one = builder.insert_element(ir.VectorType(_INT32, LANES)(None), word, _INT32(0))
-        query = builder.bitcast(shuffle(builder, one, one, [0] * LANES), _BYTES)
+        query = builder.bitcast(broadcast(builder, word), _BYTES)
         # LLVM knows this saturating sum of two products as one instruction, PMADDUBSW.
         wide = ir.VectorType(_INT32, 2 * LANES)
         pairs = builder.add(
@@ -47,7 +45,7 @@ def add_products(_: Any, sums: Any, panel: Any, offset: Any, codes: Any, start: 
             bound = wide([limit] * wide.count)
             pairs = builder.select(builder.icmp_signed(relation, pairs, bound), pairs, bound)
         added = builder.add(builder.bitcast(values[0], _SUMS), builder.trunc(pairs, _SUMS))
-        return builder.bitcast(added, _FLOATS)
+        return builder.bitcast(added, FLOATS)
 
     return LANES_TYPE(LANES_TYPE, panel, types.intp, codes, types.intp), emit
 
@@ -58,10 +56,9 @@ def dot_products(_: Any, sums: Any, excess: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = ir.VectorType(_INT32, LANES)
-        one = builder.insert_element(words(None), values[1], _INT32(0))
         halves, half = builder.bitcast(values[0], words), words([16] * LANES)
-        lower = builder.sub(halves, shuffle(builder, one, one, [0] * LANES))
+        lower = builder.sub(halves, broadcast(builder, values[1]))
         upper = builder.add(halves, builder.shl(lower, half))
-        return builder.sitofp(builder.ashr(upper, half), _FLOATS)
+        return builder.sitofp(builder.ashr(upper, half), FLOATS)
 
     return LANES_TYPE(LANES_TYPE, types.int32), emit

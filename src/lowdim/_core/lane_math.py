@@ -5,9 +5,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from lowdim._core.lanes import LANES, LANES_TYPE, call, instruction, shuffle
+from lowdim._core.lanes import FLOATS, LANES, LANES_TYPE, broadcast, call, instruction
 
-_FLOATS, _WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_WORDS = ir.VectorType(ir.IntType(32), LANES)
 _FRACTION_BITS = 23
 
 
@@ -38,17 +38,16 @@ def power(_: Any, base: Any, exponent: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def bent(bits: Any, bend: float) -> Any:
             part = builder.and_(bits, _WORDS([2**_FRACTION_BITS - 1] * LANES))
-            part = builder.sitofp(part, _FLOATS)
-            slope = builder.fmul(part, _FLOATS([-bend / 2**_FRACTION_BITS] * LANES))
-            return builder.fmul(part, builder.fadd(slope, _FLOATS([bend] * LANES)))
+            part = builder.sitofp(part, FLOATS)
+            slope = builder.fmul(part, FLOATS([-bend / 2**_FRACTION_BITS] * LANES))
+            return builder.fmul(part, builder.fadd(slope, FLOATS([bend] * LANES)))
 
         one = _WORDS([127 << _FRACTION_BITS] * LANES)
-        first = builder.insert_element(_FLOATS(None), values[1], ir.IntType(32)(0))
         bits = builder.sub(builder.bitcast(values[0], _WORDS), one)
-        logarithm = builder.fadd(builder.sitofp(bits, _FLOATS), bent(bits, 0.3466))
-        scaled = builder.fmul(logarithm, shuffle(builder, first, first, [0] * LANES))
+        logarithm = builder.fadd(builder.sitofp(bits, FLOATS), bent(bits, 0.3466))
+        scaled = builder.fmul(logarithm, broadcast(builder, values[1]))
         bits = builder.fptosi(scaled, _WORDS)
         bits = builder.add(bits, builder.fptosi(bent(bits, -0.3398), _WORDS))
-        return builder.bitcast(builder.add(bits, one), _FLOATS)
+        return builder.bitcast(builder.add(bits, one), FLOATS)
 
     return LANES_TYPE(LANES_TYPE, types.float32), emit

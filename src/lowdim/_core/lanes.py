@@ -18,7 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 16
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -28,7 +28,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, FLOATS)
 
 
 register_model(_LanesType)(_LanesModel)
@@ -75,13 +75,18 @@ def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, mask)
 
 
+def broadcast(builder: Any, value: Any) -> Any:
+    """A vector with this scalar, of any type, in every lane."""
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
+    return shuffle(builder, first, first, [0] * LANES)
+
+
 @instruction
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), values[0], _INT32(0))
-        return shuffle(builder, first, first, [0] * LANES)
+        return broadcast(builder, values[0])
 
     return LANES_TYPE(types.float32), emit
 
@@ -91,7 +96,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """Sixteen consecutive values of a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = pointer(context, builder, array, values[0], values[1], _VECTOR)
+        address = pointer(context, builder, array, values[0], values[1], FLOATS)
         return builder.load(address, align=4)
 
     return LANES_TYPE(array, types.intp), emit
@@ -102,7 +107,7 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     """Write sixteen consecutive values of a float32 array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = pointer(context, builder, array, values[0], values[1], _VECTOR)
+        address = pointer(context, builder, array, values[0], values[1], FLOATS)
         builder.store(values[2], address, align=4)
 
     return types.none(array, types.intp, LANES_TYPE), emit
@@ -116,8 +121,7 @@ def add_scaled(_: Any, sums: Any, start: Any, factor: Any, array: Any, offset: A
         wide = ir.VectorType(ir.DoubleType(), LANES)
         given = ir.VectorType(context.get_value_type(array.dtype), LANES)
         terms = builder.load(pointer(context, builder, array, values[3], values[4], given), align=4)
-        one = builder.insert_element(ir.Constant(wide, None), values[2], _INT32(0))
-        factors = shuffle(builder, one, one, [0] * LANES)
+        factors = broadcast(builder, values[2])
         terms = builder.fmul(factors, terms if given == wide else builder.fpext(terms, wide))
         address = pointer(context, builder, sums, values[0], values[1], wide)
         builder.store(builder.fadd(builder.load(address, align=8), terms), address, align=8)
@@ -215,7 +219,7 @@ def one_if_at_most(_: Any, left: Any, right: Any) -> Any:
     """1 in each lane where `left` is at most `right`, and 0 elsewhere."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        one, zero = (ir.Constant(_VECTOR, [value] * LANES) for value in (1.0, 0.0))
+        one, zero = (ir.Constant(FLOATS, [value] * LANES) for value in (1.0, 0.0))
         return builder.select(builder.fcmp_ordered("<=", *values), one, zero)
 
     return LANES_TYPE(LANES_TYPE, LANES_TYPE), emit
@@ -250,7 +254,7 @@ def gather_pairs(_: Any, array: Any, start: Any, offsets: Any, first: Any) -> An
                 at = builder.add(values[1], builder.zext(offset, _INT64))
                 address = pointer(context, builder, array, values[0], at, ir.DoubleType())
                 pairs = builder.insert_element(pairs, builder.load(address, align=4), _INT32(slot))
-            halves.append(builder.bitcast(pairs, _VECTOR))
+            halves.append(builder.bitcast(pairs, FLOATS))
         picks = [
             4 * (lane // 4) + 2 * (lane % 2) + LANES * (lane % 4 // 2) for lane in range(LANES)
         ]
