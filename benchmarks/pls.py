@@ -13,8 +13,8 @@ from shapes import SPECTRA, dense_rows
 from sklearn.cross_decomposition import PLSRegression
 from threadpoolctl import threadpool_limits
 
+from lowdim import PLS
 from lowdim._blocks.threads import threads
-from lowdim._estimators.pls import PLS
 
 # Rows, columns, and how often to fit.
 SHAPES = [(100_000, 500, 2), (60, 2_000, 50)]

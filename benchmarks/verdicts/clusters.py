@@ -27,7 +27,6 @@ Leiden's 14, and clustering a million rows of 50 columns added 30% to t-SNE's pr
 """
 
 import argparse
-import gzip
 import random
 import runpy
 import time
@@ -86,8 +85,8 @@ def print_recovery(seeds, mnist_folder=None):
     """The median count of clusters, the mean and least adjusted Rand index, and CPU time."""
     tables = dict(GROUPS)
     if mnist_folder:
-        load = runpy.run_path(str(Path(__file__).parents[1] / "datasets.py"))["load"]
-        mnist = load("mnist-70k", mnist_folder), mnist_labels(mnist_folder)
+        datasets = runpy.run_path(str(Path(__file__).parents[1] / "datasets.py"))
+        mnist = datasets["load"]("mnist-70k", mnist_folder), datasets["mnist_digits"](mnist_folder)
         tables["MNIST 70,000 × 50"] = lambda _: mnist
     print("| Groups | lowdim | Leiden | Time / Leiden's |\n| --- | --- | --- | --- |")
     for name, make in tables.items():
@@ -103,13 +102,6 @@ def print_recovery(seeds, mnist_folder=None):
         ]
         ratio = seconds[0].sum() / seconds[1].sum()
         print(f"| {name} | {cells[0]} | {cells[1]} | {ratio:.2f} |", flush=True)
-
-
-def mnist_labels(folder):
-    files = (Path(folder, f"{part}-labels-idx1-ubyte.gz") for part in ("train", "t10k"))
-    return np.concatenate(
-        [np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=8) for file in files]
-    )
 
 
 def main(tables=100, first_seed=0, mnist_folder=None):

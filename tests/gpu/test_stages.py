@@ -9,7 +9,7 @@ from tsne_reference import clustered_map, relative_error
 
 from lowdim._core.types import silent
 from lowdim._neighbors import cuda as search
-from lowdim._neighbors.inverted_file import Plan
+from lowdim._neighbors.inverted_file import ProbePlan
 from lowdim._neighbors.space import Space
 from lowdim._tsne.affinities import Affinities
 from lowdim._tsne.cuda import affinities
@@ -93,7 +93,7 @@ def test_the_inverted_file_finds_nearly_all_neighbours(cp, monkeypatch, metric):
 
 
 def test_only_the_probed_cells_are_searched_and_the_loss_is_reported(cp, monkeypatch):
-    monkeypatch.setattr(search, "plan_probes", lambda *_: Plan(1, 1.0, 0.0))
+    monkeypatch.setattr(search, "plan_probes", lambda *_: ProbePlan(1, 1.0, 0.0))
     found, recall = approximate(rows(1500), 10)
     assert 0.4 < recall < 0.9
     assert found.recall == pytest.approx(recall, abs=0.04)

@@ -22,7 +22,7 @@ def test_uneven_and_empty_blocks_merge_to_the_whole(X, form):
     merged = reduce(Moments.merge, (Moments.of(form(block)) for block in np.split(X, CUTS)))
     assert merged.count == 300
     np.testing.assert_allclose(merged.mean, X.mean(axis=0), rtol=1e-13)
-    np.testing.assert_allclose(merged.covariance, np.cov(X.T), atol=1e-7)
+    np.testing.assert_allclose(merged.scatter / (merged.count - 1), np.cov(X.T), atol=1e-7)
     assert not merged.scatter[1].any()
     np.testing.assert_allclose(column_scatter(form(X))[1], 300 * X.var(axis=0), atol=1e-6)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, r2_score
 from lowdim._blocks.threads import threads
 from lowdim._core.errors import InputError
 from lowdim._trees.boosting import fit_boosted_trees
-from lowdim._trees.budget import boosting_seconds
+from lowdim._trees.budget import plan_budget
 from lowdim._trees.ensemble import BoostedTrees
 from lowdim._trees.rows import sample_evenly
 
@@ -153,7 +153,7 @@ def test_damaged_trees_are_refused(wine, field, damage):
 
 
 def test_only_many_classes_break_the_budget():
-    assert boosting_seconds(10**7, 10**5, 2) < 10 < boosting_seconds(8_000, 30, 1_000)
+    assert plan_budget(10**7, 10**5, 2).seconds < 10 < plan_budget(8_000, 30, 1_000).seconds
 
 
 def test_a_sample_keeps_a_rare_class_whole():

@@ -89,7 +89,7 @@ def row_blocks(n_rows: int, size: int) -> list[slice]:
 
 
 def map_blocks(work: Callable[[Item], Outcome], blocks: Sequence[Item]) -> list[Outcome]:
-    """`[work(block) for block in blocks]` on several threads; a nested call stays on its own.
+    """`[work(block) for block in blocks]` on several threads. A call from a block uses one.
 
     Ctrl-C and errors take effect between blocks, so keep each well under a second.
     """

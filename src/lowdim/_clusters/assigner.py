@@ -6,8 +6,8 @@ import numpy as np
 
 from lowdim._clusters.neighbors import nearest
 from lowdim._clusters.projection import Projection
-from lowdim._clusters.prototypes import members
 from lowdim._core.types import Array, Matrix
+from lowdim._linalg.classes import class_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Assigner:
 def nearest_in_group(centres: Array, centre_groups: Array, points: Array, groups: Array) -> Array:
     """For each point, the nearest centre of its own group."""
     labels = np.empty(len(points), np.int32)
-    for rows, own in zip(members(groups), members(centre_groups), strict=False):
+    for rows, own in zip(class_rows(groups), class_rows(centre_groups), strict=False):
         if len(own) == 1:
             labels[rows] = own[0]
         elif len(rows):

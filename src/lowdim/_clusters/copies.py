@@ -51,9 +51,8 @@ class Copies:
         if self.observations.max() == 1:
             return distinct.rows
         by_point = np.argsort(distinct.of_row, kind="stable")
-        ranks = np.arange(len(by_point)) - (distinct.copies.cumsum() - distinct.copies).repeat(
-            distinct.copies
-        )
+        starts = distinct.copies.cumsum() - distinct.copies
+        ranks = np.arange(len(by_point)) - starts.repeat(distinct.copies)
         return np.sort(by_point[ranks < self.observations.repeat(distinct.copies)])
 
     def neighbors(self, indices: Array) -> Array:

@@ -11,17 +11,18 @@ from lowdim._clusters.communities import contract, find_communities, neighbor_gr
 from lowdim._clusters.copies import Copies
 from lowdim._clusters.distinct import Distinct
 from lowdim._clusters.doubts import Doubts
-from lowdim._clusters.judge import REAL, Judge
+from lowdim._clusters.judge import REAL, GapJudge
 from lowdim._clusters.lattice import Lattice
 from lowdim._clusters.merging import Merged, Strengths, merge_communities
 from lowdim._clusters.neighbors import near_pairs, nearest, nearest_others
 from lowdim._clusters.projection import Projection
-from lowdim._clusters.prototypes import choose_prototypes, members
+from lowdim._clusters.prototypes import choose_prototypes
 from lowdim._clusters.segments import segment_centres
 from lowdim._core.errors import InputError
 from lowdim._core.options import ClusterCount
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
+from lowdim._linalg.classes import class_rows
 
 NEIGHBORS = 15
 # With fewer distinct rows than this share, copies crowd the given neighbours.
@@ -155,10 +156,10 @@ def _find_groups(
     graph = neighbor_graph(indices, np.bincount(distinct.of_row[counted]))
     communities = find_communities(graph, seed)
     shuffled = np.random.default_rng(seed).permutation(counted)
-    rows = [shuffled[places] for places in members(communities[distinct.of_row[shuffled]])]
+    rows = [shuffled[places] for places in class_rows(communities[distinct.of_row[shuffled]])]
     has_copies = len(distinct.rows) < len(points)
     neighbors = distinct.rows.astype(np.int32)[indices][distinct.of_row] if has_copies else indices
-    judge = Judge(points, rows, contract(graph, communities), neighbors, lattice)
+    judge = GapJudge(points, rows, contract(graph, communities), neighbors, lattice)
     return communities, merge_communities(judge, most)
 
 

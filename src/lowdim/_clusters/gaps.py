@@ -52,6 +52,7 @@ def measure_gap(
     low, high = (_median(side) for side in sides)
     if not high > low:
         return Gap(0.0, 1.0, 0.0, direction, 0.0)
+    # 1.48 median absolute deviations make one standard deviation of a Gaussian.
     spread = 1.48 * (_median(np.abs(sides[0] - low)) + _median(np.abs(sides[1] - high))) / 2
     scores = (scores - low) / (high - low)
     blur = _BLUR * lattice.jump(direction) / (high - low)
@@ -125,7 +126,7 @@ def _deepest_valley(scores: Array, blur: float = 0, void: float = 0) -> tuple[fl
         reach = round(min(void / 2 + bandwidth, void, 1) * _BINS)
         floors = np.minimum(maximum_filter1d(counts, 2 * reach + 1), peaks)
         valleys, peaks = floors[between] + 0.375, peaks[between] + 0.375
-        # The square root of a count has a deviation of a half.
+        # With 3/8 added, the square root of a count has a deviation of a half (Anscombe).
         strengths = (np.sqrt(_DEPTH * peaks) - np.sqrt(valleys)) * 2 / np.sqrt(1 + _DEPTH)
         at = strengths.argmax()
         found = strengths[at], valleys[at] / peaks[at], (at + 0.5) / _BINS

@@ -49,7 +49,7 @@ _SEAMS = ((20, 1.3), (40, 1.6))
 _SMALLER_ROWS, _LARGER_ROWS, _FEWEST_ROWS = 2_000, 8_000, 300
 
 
-class Judge:
+class GapJudge:
     """Measures the gaps between sets of communities, each given as an array of their numbers."""
 
     def __init__(

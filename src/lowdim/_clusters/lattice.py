@@ -1,7 +1,7 @@
 """The steps of discrete columns, which leave empty space between rows without parting groups.
 
-So a lattice is no gap, nor are uneven steps, heaps at round numbers, or a flag that was made from
-an amount.
+The gap test must not take that space for a gap, whether it comes of even or uneven steps, of heaps
+at round numbers, or of a flag that was made from an amount.
 """
 
 from dataclasses import dataclass
@@ -144,9 +144,8 @@ def _mass_step(levels: Array, counts: Array, once: Array) -> float:
             continue
         at_end = level in (0, len(levels) - 1)
         is_mass = counts[level] >= beside[level] * (_EXCESS_AT_END if at_end else _EXCESS_INSIDE)
-        distances = np.delete(np.abs(levels - levels[level]), level).repeat(
-            np.delete(counts, level)
-        )
+        others = np.delete(levels, level).repeat(np.delete(counts, level))
+        distances = np.abs(others - levels[level])
         # Without a mass, the next value still counts: logged counts step farthest from zero.
         share = (0.25 if at_end else 0.5) if is_mass else 0
         step = max(step, float(np.quantile(distances, share)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lowdim._clusters.gaps import Gap
-from lowdim._clusters.judge import REAL, Judge
+from lowdim._clusters.judge import REAL, GapJudge
 from lowdim._core.types import Array
 
 # The strength of the boundary between each two adjacent groups, the lower number first.
@@ -31,13 +31,13 @@ class Merged:
     """Whether they lie along a curve or over a sheet."""
 
 
-def merge_communities(judge: Judge, most: int | None) -> Merged:
+def merge_communities(judge: GapJudge, most: int | None) -> Merged:
     """Merge until every boundary is real.
 
     Beyond `most` groups, the closest are joined even though gaps part them.
     """
     merged = _Agglomeration(judge)
-    merged.merge_unparted()
+    merged.merge_until_real()
     parted, nearest_miss = merged.labels.copy(), merged.highest_merged
     tested = {(a, b): merged.gap(a, b).strength for a, b in judge.adjacent(parted).tolist()}
     merged.merge_down_to(most or merged.count)
@@ -56,15 +56,14 @@ def merge_communities(judge: Judge, most: int | None) -> Merged:
 class _Agglomeration:
     """`labels` gives each community's cluster. A merged cluster gets a number never used before."""
 
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, judge: GapJudge) -> None:
         self._judge = judge
         self.labels = np.arange(len(judge.sizes))
         self.count = len(self.labels)
         self.highest_merged = 0.0
         self._gaps: dict[tuple[int, int], Gap] = {}
 
-    def merge_unparted(self) -> None:
-        """Merge until every boundary is real."""
+    def merge_until_real(self) -> None:
         while self._sweep(lambda gap: gap.strength, REAL, 1):
             pass
 

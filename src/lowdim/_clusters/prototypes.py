@@ -5,6 +5,7 @@ from scipy import sparse
 
 from lowdim._clusters.neighbors import nearest
 from lowdim._core.types import Array
+from lowdim._linalg.classes import class_rows
 
 _PROTOTYPES = 4_096
 _FEWEST_EACH = 8
@@ -19,16 +20,11 @@ def choose_prototypes(points: Array, labels: Array, seed: int) -> tuple[Array, A
         return points, labels
     random = np.random.default_rng(seed)
     parts = []
-    for rows in members(labels):
+    for rows in class_rows(labels):
         count = max(_FEWEST_EACH, len(rows) * _PROTOTYPES // len(points))
         sample = points[random.permutation(rows)[: count * _ROWS_EACH]]
         parts.append(means(sample, nearest(sample[:count], sample)).astype(np.float32))
     return np.vstack(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-
-
-def members(labels: Array) -> list[Array]:
-    """The positions of each label, from 0 up."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
 def means(points: Array, labels: Array) -> Array:

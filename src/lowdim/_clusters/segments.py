@@ -3,8 +3,9 @@
 import numpy as np
 
 from lowdim._clusters.neighbors import nearest
-from lowdim._clusters.prototypes import means, members
+from lowdim._clusters.prototypes import means
 from lowdim._core.types import Array
+from lowdim._linalg.classes import class_rows
 
 _LLOYD_STEPS = 30
 _FARTHEST_IN_RADII = 1.5
@@ -15,7 +16,7 @@ def segment_centres(points: Array, groups: Array, count: int) -> tuple[Array, Ar
 
     There must be `count` distinct points. Each centre is the nearest of its group to one of them.
     """
-    originals = [points[rows] for rows in members(groups)]
+    originals = [points[rows] for rows in class_rows(groups)]
     tamed = [_pull_in_outliers(part.astype(float)) for part in originals]
     pieces = [(group, np.arange(len(part))) for group, part in enumerate(tamed)]
     scatters = [_scatter(part) for part in tamed]

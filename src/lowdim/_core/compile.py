@@ -102,9 +102,8 @@ def kernel(function: Function) -> Function:
     # Numba files a kernel under its name, and notices changes to its own file alone.
     function.__qualname__ += f"_{_sources_digest():08x}"
     compiled = njit(**_OPTIONS)(function)
-    with suppress(
-        RuntimeError
-    ):  # Neither the package's folder nor the user's cache can be written.
+    # Raised where neither the package's folder nor the user's cache can be written.
+    with suppress(RuntimeError):
         compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 

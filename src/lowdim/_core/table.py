@@ -56,7 +56,7 @@ class Table:
 
     @property
     def places(self) -> Array:
-        """`positions`, spelled out."""
+        """Each row's position in the input, even where `positions` is None."""
         return np.arange(self.X.shape[0]) if self.positions is None else self.positions
 
     def take(self, rows: Array) -> Table:

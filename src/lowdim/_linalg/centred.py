@@ -52,10 +52,8 @@ class CentredRows:
         sums = weights.sum(axis=1, keepdims=True)
         if self.is_sparse:
             return np.asarray(sparse_products(self._cells.T, weights) - sums * self.mean)
-        combined, weights = (
-            np.empty((len(weights), self.shape[1])),
-            weights.astype(self._shift.dtype),
-        )
+        combined = np.empty((len(weights), self.shape[1]))
+        weights = weights.astype(self._shift.dtype)
 
         def fill(block: slice) -> None:
             remainder = self.mean[block] - self._shift[block]

@@ -1,6 +1,5 @@
 """How many axes to keep: an integer is a count, and a float a share of the variance."""
 
-import sys
 from typing import Self
 
 import numpy as np
@@ -20,7 +19,7 @@ class CappedShare(float):
 
 
 def capped(count: int, keep: int | float) -> int:
-    return min(count, keep.cap if isinstance(keep, CappedShare) else sys.maxsize)
+    return min(count, keep.cap) if isinstance(keep, CappedShare) else count
 
 
 def count_to_keep(values: Array, total: float, keep: int | float) -> int:

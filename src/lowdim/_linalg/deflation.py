@@ -14,9 +14,12 @@ from lowdim._linalg.centred import CentredRows
 from lowdim._linalg.eigen import EXACT_RESIDUAL
 from lowdim._linalg.lanczos import Eigenpairs, Operator, lanczos
 
-# Shares of the largest variance: with too few digits, with enough to take out, and with none even
-# in the rows themselves.
-HIDDEN_SHARE, _STRONG_SHARE, ROUNDING_SHARE = 1e-10, 1e-6, 1e-28
+# Below this share of the largest variance, products leave an axis too few digits.
+HIDDEN_SHARE = 1e-10
+# From this share up, an axis is exact enough to take out.
+_STRONG_SHARE = 1e-6
+# Below this share, even the rows themselves hold only rounding.
+ROUNDING_SHARE = 1e-28
 # For more than this part of their axes, sparse rows are made dense: the result is nearly as large.
 _ITERATED_PART, _BLOCK = 8, 4
 

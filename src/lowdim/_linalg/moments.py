@@ -74,11 +74,6 @@ class Moments:
         mean = (self.mean - offset) / scale
         return Moments(self.count, mean, self.scatter / np.outer(scale, scale))
 
-    @property
-    def covariance(self) -> Array:
-        """The sample covariance, on n − 1 degrees of freedom."""
-        return self.scatter / max(self.count - 1, 1)
-
 
 def column_scatter(X: Matrix) -> tuple[Array, Array]:
     """The mean and the diagonal of the scatter, for matrices too wide for all of it."""

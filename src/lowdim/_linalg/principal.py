@@ -160,7 +160,7 @@ def axes_of_moments(
 def all_squares(X: Matrix, mean: Array) -> Array:
     """The falling squares of every axis of a wide matrix, without the axes."""
     with threads():
-        for precision in (np.float32, float)[not suits_single(X) :]:
+        for precision in (np.float32, float) if suits_single(X) else (float,):
             products = CentredRows(X, mean, precision).row_products()
             if np.isfinite(products).all():
                 break
@@ -227,7 +227,8 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         return (values * total, vectors) if width <= count else singular_pairs(combine(vectors))
 
     cells = rows.X.nnz if rows.is_sparse else rows.X.size
-    if cells >= (_COMPILED_SPARSE if rows.is_sparse else _COMPILED_DENSE) and 1e-30 < total < 1e60:
+    fits_float32 = 1e-30 < total < 1e60
+    if fits_float32 and cells >= (_COMPILED_SPARSE if rows.is_sparse else _COMPILED_DENSE):
         from lowdim._core.lanes import LANES
         from lowdim._linalg.single import SingleRows
 
@@ -238,7 +239,7 @@ def _iterate(rows: CentredRows, total: float, keep: int | float, seed: int) -> E
         operator = Operator(size, single.scatter_times, work, LANES, _ITERATED_RESIDUAL, faintest)
         with suppress(TooFaintError):
             return solve(operator, single.combine)
-    elif not rows.is_sparse and 1e-30 < total < 1e60:
+    elif fits_float32 and not rows.is_sparse:
         copied = copied_scatter_times(rows, total)
         operator = Operator(size, copied, 4 * cells, 16, _ITERATED_RESIDUAL, _FAINTEST_ITERATED)
         with suppress(TooFaintError):

@@ -65,6 +65,7 @@ def _deal(
     offsets: Array,
     weights: Array,
 ) -> None:
+    """Put each edge in its row's next slot among the edges of its kind, heavy or light."""
     for row in range(len(starts) - 1):
         for edge in range(starts[row], starts[row + 1]):
             slot = slots[row, kinds[edge]]

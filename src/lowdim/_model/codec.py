@@ -151,8 +151,8 @@ def _saved_state(estimator: Any) -> dict[str, Any]:
         for name, value in estimator.get_params(deep=False).items()
         if name != "callback" and not isinstance(value, np.random.RandomState | np.random.Generator)
     }
-    for name, saved in estimator._whole_state().items():
-        if hasattr(estimator, attribute := saved.attribute or name):
+    for name, attribute in _state_attributes(estimator).items():
+        if hasattr(estimator, attribute):
             state[name] = getattr(estimator, attribute)
     return state
 
@@ -160,13 +160,16 @@ def _saved_state(estimator: Any) -> dict[str, Any]:
 def _restored(estimator: Any, state: dict[str, Any]) -> Any:
     """A parameter that is newer than the file keeps its default."""
     attributes = {name: name for name in estimator.get_params(deep=False)}
-    attributes |= {
-        name: saved.attribute or name for name, saved in estimator._whole_state().items()
-    }
+    attributes |= _state_attributes(estimator)
     for name in attributes.keys() & state.keys():
         setattr(estimator, attributes[name], state[name])
     estimator._check_state()
     return estimator
+
+
+def _state_attributes(estimator: Any) -> dict[str, str]:
+    """For each name in the file, the attribute that holds it."""
+    return {name: saved.attribute or name for name, saved in estimator._whole_state().items()}
 
 
 def _scalar(value: Any, dtype: np.dtype[Any]) -> Any:

@@ -12,7 +12,14 @@ from lowdim._core.compile import kernel
 from lowdim._core.lanes import LANES
 from lowdim._core.types import Array, Progress
 from lowdim._neighbors.codes import Codes, as_panels, centre_of, encode, rough_distances, tile_sums
-from lowdim._neighbors.panels import TILE, Layout, Visits, queries_per_block, sort_visits, tile_of
+from lowdim._neighbors.panels import (
+    TILE,
+    CellLayout,
+    Visits,
+    queries_per_block,
+    sort_visits,
+    tile_of,
+)
 from lowdim._neighbors.shortlist import (
     NO_ROW,
     Shortlists,
@@ -42,7 +49,7 @@ def spares_work(k: int, n_candidates: float) -> bool:
 class CodedRows:
     """Float32 `points` in the cells of a `layout`."""
 
-    def __init__(self, points: Array, layout: Layout) -> None:
+    def __init__(self, points: Array, layout: CellLayout) -> None:
         self._points, self._layout = np.ascontiguousarray(points), layout
         self._centre = centre_of(points)
         self._run = max(1, _RUN_BYTES // (LANES * points.shape[1]))
@@ -127,7 +134,7 @@ def _rounds(n_groups: int) -> list[list[tuple[int, int]]]:
 
 @kernel
 def _scan_cells(
-    layout: Layout, panels: Codes, queries: Codes, visits: Visits, run: int, lists: Shortlists
+    layout: CellLayout, panels: Codes, queries: Codes, visits: Visits, run: int, lists: Shortlists
 ) -> None:
     for turn in range(len(visits.cells)):
         cell, stop = visits.cells[turn], visits.starts[turn + 1]

@@ -35,7 +35,7 @@ _KMEANS_ROWS_PER_CELL = 24
 _QUERIES_PER_REPORT = 32_768
 
 
-class Plan(NamedTuple):
+class ProbePlan(NamedTuple):
     n_probes: int
     recall: float
     """The share of the trial's true neighbours that the probes held."""
@@ -45,7 +45,7 @@ class Plan(NamedTuple):
 
 def plan_probes(
     true_cells: Array, by_distance: Array, sizes: Array, width: int, k: int, *, brisk: bool = False
-) -> Plan:
+) -> ProbePlan:
     """From a trial: the cells of each trial row's true neighbours, and all cells, nearest first."""
     n_rows = int(sizes.sum())
     ranks = np.take_along_axis(np.argsort(by_distance), true_cells, axis=1)
@@ -62,7 +62,7 @@ def plan_probes(
     )
     n_probes = max(1, n_probes)
     recall = float(np.mean(ranks < n_probes))
-    return Plan(n_probes, recall, held[n_probes - 1] / n_rows)
+    return ProbePlan(n_probes, recall, held[n_probes - 1] / n_rows)
 
 
 def are_found(distances: Array, true_distances: Array) -> Array:
@@ -82,9 +82,9 @@ class InvertedFile:
         self._centres = _Scanner(centres[used], manhattan)
         self._rows = _Scanner(points, manhattan, self._cells)
         self._trial = points[random.choice(len(points), TRIAL_ROWS)]
-        self._plans: dict[int, Plan] = {}
+        self._plans: dict[int, ProbePlan] = {}
 
-    def plan(self, k: int) -> Plan:
+    def plan(self, k: int) -> ProbePlan:
         """How many cells to probe for k neighbours."""
         if k not in self._plans:
             n_rows, width = self._rows.points.shape

@@ -12,15 +12,22 @@ from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.compile import kernel, subroutine
 from lowdim._core.lanes import LANES, load, multiply_add, splat
 from lowdim._core.types import Array
-from lowdim._neighbors.shortlist import Shortlists, empty_shortlists, nearest_first, offer, trim
+from lowdim._neighbors.shortlist import (
+    NO_ROW,
+    Shortlists,
+    empty_shortlists,
+    nearest_first,
+    offer,
+    trim,
+)
 
 _CACHE_BYTES = 160_000
 _TERMS_PER_BLOCK = 2_000_000_000
 TILE = 4
 
 
-class Layout(NamedTuple):
-    """Rows grouped into cells, and a cell's rows into panels of sixteen, padded with −1."""
+class CellLayout(NamedTuple):
+    """Rows grouped into cells, and a cell's rows into panels of sixteen, padded with `NO_ROW`."""
 
     rows: Array
     cell_starts: Array
@@ -34,30 +41,30 @@ class Panels(NamedTuple):
     """The values of each panel, column by column."""
 
     values: Array
-    layout: Layout
+    layout: CellLayout
     manhattan: bool
 
 
 class Visits(NamedTuple):
-    """Which queries probe which cells, turn by turn."""
+    """Which queries probe which cells. A turn is one cell, with a run of `queries` to scan it."""
 
     cells: Array
     starts: Array
     queries: Array
 
 
-def lay_out(n_rows: int, cells: Array | None = None) -> Layout:
+def lay_out(n_rows: int, cells: Array | None = None) -> CellLayout:
     """By the rows' `cells`, or else as one cell."""
     cells = np.zeros(n_rows, np.intp) if cells is None else cells
     sizes = np.bincount(cells)
     cell_starts = np.concatenate([[0], np.cumsum(-(-sizes // LANES))])
     padding_before = LANES * cell_starts[:-1] - (np.cumsum(sizes) - sizes)
-    rows = np.full(LANES * cell_starts[-1], -1, np.int32)
+    rows = np.full(LANES * cell_starts[-1], NO_ROW, np.int32)
     rows[np.arange(n_rows) + np.repeat(padding_before, sizes)] = np.argsort(cells, kind="stable")
-    return Layout(rows, cell_starts)
+    return CellLayout(rows, cell_starts)
 
 
-def pack(points: Array, *, manhattan: bool, layout: Layout | None = None) -> Panels:
+def pack(points: Array, *, manhattan: bool, layout: CellLayout | None = None) -> Panels:
     """Float32 `points`, ready for `scan`."""
     layout, width = layout or lay_out(len(points)), points.shape[1]
     values = np.empty((layout.cell_starts[-1], width, LANES), np.float32)
@@ -94,18 +101,18 @@ def scan(
     return rows, distances
 
 
-def every_cell(layout: Layout, n_queries: int) -> Array:
+def every_cell(layout: CellLayout, n_queries: int) -> Array:
     """The probes of an exact search."""
     return np.broadcast_to(np.arange(layout.n_cells, dtype=np.int32), (n_queries, layout.n_cells))
 
 
-def queries_per_block(layout: Layout, probes: Array, width: int) -> int:
+def queries_per_block(layout: CellLayout, probes: Array, width: int) -> int:
     """Enough to share the reading of a cell, and few enough for Ctrl-C to be heard."""
     terms_per_query = len(layout.rows) * width * probes.shape[1] // layout.n_cells
     return int(np.clip(_TERMS_PER_BLOCK // terms_per_query, 32, 256))
 
 
-def sort_visits(layout: Layout, probes: Array) -> Visits:
+def sort_visits(layout: CellLayout, probes: Array) -> Visits:
     """Each query's nearest cell comes in a round before the others: it tightens the bound most."""
     n_cells = layout.n_cells
     starts, queries = np.zeros(2 * n_cells + 2, np.int64), np.empty(probes.size, np.int64)
@@ -118,6 +125,7 @@ def sort_visits(layout: Layout, probes: Array) -> Visits:
 
 @kernel
 def _count_out(turns: Array, starts: Array, queries: Array) -> None:
+    """A counting sort of the queries by their turns."""
     for query in range(len(turns)):
         for turn in turns[query]:
             starts[turn + 2] += 1

@@ -12,8 +12,8 @@ from lowdim._neighbors.shortlist import Shortlists, empty_shortlists, nearest_fi
 
 # What is left of two equal rows' sizes once their shared part is taken off, at most.
 _ROUNDING = 1e-13
-# Two cells this many times a small one, such as dates among counts, leave that difference too few
-# digits. So many of their columns are measured by differences.
+# Cells this many times a small one, such as dates among counts, would leave "sizes less what is
+# shared" too few digits. Up to so many of their columns are measured by differences instead.
 _HEAVY, _MOST_HEAVY = 1e4, 32
 
 
@@ -29,8 +29,8 @@ class Postings:
     def __init__(self, points: Matrix, *, manhattan: bool) -> None:
         self._manhattan = manhattan
         self._heavy = _heavy_columns(points)
-        points, heavy_cells = self._split(points)
-        self._columns, self._heavy_cells = _compressed(points.tocsc()), heavy_cells
+        points, self._heavy_cells = self._split(points)
+        self._columns = _compressed(points.tocsc())
         padding = np.full(-points.shape[0] % LANES, np.inf)
         self._sizes = np.concatenate([self._row_sizes(points), padding])
 

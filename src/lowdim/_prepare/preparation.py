@@ -34,7 +34,7 @@ class Preparation:
     steps: list[Step]
     scale: str
     impute: str
-    """These two are the options as they were settled."""
+    """Like `scale`, the option as it was settled: never "auto"."""
     profile: Profile
     notes: list[Note]
 
@@ -58,6 +58,7 @@ class Preparation:
         steps: list[Step] = [filler]
         notes = filler.review(survey) + _constant_notes(table, stats)
         rows = table.X[survey.some_rows(SCALING_ROWS)]
+        # One value for each column will do to choose a scale, and spares a search for donors.
         rows, is_sparse = Filler("median", filler.values).apply(rows, table), sparse.issparse(rows)
 
         current = filler.once_filled(stats)
@@ -75,8 +76,10 @@ class Preparation:
             usual = through(scaling, replace(table, X=current.mean[None]))[0]
             steps, notes = [*steps, ColumnChoice(kept, usual)], [*notes, note]
 
-        encoder = Encoder.fit(table) if options.encodes else Encoder({})
-        notes += encoder.fit_notes(table, weighed=scale == "mixed") if options.encodes else []
+        encoder = Encoder({})
+        if options.encodes:
+            encoder = Encoder.fit(table)
+            notes += encoder.fit_notes(table, weighed=scale == "mixed")
         if encoder.levels:
             amounts = len(_names(steps, table.features))
             steps.append(encoder)

@@ -21,8 +21,10 @@ from lowdim._prepare.step import Affine, Step
 def scaling_steps(scale: Scale, stats: ColumnStats, *, keep_sparse: bool) -> list[Step]:
     if scale == "none":
         return []
-    if scale in ("log", "counts"):
-        return [Logarithm(float(stats.mean.sum()) or 1.0 if scale == "counts" else None)]
+    if scale == "log":
+        return [Logarithm(None)]
+    if scale == "counts":
+        return [Logarithm(float(stats.mean.sum()) or 1.0)]
     offset, divisor = stats.mean, stats.deviation
     if scale == "minmax":
         offset, divisor = np.nan_to_num(stats.minimum), stats.maximum - stats.minimum

@@ -49,6 +49,7 @@ class SurveyPlan:
             own = sample_rows(total_rows, size, self.seed) - start
             keys[own[(own >= 0) & (own < n_rows)]] -= 1
         stats, moments = _stats_and_moments(table.X, self.with_moments)
+        # Only NaN differs from itself, and this form also takes sparse rows.
         gaps = (table.X != table.X).sum(axis=1) if stats.missing.any() else np.zeros(0)
         mostly = np.flatnonzero(2 * gaps > table.X.shape[1])
         return Survey(
@@ -63,7 +64,10 @@ class SurveyPlan:
         )
 
     def thinned(self, table: Table, keys: Array, total_rows: int = 0) -> tuple[Table, Array]:
-        """The rows that may end up in the sample, and their keys."""
+        """The rows that may end up in the sample, and their keys.
+
+        Given the input's `total_rows`, keys that are too high to stand a chance are dropped too.
+        """
         if self.sample_size is None:
             return table, keys
         deciding = np.count_nonzero(keys < 0) if self.sample_size >= DECIDING_ROWS else 0

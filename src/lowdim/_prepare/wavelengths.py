@@ -67,10 +67,8 @@ def recognised_positions(table: Table) -> Array | None:
     """`channel_positions`, if the rows look like spectra without the user saying so."""
     if len(table.features) < _FEWEST_RECOGNISED or table.image_shape or sparse.issparse(table.X):
         return None
-    positions, first = (
-        channel_positions(table.features),
-        _CHANNEL.fullmatch(table.features[0].strip()),
-    )
+    positions = channel_positions(table.features)
+    first = _CHANNEL.fullmatch(table.features[0].strip())
     if positions is None or first is None or _NO_SPECTRUM.fullmatch(first[1]):
         return None
     are_counted = bool((np.diff(np.sort(positions)) == 1).all())

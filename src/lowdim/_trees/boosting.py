@@ -29,7 +29,7 @@ from lowdim._trees.growth import (
     make_scratch,
 )
 from lowdim._trees.rows import checked_rows, sample_evenly, stratified_folds
-from lowdim._trees.screening import Screen, best_first
+from lowdim._trees.screening import ColumnScreen, best_first
 
 
 class _Kind(NamedTuple):
@@ -97,7 +97,7 @@ def fit_boosted_trees(X: Matrix, y: Array, n_classes: int = 0, *, seed: int = 0)
     features = np.arange(n_features, dtype=np.int32)
     if budget.n_columns < n_features:
         with threads():
-            features = features[best_first(Screen.of(X).scores(targets))[: budget.n_columns]]
+            features = features[best_first(ColumnScreen.of(X).scores(targets))[: budget.n_columns]]
         X = X[:, features]
     bins, thresholds = bin_columns(dense(X))
 

@@ -24,14 +24,7 @@ class Budget:
     n_boosters: int
     n_steps: int
     seconds: float
-
-
-def boosting_seconds(n_rows: int, n_columns: int, n_classes: int = 0) -> float:
-    """Roughly the longest that a fit takes on one core. Most stop well before it.
-
-    It stays under about four seconds unless rows times classes reach about a million.
-    """
-    return plan_budget(n_rows, n_columns, n_classes).seconds
+    """Roughly the longest that the fit takes on one core. Most stop well before it."""
 
 
 def plan_budget(n_rows: int, n_columns: int, n_classes: int) -> Budget:

@@ -28,7 +28,7 @@ _OVERHEAD_CELLS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Weighing:
     """What the trees made of the held-out rows."""
 
     importances: Array
@@ -38,7 +38,7 @@ class Evidence:
 
 def weigh_columns(
     ranks: Array, targets: Array, rng: np.random.Generator, effort: int = 1
-) -> Evidence:
+) -> Weighing:
     """Cross-validate boosted trees on float32 columns. A small table gets more repeats."""
     n_rows, n_columns = ranks.shape
     n_folds = min(_FOLDS, n_rows)
@@ -58,7 +58,7 @@ def weigh_columns(
         for fold in range(n_folds)
     ]
     fits = map_blocks(partial(_boost, tables, targets, n_train, n_tried), jobs)
-    return Evidence(
+    return Weighing(
         np.sum([fit.importances for fit in fits], axis=0) / n_repeats,
         np.sum([fit.residuals for fit in fits], axis=0) / n_repeats,
     )
@@ -66,8 +66,8 @@ def weigh_columns(
 
 def _boost(
     tables: list[Array], targets: Array, n_train: int, n_tried: int, job: tuple[Array, int]
-) -> Evidence:
-    """One fold's part of the evidence."""
+) -> Weighing:
+    """One fold's part of the weighing."""
     held_out, random_state = job[0][:, None], np.random.RandomState(job[1])
     train = random_state.permutation(np.flatnonzero(~held_out))[:n_train]
     versions = [(np.asfortranarray(table[train]), table) for table in tables]
@@ -86,7 +86,7 @@ def _boost(
         leaves = tree.tree_.apply(table)
         credits += _credit_splits(tree.tree_, _node_sums(tree.tree_, leaves, residuals * held_out))
         residuals -= _LEARNING_RATE * tree.tree_.value[leaves, :, 0]
-    return Evidence(
+    return Weighing(
         _LEARNING_RATE * credits / (np.square(targets).sum() or 1), residuals * held_out
     )
 

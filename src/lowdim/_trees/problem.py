@@ -8,7 +8,7 @@ import numpy as np
 from lowdim._core.matrices import dense
 from lowdim._core.types import Array, Matrix
 from lowdim._trees.rows import sample_evenly, without_copies
-from lowdim._trees.screening import Screen, best_first, centred_ranks
+from lowdim._trees.screening import ColumnScreen, best_first, centred_ranks
 
 MOST_ROWS = 10_000
 MOST_COLUMNS = 1_000
@@ -26,7 +26,7 @@ class SelectionProblem:
     constant: Array
     table: Matrix
     """Their centred ranks or, if there is a `screen`, their values."""
-    screen: Screen | None
+    screen: ColumnScreen | None
     targets: Array
     n_copies: int
     """The rows left out for copying another, which trees would recognise when held out."""
@@ -49,7 +49,7 @@ class SelectionProblem:
         targets = targets - targets[0]
         targets -= targets.mean(axis=0)
         if len(varying) > MOST_COLUMNS:
-            return cls(varying, constant, table, Screen.of(table), targets, n_copies)
+            return cls(varying, constant, table, ColumnScreen.of(table), targets, n_copies)
         return cls(varying, constant, centred_ranks(dense(table)), None, targets, n_copies)
 
     def screened(self, targets: Array) -> Array:

@@ -45,9 +45,9 @@ def rank_columns(problem: SelectionProblem, rng: np.random.Generator) -> Ranking
 
 def _eliminate(ranks: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """The order of the columns, and their importances before any was dropped."""
-    evidence = weigh_columns(ranks, targets, rng, effort=2)
-    order, importances = best_first(evidence.importances), evidence.importances
-    products = find_products(ranks, order, evidence.residuals, rng)
+    weighing = weigh_columns(ranks, targets, rng, effort=2)
+    order, importances = best_first(weighing.importances), weighing.importances
+    products = find_products(ranks, order, weighing.residuals, rng)
     if products:
         importances = _weigh(ranks, np.arange(len(order)), products, targets, rng)
     overlaps = np.square(np.atleast_2d(np.corrcoef(ranks, rowvar=False)))

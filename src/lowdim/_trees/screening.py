@@ -14,7 +14,7 @@ _BLOCK_CELLS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class ColumnScreen:
     """A table's columns, coded once to be scored against many targets.
 
     Trees see only the order of values, so a dense column counts by its ranks, or by their distance

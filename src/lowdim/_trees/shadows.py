@@ -12,7 +12,7 @@ from lowdim._core.types import Array
 from lowdim._trees.importance import weigh_columns
 from lowdim._trees.problem import MOST_COLUMNS, SelectionProblem
 from lowdim._trees.products import Product, find_products
-from lowdim._trees.screening import Screen, best_first
+from lowdim._trees.screening import ColumnScreen, best_first
 
 _SHUFFLES = 12
 # A new draw from a Gumbel distribution, the law of maxima, exceeds the mean of twelve by this many
@@ -48,7 +48,7 @@ def _lone_winner(problem: SelectionProblem, rng: np.random.Generator) -> Array:
     Trees spread an effect over all the columns that share it, and among hundreds of near copies,
     as in a spectrum, none stands out.
     """
-    screen = problem.screen or Screen.of(problem.table)
+    screen = problem.screen or ColumnScreen.of(problem.table)
     scores = screen.scores(problem.targets)
     # A shuffle that ties must count, whatever the rounding.
     bar = 0.999 * scores.max()
@@ -69,8 +69,8 @@ def _winners(
         places = problem.screened(targets[rows])
         places = places[~np.isin(places, accepted)][:MOST_COLUMNS]
         table = np.hstack([problem.ranks(places), known[rows]])
-        evidence = weigh_columns(table, targets[rows], rng, effort)
-        return places, table, evidence.importances, evidence.residuals
+        weighing = weigh_columns(table, targets[rows], rng, effort)
+        return places, table, weighing.importances, weighing.residuals
 
     places, table, importances, residuals = weigh(np.arange(len(targets)), effort=3)
     # The search for products has its own bar, as most products of noise fall far short of it.

@@ -66,6 +66,8 @@ def joint_affinities(conditional: Affinities) -> Affinities:
 
 
 class _Lines(NamedTuple):
+    """Edges as the three arrays of a CSR matrix."""
+
     starts: Array
     ends: Array
     weights: Array

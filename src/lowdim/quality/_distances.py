@@ -13,6 +13,8 @@ from lowdim._linalg.medians import column_medians
 
 # Distances this close, relative to the numbers that they came from, differ only by rounding.
 ROUNDING = 64 * np.finfo(np.float64).eps
+# Two distances that were measured pair by pair tie if they agree to within this share.
+TIE = 1e-12
 # A distance this many times its slack is rarely taken to tie with another.
 _SHARP_ENOUGH = 1e5
 _CENTRE_ROWS = 256
@@ -199,7 +201,7 @@ class _Precomputed(Distances):
         return np.asarray(self.X[rows, others], dtype=np.float64)
 
 
-_SPACES: dict[str, type[Distances]] = {
+_BY_METRIC: dict[str, type[Distances]] = {
     **dict.fromkeys(("euclidean", "sqeuclidean", "l2", "minkowski"), _Euclidean),
     **dict.fromkeys(("manhattan", "cityblock", "l1"), _Manhattan),
     "cosine": _Cosine,
@@ -209,12 +211,12 @@ _SPACES: dict[str, type[Distances]] = {
 
 def distances_of(X: Matrix, metric: str = "euclidean") -> Distances:
     """The rows of `X` under the named metric."""
-    if metric not in _SPACES:
+    if metric not in _BY_METRIC:
         raise InputError(
             f"Quality cannot be measured with the metric {metric!r}. "
             "Use euclidean, cosine, manhattan or precomputed."
         )
-    return _SPACES[metric](sparse.csr_array(X) if sparse.issparse(X) else X)
+    return _BY_METRIC[metric](sparse.csr_array(X) if sparse.issparse(X) else X)
 
 
 def distances_to(space: Distances, rows: Array, others: Array) -> Array:

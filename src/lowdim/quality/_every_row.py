@@ -5,7 +5,7 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
 from lowdim._core.types import Array
-from lowdim.quality._distances import Distances, distances_to, row_dots
+from lowdim.quality._distances import TIE, Distances, distances_to, row_dots
 from lowdim.quality._ranks import rank, smallest
 
 # In the nominal nanoseconds of `Distances.pair_cost`.
@@ -39,7 +39,7 @@ def every_rows_recall(
     recall = (kept[:, :, None] == true[:, None, :k]).any(axis=2).mean(axis=1)
     # A list holds only some of the rows that tie for its last place.
     last, following = distances_to(original, rows, true[:, k - 1 :]).T
-    tied = np.flatnonzero(np.isclose(last, following, rtol=1e-12, atol=0))
+    tied = np.flatnonzero(np.isclose(last, following, rtol=TIE, atol=0))
     recall[tied] = recall_of(original, tied, kept[tied], true[tied, k - 1])
     return np.asarray(recall)
 
@@ -48,7 +48,7 @@ def recall_of(space: Distances, rows: Array, others: Array, last: Array) -> Arra
     """The share of each row's line of `others` that is no farther than its `last` neighbour."""
     distances = distances_to(space, rows, np.column_stack([last, others]))
     reach = distances[:, :1]
-    return np.asarray((distances[:, 1:] <= reach + 1e-12 * np.abs(reach)).mean(axis=1))
+    return np.asarray((distances[:, 1:] <= reach + TIE * np.abs(reach)).mean(axis=1))
 
 
 def _uses_index(original: Distances, is_map: bool) -> bool:
@@ -59,9 +59,9 @@ def _uses_index(original: Distances, is_map: bool) -> bool:
 def _pair_cost(space: Distances) -> float:
     if not space.is_dense_euclidean:
         return _SELECTION_COST + space.pair_cost
-    return (space.width > _TREE_WIDTH) * (
-        _SELECTION_COST + space.pair_cost / _SINGLE_PRECISION_GAIN
-    )
+    if space.width <= _TREE_WIDTH:
+        return 0.0  # A k-d tree compares few pairs.
+    return _SELECTION_COST + space.pair_cost / _SINGLE_PRECISION_GAIN
 
 
 def _nearest(space: Distances, k: int) -> Array:

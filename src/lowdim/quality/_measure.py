@@ -4,7 +4,7 @@ import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.types import Array
-from lowdim.quality._distances import Distances
+from lowdim.quality._distances import TIE, Distances
 
 # Costs are nominal nanoseconds and never timings, so that one seed always gives one sample.
 _BUDGET = 1.8e9
@@ -65,7 +65,7 @@ def _nearer(space: Distances, triplets: Array) -> Array:
     def compare(block: slice) -> Array:
         anchors, first, second = triplets[block].T
         near, far = space.paired(anchors, first), space.paired(anchors, second)
-        return np.where(np.isclose(near, far, rtol=1e-12, atol=0), 0, np.sign(far - near))
+        return np.where(np.isclose(near, far, rtol=TIE, atol=0), 0, np.sign(far - near))
 
     blocks = row_blocks(len(triplets), max(1, _BLOCK_CELLS // space.width))
     return np.concatenate(map_blocks(compare, blocks))

@@ -18,7 +18,7 @@ _GROUP_SIZE = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class NeighborRanks:
     """What one pass over a space found, a line for each row that was asked about."""
 
     nearest: Array
@@ -29,7 +29,9 @@ class Ranking:
     """Whether most of the table ties for a place among the row's nearest."""
 
 
-def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = None) -> Ranking:
+def rank(
+    space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = None
+) -> NeighborRanks:
     """Find each row's `k` nearest, and rank its line of `ranked`: its neighbours elsewhere.
 
     Rows at the same distance share their middle rank. If the tie reaches into the neighbourhood
@@ -43,14 +45,14 @@ def rank(space: Distances, rows: Array, *, k: int = 0, ranked: Array | None = No
         _rank_block(space, rows[block], k, ranked[block])
         for block in row_blocks(len(rows), query_rows)
     ]
-    return Ranking(
+    return NeighborRanks(
         np.vstack([part.nearest for part in parts]),
         np.vstack([part.ranks for part in parts]),
         np.concatenate([part.equidistant for part in parts]),
     )
 
 
-def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
+def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> NeighborRanks:
     found = _scan_block(space, rows, k, ranked)
     blurred = space.are_blurred(rows, np.hstack([found.nearest[:, -1:], ranked[:, :1]]))
     if blurred.any():
@@ -60,7 +62,7 @@ def _rank_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking
     return found
 
 
-def _scan_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking:
+def _scan_block(space: Distances, rows: Array, k: int, ranked: Array) -> NeighborRanks:
     points = space.points(rows)
     reach = distances_to(space, rows, ranked)
     slack = space.slack(points, reach)
@@ -87,7 +89,7 @@ def _scan_block(space: Distances, rows: Array, k: int, ranked: Array) -> Ranking
     wide &= inside & (reach > slack)
     ranks = np.where(inside & ~wide, closer + 1, (closer + 1 + no_farther) / 2)
     nearest = np.take_along_axis(np.hstack(candidates), order, axis=1)
-    return Ranking(nearest, ranks, wide.any(axis=1))
+    return NeighborRanks(nearest, ranks, wide.any(axis=1))
 
 
 def _tiles(space: Distances) -> list[slice]:

@@ -12,8 +12,8 @@ _SHARES, _BLOCK_COLUMNS = 4, 1024
 
 def tabulated(space: Distances) -> Distances:
     """The same distances, looked up and not measured if that is much quicker."""
-    is_flat = space.n_rows <= _MOST_ROWS and space.width >= _FEWEST_COLUMNS
-    return _Tabulated(space) if is_flat and space.is_dense_euclidean else space
+    is_wide = space.n_rows <= _MOST_ROWS and space.width >= _FEWEST_COLUMNS
+    return _Tabulated(space) if is_wide and space.is_dense_euclidean else space
 
 
 class _Tabulated(Distances):

@@ -21,7 +21,7 @@ class Grid:
 
     @classmethod
     def covering(cls, extent: Array, largest_step: float) -> "Grid":
-        """Sizes come from a short ladder, so that one spectrum serves many steps."""
+        """Few sizes are allowed, so that one spectrum serves many steps of the descent."""
         halvings = np.ceil(np.log2(_FEWEST_NODES * largest_step / extent.max()))
         step = largest_step / 2 ** max(0, int(halvings))
         rows, columns = (

@@ -57,9 +57,8 @@ class Repulsion:
 
 def _bounds(positions: Array) -> tuple[Array, Array]:
     # NumPy is quick only along long lines, so many points are laid side by side.
-    lines = positions[: len(positions) // _SIDE_BY_SIDE * _SIDE_BY_SIDE].reshape(
-        -1, 2 * _SIDE_BY_SIDE
-    )
+    whole = len(positions) // _SIDE_BY_SIDE * _SIDE_BY_SIDE
+    lines = positions[:whole].reshape(-1, 2 * _SIDE_BY_SIDE)
     ends = [lines.min(axis=0), lines.max(axis=0), positions[-_SIDE_BY_SIDE:].ravel()]
     axes = np.concatenate(ends).reshape(-1, 2).T.copy()
     low = axes.min(axis=1)
