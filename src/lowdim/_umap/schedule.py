@@ -5,7 +5,9 @@ import numpy as np
 from lowdim._umap.layout import Step
 
 # The push starts this much weaker, and holds so for a share of the epochs. Groups form unbroken.
-_EXAGGERATION, _GATHER_SHARE = 20.0, 0.2
+_EXAGGERATION, _GATHER_SHARE = 20.0, 0.1
+# It then grows over this share. Any faster, and a group that lies across another is torn in two.
+_SPREAD_SHARE = 0.5
 _SETTLE_SHARE = 0.5
 _SAMPLES, _FEWEST_SAMPLES = 32, 4
 # A shorter run has no time to recover from gathering or from momentum, and takes less of both.
@@ -34,7 +36,8 @@ def plan(
     """All but the push fades at the end, which leaves UMAP's own loss and averages out noise."""
     done, length = np.arange(n_epochs) / max(n_epochs, 1), min(1, n_epochs / _FULL_RUN)
     push = repulsion * np.clip(np.sqrt(dimensions / 2), 1, _MOST_PUSH_GAIN)
-    exaggerations = _EXAGGERATION ** (length * np.clip(2 - done / _GATHER_SHARE, 0, 1))
+    spread = np.clip((done - _GATHER_SHARE) / _SPREAD_SHARE, 0, 1)
+    exaggerations = _EXAGGERATION ** (length * (1 - spread))
     heat = np.minimum(1, (1 - done) / _SETTLE_SHARE)
     drag = 1 - _FINAL_MOMENTUM
     momenta = 1 - drag * ((1 - _MOMENTUM) / drag) ** (length * heat)
