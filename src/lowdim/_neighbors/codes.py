@@ -4,13 +4,12 @@ A row's code is its offset from the table's centre, scaled to a length of 181 an
 blurs a cosine by at most about 0.002, at any width.
 """
 
-import platform
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.byte_lanes import COLUMNS_AT_ONCE, add_products, dot_products
+from lowdim._core.byte_lanes import COLUMNS_AT_ONCE, add_products, dot_products, multiply_adds
 from lowdim._core.compile import kernel, subroutine
 from lowdim._core.lanes import LANES, load, splat
 from lowdim._core.types import Array
@@ -35,8 +34,7 @@ class Codes(NamedTuple):
 
 def can_code(width: int, *, manhattan: bool) -> bool:
     """Whether codes would be faster than floats for these rows, on this processor."""
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and width >= _FEWEST_COLUMNS and not manhattan
+    return width >= _FEWEST_COLUMNS and not manhattan and bool(multiply_adds())
 
 
 def centre_of(points: Array) -> Array:
