@@ -27,6 +27,8 @@ _RESOLVED_BY_MOMENTS, _RESOLVED_BY_ROWS = 1e-13, 1e-26
 _EXACT_BY_MOMENTS = 1e-8
 # One component from the rows costs about as much as the moments of so many columns.
 _COLUMNS_PER_COMPONENT = 150
+# For fewer components, centring each block again is cheaper than a centred copy of a large table.
+_COMPONENTS_PER_COPY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +88,14 @@ class Components:
 
 def pls_of_rows(X: Matrix, Y: Matrix, settings: Settings) -> Components:
     """`Y` holds amounts or, if sparse, the indicators of classes."""
-    count, width = X.shape
-    if not sparse.issparse(X) and width <= min(
-        count, _COLUMNS_PER_COMPONENT * (settings.n_components - 1)
-    ):
+    if sparse.issparse(X):
+        return _components(_by_sparse_rows(X, Y), settings)
+    if X.shape[1] <= min(len(X), _COLUMNS_PER_COMPONENT * (settings.n_components - 1)):
         found = _components(_by_moments(X, Y), settings)
         # Moments square the condition number, which the late components of smooth spectra feel.
         if found.cancellation >= _EXACT_BY_MOMENTS:
             return found
-    return _components((_by_sparse_rows if sparse.issparse(X) else _by_rows)(X, Y), settings)
+    return _components(_by_rows(X, Y, settings.n_components), settings)
 
 
 def pls_of_moments(moments: Moments | ClassMoments, width: int, settings: Settings) -> Components:
@@ -177,26 +178,34 @@ def _of_moments(x: Moments, y: Spread, cross: Array) -> Regression:
 
 def _by_moments(X: Array, Y: Matrix) -> Regression:
     x, (y, Y) = Moments.of(X), _targets(Y)
-    blocks = row_blocks(len(X), max(_BLOCK_CELLS // X.shape[1], Y.shape[1]))
-    shape = Y.shape[1], X.shape[1]
-    [cross] = sum_blocks(lambda rows: [Y[rows].T @ (X[rows] - x.mean)], blocks, [shape])
-    return _of_moments(x, y, cross)
+    return _of_moments(x, y, _cross(Y, X.shape[1], lambda rows: X[rows] - x.mean))
 
 
-def _by_rows(X: Array, Y: Matrix) -> Regression:
+def _by_rows(X: Array, Y: Matrix, n_components: int) -> Regression:
     x, (y, Y) = Spread(*column_scatter(X)), _targets(Y)
-    centred = np.subtract(X, x.mean, order="C")
     blocks = row_blocks(len(X), max(_BLOCK_CELLS // X.shape[1], _LEAST_BLOCK_ROWS))
+    is_copied = len(blocks) == 1 or n_components >= _COMPONENTS_PER_COPY
+    copy = np.subtract(X, x.mean, order="C") if is_copied else None
+
+    def centred(rows: slice) -> Array:
+        return X[rows] - x.mean if copy is None else copy[rows]
 
     def products(direction: Array) -> tuple[float, Array]:
         def of_block(rows: slice) -> list[Array]:
-            scores = centred[rows] @ direction
-            return [scores @ scores, scores @ centred[rows]]
+            block = centred(rows)
+            scores = block @ direction
+            return [scores @ scores, scores @ block]
 
         squares, along = sum_blocks(of_block, blocks, [(1,), direction.shape])
         return squares[0], along
 
-    return Regression(len(X), x, y, Y.T @ centred, products, _RESOLVED_BY_ROWS)
+    return Regression(len(X), x, y, _cross(Y, X.shape[1], centred), products, _RESOLVED_BY_ROWS)
+
+
+def _cross(Y: Matrix, width: int, centred: Callable[[slice], Array]) -> Array:
+    count, n_targets = Y.shape
+    blocks = row_blocks(count, max(_BLOCK_CELLS // width, n_targets, _LEAST_BLOCK_ROWS))
+    return sum_blocks(lambda rows: [Y[rows].T @ centred(rows)], blocks, [(n_targets, width)])[0]
 
 
 def _by_sparse_rows(X: Matrix, Y: Matrix) -> Regression:
