@@ -62,8 +62,13 @@ def _other_column(column: pl.Series, plan: Plan) -> pl.Series:
 def _matrix(columns: list[pl.Series], rows: int, order: Order) -> Array:
     if not columns:
         return np.empty((rows, 0))
-    frame = pl.DataFrame(columns)
-    dtypes = set(frame.dtypes)
-    if dtypes not in ({pl.Float32()}, {pl.UInt8()}, {pl.Float64()}):
-        frame = pl.DataFrame([column.cast(pl.Float64) for column in columns])
-    return frame.to_numpy(order=order, writable=True)
+    if {column.dtype for column in columns} in ({pl.Float32()}, {pl.UInt8()}, {pl.Float64()}):
+        return pl.DataFrame(columns).to_numpy(order=order, writable=True)
+    last = max(n for n, column in enumerate(columns) if column.dtype != pl.UInt8)
+    floats = pl.DataFrame([column.cast(pl.Float64) for column in columns[: last + 1]])
+    if last + 1 == len(columns):
+        return floats.to_numpy(order=order, writable=True)
+    # Pixels after a label are widened once, as they are joined.
+    pixels = pl.DataFrame(columns[last + 1 :]).to_numpy(order=order)
+    X = np.empty((rows, len(columns)), order="C" if order == "c" else "F")
+    return np.concatenate([floats.to_numpy(), pixels], axis=1, out=X)
