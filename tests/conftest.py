@@ -13,3 +13,8 @@ def pytest_collection_finish():
     # The libraries' objects live to the end, and every full collection would walk them again.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes can hold the time, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
