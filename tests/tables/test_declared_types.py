@@ -15,7 +15,9 @@ from sample_files import X, arrow_stream, saved, statistical
 
 import lowdim
 from lowdim._tables import sources
+from lowdim._tables.formats.parquet import read_parquet_rows
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.pieces.partitions import open_partitions
 from lowdim._tables.read import read_table
 from lowdim._tables.roles import Expected
 
@@ -48,6 +50,25 @@ def test_pandas_categories_and_periods(read, stored):
     assert table.features == ["x"] and table.ignored["year"] == "date"
     assert table.other_columns["code"].to_list() == ["3", "1", None, "3"]
     assert table.other_columns.row(1)[1:] == ("2", "2", datetime(2021, 1, 1), datetime(2020, 7, 1))
+
+
+def test_extension_type_that_pyarrow_does_not_know(read):
+    marks = {"ARROW:extension:name": "clinic.code", "ARROW:extension:metadata": ""}
+    schema = pa.schema([("x", pa.float64()), pa.field("code", pa.int64(), metadata=marks)])
+    table = pa.table([AMOUNTS, [3, 1, 1, 3]], schema=schema)
+    for source in (table, arrow_stream(table), saved(lambda file: pq.write_table(table, file))):
+        assert read(source).features == ["x"]
+
+
+def test_periods_in_pieces(tmp_path):
+    frame = pd.DataFrame(
+        {"x": np.arange(9.0), "year": pd.period_range("2020", periods=9, freq="Y")}
+    )
+    for name in "ab":
+        frame.to_parquet(tmp_path / f"{name}.parquet", row_group_size=2)
+    assert open_partitions(tmp_path, ReadOptions()).rows == 18
+    rows = read_parquet_rows(tmp_path / "a.parquet", 3, 4).frame.rows()
+    assert rows == [(n, datetime(2020 + n, 1, 1)) for n in range(3, 7)]
 
 
 @pytest.mark.parametrize("names", [["site", "visit"], [None, None], ["visit"], [None]])

@@ -10,11 +10,12 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
-from lowdim._tables.formats.columns import category, coded, frame_cells
+from lowdim._tables.formats.columns import category, coded, extension_values, frame_cells
 from lowdim._tables.limits import check_shape
 from lowdim._tables.names import quoted, tidy
 
 FILE_MAGIC = b"ARROW1"
+EXTENSION_MARK = b"ARROW:extension:name"
 
 
 def read_arrow(data: bytes) -> Cells:
@@ -36,10 +37,8 @@ def table_cells(source: Any) -> Cells:
 
     table = pa.table(source)
     columns = [
-        _decoded(stored).alias(name)
-        if pa.types.is_dictionary(stored.type)
-        else _column(stored).alias(name)
-        for name, stored in zip(table.column_names, table.columns, strict=True)
+        _column(stored, field.metadata).alias(field.name)
+        for field, stored in zip(table.schema, table.columns, strict=True)
     ]
     metadata = {
         key.decode(errors="replace"): value.decode(errors="replace")
@@ -48,10 +47,21 @@ def table_cells(source: Any) -> Cells:
     return declared_cells(columns, metadata)
 
 
-def _column(stored: Any) -> pl.Series:
-    """By way of a table, through which extension types reach Polars too."""
+def _column(stored: Any, marks: Mapping[bytes, bytes] | None = None) -> pl.Series:
+    """An extension type that pyarrow has not been taught is named only in its field's `marks`."""
     import pyarrow as pa
 
+    kind, marks = stored.type, marks or {}
+    if isinstance(kind, pa.BaseExtensionType):
+        metadata = getattr(kind, "__arrow_ext_serialize__", bytes)().decode(errors="replace")
+        storage = _column(stored.cast(kind.storage_type))
+        return extension_values(storage, kind.extension_name, metadata)
+    if name := marks.get(EXTENSION_MARK):
+        metadata = marks.get(b"ARROW:extension:metadata", b"").decode(errors="replace")
+        return extension_values(_column(stored), name.decode(errors="replace"), metadata)
+    if pa.types.is_dictionary(kind):
+        return _decoded(stored)
+    # Extension types inside lists and structs reach Polars only by way of a table.
     return pl.DataFrame(pa.table({"values": stored})).to_series()
 
 

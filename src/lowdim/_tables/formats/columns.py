@@ -16,7 +16,7 @@ from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns, quoted
 
 _MOST_KEY_BYTES = 64
-_SPARK_VECTOR = ["type", "size", "indices", "values"]
+_SPARK_VECTOR = ("type", "size", "indices", "values")
 # pandas counts periods from 1970 as NumPy does, in these units.
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "D": "D", "h": "h", "min": "m", "s": "s"}
 
@@ -97,8 +97,6 @@ def pandas_column(name: str, column: Any) -> pl.Series:
 def coded(levels: pl.Series, codes: Array) -> pl.Series:
     """A category from each row's position among the `levels`, which is negative if missing."""
     positions = pl.Series(codes).set(pl.Series(codes < 0), None)
-    if hasattr(levels.dtype, "ext_name"):
-        levels = _unwrapped(levels, levels.dtype)
     if levels.dtype.is_nested() or levels.dtype == pl.Binary:
         levels = _as_text(levels)
     return (levels if levels.dtype.is_temporal() else category(levels)).gather(positions)
@@ -136,7 +134,7 @@ def _holds_vectors(dtype: Any) -> bool:
 def _unnested(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
     """A struct's fields are columns, named as JSON's nested keys are."""
     for column in columns:
-        if isinstance(column.dtype, pl.Struct) and column.struct.fields not in ([], _SPARK_VECTOR):
+        if isinstance(column.dtype, pl.Struct) and column.struct.fields and not _is_spark(column):
             prefix = column.name and f"{column.name}."
             yield from _unnested(one.alias(prefix + one.name) for one in column.struct.unnest())
         else:
@@ -144,10 +142,11 @@ def _unnested(columns: Iterable[pl.Series]) -> Iterator[pl.Series]:
 
 
 def _flattened(column: pl.Series) -> list[pl.Series]:
-    dtype = column.dtype
+    dtype: Any = column.dtype
     if hasattr(dtype, "ext_name"):
-        return _flattened(_unwrapped(column, dtype))
-    if isinstance(dtype, pl.Struct) and column.struct.fields == _SPARK_VECTOR:
+        extension = column.ext.storage(), dtype.ext_name(), dtype.ext_metadata()
+        return _flattened(extension_values(*extension))
+    if isinstance(dtype, pl.Struct) and _is_spark(column):
         return _flattened(_spark_vectors(column))
     if _holds_vectors(dtype) and (elements := _elements(column)):
         names = (column.name and f"{column.name}_{n + 1}" for n in range(len(elements)))
@@ -188,20 +187,23 @@ def _elements(column: pl.Series) -> list[pl.Series]:
     return [element for elements in inner for element in elements] if all(inner) else []
 
 
-def _unwrapped(column: pl.Series, dtype: Any) -> pl.Series:
+def extension_values(stored: pl.Series, name: str, metadata: str | None) -> pl.Series:
     """Of Arrow's extension types, only the tensors store amounts."""
-    stored = column.ext.storage()
-    if dtype.ext_name() == "pandas.period":
-        frequency = json.loads(dtype.ext_metadata() or "{}").get("freq", "").split("-")[0]
+    if name == "pandas.period":
+        frequency = json.loads(metadata or "{}").get("freq", "").split("-")[0]
         if unit := _PERIOD_UNITS.get(frequency):
             periods = stored.fill_null(np.iinfo(np.int64).min).to_numpy()
-            return series(column.name, periods.view(f"M8[{unit}]"))
+            return series(stored.name, periods.view(f"M8[{unit}]"))
     return category(stored) if stored.dtype.is_numeric() else stored
+
+
+def _is_spark(struct: pl.Series) -> bool:
+    return set(struct.struct.fields) == set(_SPARK_VECTOR)
 
 
 def _spark_vectors(column: pl.Series) -> pl.Series:
     """Spark ML stores each vector whole (type 1), or as its size and its non-zeros (type 0)."""
-    kind, size, indices, values = column.struct.unnest()
+    kind, size, indices, values = map(column.struct.field, _SPARK_VECTOR)
     is_sparse = (kind == 0).fill_null(False)
     widths = size.zip_with(is_sparse, values.list.len().cast(size.dtype)).drop_nulls().unique()
     if not is_sparse.any():
