@@ -10,13 +10,14 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import safe_sparse_dot
 
 from lowdim._compare.candidates import Scored
 from lowdim._compare.folds import sampling_order
 from lowdim._compare.judges import SVM_ROWS
 from lowdim._compare.record import Equation, PickedFeature
 from lowdim._compare.whole_table import WholeTable
+from lowdim._core.matrices import squared_norms
 from lowdim._core.types import Array, Matrix
 from lowdim._predictors.linear import Linear
 from lowdim._predictors.svm import fit_svms
@@ -92,7 +93,7 @@ def find_substitutes(whole: WholeTable, picked: set[str]) -> dict[str, list[str]
     X = whole.X.astype(np.float64)
     X = X if sparse.issparse(X) else X - X.mean(axis=0)
     sums = _column_means(X) * np.sqrt(X.shape[0])
-    lengths = np.sqrt(np.maximum(row_norms(X.T, squared=True) - sums**2, 0))
+    lengths = np.sqrt(np.maximum(squared_norms(X.T) - sums**2, 0))
     lengths[lengths == 0] = np.inf
     products = safe_sparse_dot(X[:, columns].T, X, dense_output=True)
     substitutes = {}

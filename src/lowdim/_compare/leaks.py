@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.utils.extmath import row_norms
 
 from lowdim._compare.candidates import Scored
 from lowdim._compare.problem import Problem, group_numbers
 from lowdim._compare.whole_table import WholeTable
-from lowdim._core.matrices import dense
+from lowdim._core.matrices import dense, squared_norms
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
@@ -46,7 +45,7 @@ def _suspects(whole: WholeTable) -> Iterator[tuple[str, Array]]:
     problem, kept = whole.problem, whole.preparation.kept
     X = whole.X[:, : len(kept)].astype(np.float64)
     target = problem.as_numbers(problem.y)
-    spreads = row_norms(X.T, squared=True) - X.shape[0] * np.asarray(X.mean(axis=0)) ** 2
+    spreads = squared_norms(X.T) - X.shape[0] * np.asarray(X.mean(axis=0)) ** 2
     closeness = np.sum((X.T @ (target - target.mean(axis=0))) ** 2, axis=1)
     closeness /= np.where(spreads > 0, spreads, np.inf)
     columns = kept[np.argsort(-closeness, kind="stable")[:_MOST_COLUMNS]]

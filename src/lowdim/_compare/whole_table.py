@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from sklearn.utils.extmath import row_norms
 
 from lowdim._compare.problem import Problem
+from lowdim._core.matrices import squared_norms
 from lowdim._core.types import Array, Matrix
 from lowdim._prepare.options import PrepareOptions
 from lowdim._prepare.preparation import Preparation
@@ -31,4 +31,4 @@ class WholeTable:
         """The root mean square of each column as an equation has it."""
         affine = self.preparation.affine()
         X = self.preparation.unscaled(self.problem.table) if affine else self.X
-        return np.asarray(row_norms(X.T.astype(np.float64)) / np.sqrt(X.shape[0]))
+        return np.sqrt(squared_norms(X.T.astype(np.float64)) / X.shape[0])

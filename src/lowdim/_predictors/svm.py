@@ -11,9 +11,10 @@ import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.svm import SVC
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import safe_sparse_dot
 
 from lowdim._blocks.threads import map_blocks, row_blocks
+from lowdim._core.matrices import squared_norms
 from lowdim._core.state import POSITIVE, Saved, State, check_state
 from lowdim._core.types import Array, Matrix
 
@@ -143,8 +144,8 @@ def _kernel(name: str, products: Array, down: Matrix, across: Matrix) -> Array:
         return products
     gamma = 1 / down.shape[1]
     if name == "rbf":
-        products -= row_norms(down, squared=True)[:, None] / 2
-        products -= row_norms(across, squared=True) / 2
+        products -= squared_norms(down)[:, None] / 2
+        products -= squared_norms(across) / 2
         products *= 2 * gamma
         return np.exp(products, out=products)
     products *= gamma
