@@ -1,34 +1,48 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The newest Python for which every library has wheels.
+NEWEST := 3.14
 
-.PHONY: gpu demo test lint
+.PHONY: gpu demo test test-lowest test-newest lint
 
-demo: .venv/.installed
+demo: $(VENV)/.installed
 	$(BIN)/lowdim reduce sample:digits -m tsne --force
 
 # Two workers fill the cores, and idle BLAS threads would spin on them.
-test: .venv/.installed-dev
+test: $(VENV)/.installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
-lint: .venv/.installed-dev
+test-lowest:
+	mkdir -p build
+	$(PYTHON) .ci/lowest-bounds > build/lowest.txt
+	$(MAKE) test VENV=build/lowest PIP_FLAGS="-c build/lowest.txt"
+
+test-newest: build/python$(NEWEST)/bin/python
+	$(MAKE) test VENV=build/newest PYTHON=$<
+
+lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Needs an NVIDIA GPU. MNIST names a folder of its IDX files; without one they are downloaded.
-gpu: .venv/.installed-dev
-	$(BIN)/pip install -q -e ".[cuda]"
+gpu: $(VENV)/.installed-dev
+	$(BIN)/pip install -q -e ".[cuda$(filter 13,$(CUDA))]"
 	LOWDIM_REQUIRE_GPU=1 $(BIN)/pytest -q tests/gpu
 	$(BIN)/python benchmarks/gpu.py $(if $(MNIST),--data $(MNIST))
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+build/python$(NEWEST)/bin/python:
+	micromamba create -q -y -p "$(CURDIR)/build/python$(NEWEST)" -c conda-forge python=$(NEWEST)
 
-.venv/.installed: pyproject.toml | $(BIN)/python
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev]"
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q $(PIP_FLAGS) -e ".[dev]"
 	touch $@
