@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn import decomposition
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
 from sklearn.preprocessing import KernelCenterer
 
@@ -38,6 +39,9 @@ def test_the_inverse_is_scikit_learns():
     ours, theirs = KernelPCA(4, **options).fit(X), decomposition.KernelPCA(4, **options).fit(X)
     scores = theirs.transform(new)
     np.testing.assert_allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores))
+    ours.set_params(fit_inverse_transform=False).fit(new)
+    with pytest.raises(NotFittedError):
+        ours.inverse_transform(scores)
 
 
 @pytest.mark.parametrize("n_landmarks", [None, 15])

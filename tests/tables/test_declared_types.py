@@ -220,6 +220,8 @@ def test_spss_levels_of_measurement_and_missing_values(read):
     table = read(data, levels="No,Perhaps,Yes", category="region")
     assert table.features == ["q1", "q2", "q3", "income"]
     assert table.other_columns["region"][0] == "North"
+    for pattern in ("reg*", "q2,region"):
+        assert read(data, category=pattern).other_columns["region"][0] == "North"
 
 
 @pytest.mark.parametrize(

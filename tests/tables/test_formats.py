@@ -91,6 +91,21 @@ def test_h5ad(read):
     assert_array_equal(table.X.toarray(), X[:, [0, 2]])
 
 
+def test_repeated_ids_become_distinct_features(read):
+    assert read(h5ad({"obs/i": list("ppqr")}), transpose=True).features == ["p", "p_2", "q", "r"]
+
+
+def test_joined_matrices_are_aligned_by_name(read, tmp_path):
+    for n, (genes, annotations) in enumerate([("ABC", ["type", "n"]), ("CAB", ["n", "type"])]):
+        more = {"var/i": list(genes), "obs/n": [n] * 4}
+        order = {"obs": {"_index": "i", "column-order": annotations}}
+        (tmp_path / f"{n}.h5ad").write_bytes(h5ad(more, order))
+    table = read(tmp_path)
+    assert table.features == ["A", "B", "C"]
+    assert_array_equal(table.X.toarray(), np.vstack([X, X[:, [1, 2, 0]]]))
+    assert table.other_columns["n"].to_list() == [0] * 4 + [1] * 4
+
+
 def test_folder_of_pictures(read, tmp_path):
     for shade, name in enumerate(["cat/2.png", "cat/10.png", "dog/1.png"]):
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -180,6 +195,13 @@ def test_unread_format_is_refused_by_name(read, kind):
 @pytest.mark.parametrize("name", ["ORCID", "PAR1", "PK", "MATLAB", "CDF", "FCS3", "X", "[mg]"])
 def test_a_header_is_not_taken_for_a_signature(read, name):
     assert read(f"{name},b\n1.5,2\n3,5\n").features == [name, "b"]
+
+
+def test_a_zipped_table_is_not_passed_over_in_silence(read):
+    with pytest.raises(InputError, match="Give one table"):
+        read(zipped("rows.parquet", "docs/README.txt"))
+    notes = read(zipped("codes.csv", "1.jsonl", "2.jsonl")).notes
+    assert [note.code for note in notes] == ["other-files"]
 
 
 def test_zipped_table_of_another_format(read):

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from lowdim import InputError
 from lowdim._tables.describe import column_summaries, describe
@@ -119,3 +120,60 @@ def test_new_rows_get_the_models_columns():
 def test_day_column_is_a_date_only_if_it_holds_a_spreadsheets_days(read):
     assert read("a,day\n1.5,45301\n2,45302\n").ignored == {"day": "date"}
     assert read("a,day\n1.5,3\n2,28\n").features == ["a", "day"]
+
+
+def test_a_models_feature_is_not_found_in_another_that_differs_by_case():
+    frame = pl.DataFrame({"T": [1.5, 2.5], "p": [3.0, 4.0]})
+    with pytest.raises(InputError, match=r"lacks 1 .*: 't'"):
+        read_table(frame, ReadOptions(), Expected(["T", "t", "P"]))
+
+
+def test_a_models_feature_of_dates_as_text_is_refused():
+    frame = pl.DataFrame({"a": [1.5, 2.5], "b": ["2024-01-05", "2024-01-06"]})
+    with pytest.raises(InputError, match="numbers in column 'b', but it holds '2024-01-05'"):
+        read_table(frame, ReadOptions(), Expected(["a", "b"]))
+
+
+def test_a_header_above_too_few_labels_is_no_label(read, tmp_path):
+    (tmp_path / "labels.txt").write_text("yield\n3.5\n1.5\n\n")
+    with pytest.raises(InputError, match="2 labels for 3 rows"):
+        read(np.eye(3), labels=tmp_path / "labels.txt")
+
+
+def test_labels_from_a_sparse_file(read, tmp_path):
+    sparse.save_npz(tmp_path / "y.npz", sparse.csr_array([[0], [2], [0]]))
+    assert read(np.eye(3), labels=tmp_path / "y.npz").target.tolist() == [0, 2, 0]
+
+
+def test_a_missing_code_holds_in_a_single_precision_target(read):
+    frame = pl.DataFrame({"a": [0.5, 1, 3], "y": np.float32([1.5, -99.9, 2])})
+    assert_array_equal(read(frame, target="y", na=-99.9).target, [1.5, nan, 2])
+
+
+def test_labels_with_decimal_commas(read):
+    assert read(np.eye(2), labels=["1,5", "2"], decimal=",").target.tolist() == [1.5, 2]
+
+
+@pytest.mark.parametrize("ids", [[3.0, 1.0, 2.0], ["03", "01", "02"]])
+def test_labels_find_their_ids_however_those_are_spelled(read, tmp_path, ids):
+    (labels := tmp_path / "labels.csv").write_text("id,y\n1,10\n2,20\n3,30\n")
+    frame = pl.DataFrame({"id": ids, "a": [0.5, 1.5, 4]})
+    assert read(frame, labels=labels).target.tolist() == [30, 10, 20]
+    with pytest.raises(InputError, match="cannot be matched"):
+        read(frame.with_columns(id=pl.Series([4, 1, 2])), labels=labels)
+
+
+def test_a_missing_code_holds_for_zeros_that_are_not_stored(read):
+    assert_array_equal(read(sparse.csr_array(np.eye(2)), na=0).X, [[1, nan], [nan, 1]])
+
+
+def test_a_missing_code_spares_the_answer_of_that_rank(read):
+    frame = pl.DataFrame({"q": ["Lo", "Mid", "Hi"] * 4 + ["3"], "n": [3] + [1] * 12})
+    table = read(frame.with_columns(y="q"), levels="Lo,Mid,Hi", na=3, target="y")
+    assert_array_equal(table.X[[0, 2, -1]], [[1, nan], [3, 1], [nan, 1]])
+    assert_array_equal(table.target[[2, -1]], [3, nan])
+
+
+def test_a_carried_glob_keeps_its_spelling(read):
+    table = read("a,lot_x,b,lot_y\n1.5,007,2.5,1\n3,012,4.5,2\n", carry="lot*")
+    assert table.other_columns["lot_x", "lot_y"].write_csv() == "lot_x,lot_y\n007,1\n012,2\n"

@@ -245,3 +245,8 @@ def test_one_unit_is_dropped_but_mixed_units_are_text(read):
 def test_dashes_for_units_are_skipped_but_unknowns_are_data(read):
     assert len(read(HEADER + ",-,-,-\n" + BODY).X) == 4
     assert len(read(HEADER + "v,unknown,unknown,unknown\n" + BODY).X) == 5
+
+
+def test_the_code_page_of_training_reads_the_next_file(read):
+    data = "身長,体重\n1.5,60\n1.8,70\n".encode("cp932")
+    assert read(data, trained={"encoding": "cp932"}).features == ["身長", "体重"]

@@ -186,6 +186,8 @@ class KernelPCA(Embedder):
         check_parameters(self)
         X = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2)
         self._check_usable(X)
+        for earlier in ("dual_coef_", "X_transformed_fit_"):
+            self.__dict__.pop(earlier, None)
         self.gamma_ = 1 / X.shape[1] if self.gamma is None else self.gamma
         self._landmarks, self.notes_ = choose_landmarks(
             X.shape[0], self.n_landmarks, _LANDMARKS, solver_seed(self)

@@ -273,6 +273,7 @@ class PCA(PrincipalProjection):
         if isinstance(keep, CappedShare) and (kept := self.explained_variance_ratio_.sum()) < keep:
             self.notes_.append(_capped_note(keep, kept))
         self._cache_moments, self._cache_rows = found.moments, None
+        self.__dict__.pop("rotation_", None)
         if self.rotate:
             loadings = found.axes.T * np.sqrt(found.variances)
             self.rotation_, notes = rotate(loadings, self.rotate, self._flat_count)

@@ -24,7 +24,8 @@ def build_table(
     columns = frame.to_dict()
     for name, mark in plan.marks.items():
         columns[name] = pl.Series(name, readings[name].values(mark))
-    columns |= {name: level_values(columns[name], scale) for name, scale in plan.levels.items()}
+    for name, scale in plan.levels.items():
+        columns[name] = level_values(columns[name], scale, plan.na)
     names = dict.fromkeys((plan.id_name, plan.target_name, *plan.ignored, *plan.carried))
     others = [_other_column(columns[name], plan) for name in names if name is not None]
 

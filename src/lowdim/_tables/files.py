@@ -24,13 +24,13 @@ _UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
 }
 _CHUNK_BYTES = 2**24
 # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = {
+_BOMS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf_32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf_16",
 }
 # A table has too few words to tell code pages apart: its lone °C or £ would pass for Cyrillic.
 # Latin-1 fits any bytes.
-_UNMARKED = ["utf_8", "cp1252", "latin_1"]
+_WESTERN = ["cp1252", "latin_1"]
 
 
 @contextmanager
@@ -100,14 +100,13 @@ def as_utf8(
 
     The encoding that a model was `trained` with comes before any guess.
     """
-    unmarked = [_UNMARKED[0], *filter(None, [trained]), *_UNMARKED[1:]]
-    if trained and re.search("16|32", trained):
-        # UTF-16 fits nearly any bytes, and passes for ASCII with zeros between.
-        encoding, unmarked = encoding or (trained if b"\0" in data[:100] else None), [*_UNMARKED]
+    if trained and re.match(r"(?i)u(?:tf)?[-_ ]?(?:16|32)", trained):
+        # These decode nearly any bytes, so they are believed only where zero bytes show them.
+        encoding, trained = encoding or (trained if b"\0" in data[:100] else None), None
     if encoding in (None, "utf_8") and data.isascii():
         return data, "utf_8", []
-    marked = next((name for marks, name in _MARKS.items() if data.startswith(marks)), None)
-    for used in [given] if (given := encoding or marked) else unmarked:
+    given = encoding or next((name for bom, name in _BOMS.items() if data.startswith(bom)), None)
+    for used in [given] if given else filter(None, ["utf_8", trained, *_WESTERN]):
         try:
             text = data.removeprefix(codecs.BOM_UTF8).decode(used)
         except (UnicodeError, LookupError) as error:
@@ -117,8 +116,7 @@ def as_utf8(
             f"The file is not Unicode, so it was read as Western European text ({used}). "
             "If names look wrong, give its encoding, such as cp1251 or shift_jis."
         )
-        notes = (
-            [] if given or used in ("utf_8", trained) else [Note("encoding", message, "--encoding")]
-        )
+        is_guess = not given and used not in ("utf_8", trained)
+        notes = [Note("encoding", message, "--encoding")] if is_guess else []
         return text.removeprefix("\ufeff").encode(), used, notes
     raise InputError(f"It cannot be read as {used} text ({reason}). Give another --encoding.")

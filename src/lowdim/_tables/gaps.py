@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import plural
+from lowdim._tables.limits import check_shape
 from lowdim._tables.names import quoted
 from lowdim._tables.pixels import find_pictures
 
@@ -28,29 +30,46 @@ def blank_gaps(table: Table, na: Sequence[str]) -> tuple[Table, int]:
 
     The user's array is left alone.
     """
-    X, values = table.X, stored_values(table.X)
-    codes = pl.Series(na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
-    numbers = codes.drop_nulls().to_numpy()
+    X, codes = table.X, _codes(na)
+    if 0 in codes and not isinstance(X, np.ndarray):
+        check_shape(X.shape, cell_bytes=16)
+        X = dense(X)
+    values = stored_values(X)
     if values.dtype.kind == "f":
         gaps = np.isinf(values)
         infinite = int(np.count_nonzero(gaps))
-        if numbers.size:
-            gaps |= np.isin(values, numbers.astype(values.dtype))
+        if codes.size:
+            gaps |= np.isin(values, codes.astype(values.dtype))
+            # The rank of an answer is no code. `level_values` has blanked the codes among them.
+            for position in np.flatnonzero([name in table.levels for name in table.features]):
+                gaps[:, position] = np.isinf(values[:, position])
         changes = gaps.any()
     else:
-        gaps, infinite = np.isin(values, numbers) if numbers.size else np.zeros(0, bool), 0
+        gaps, infinite = np.isin(values, codes) if codes.size else np.zeros(0, bool), 0
         limits = np.iinfo(values.dtype)
         # Every piece gets the same type, whether or not it holds the code.
-        changes = ((numbers >= limits.min) & (numbers <= limits.max)).any()
+        changes = ((codes >= limits.min) & (codes <= limits.max)).any()
     if changes:
         X = X.astype(X.dtype if X.dtype.kind == "f" else np.float64)
         stored_values(X)[gaps] = np.nan
     others = table.other_columns
-    if table.target_name is not None and others[table.target_name].dtype.is_numeric():
-        target = others[table.target_name]
-        absent = ~target.is_finite() | target.cast(pl.Float64).is_in(numbers.tolist())
-        others = others.with_columns(target.set(absent.fill_null(False), None))
+    if table.target_name is not None and table.target_name not in table.levels:
+        others = others.with_columns(without_gaps(others[table.target_name], na))
     return replace(table, X=X, other_columns=others), infinite
+
+
+def without_gaps(column: pl.Series, na: Sequence[str]) -> pl.Series:
+    """Null where a column of numbers is not finite, or holds a number given with --na."""
+    if not column.dtype.is_numeric():
+        return column
+    codes = _codes(na).astype(np.float32 if column.dtype == pl.Float32 else np.float64)
+    absent = ~column.is_finite() | column.cast(pl.Float64).is_in(codes.tolist())
+    return column.set(absent.fill_null(False), None)
+
+
+def _codes(na: Sequence[str]) -> Array:
+    numbers = pl.Series(na, dtype=pl.String).str.replace(",", ".").cast(pl.Float64, strict=False)
+    return numbers.drop_nulls().to_numpy()
 
 
 def spread_rows(table: Table, first_row: int, total: int) -> list[Array]:

@@ -8,15 +8,17 @@ import numpy as np
 import polars as pl
 
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files, sources
 from lowdim._tables.formats.columns import category, series
 from lowdim._tables.kinds import as_text
-from lowdim._tables.names import tidy
+from lowdim._tables.names import name_key, tidy
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.parts import find_files
 from lowdim._tables.roles import Expected
+from lowdim._tables.spelling import kind_of
 
 _NAME = "label"
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", "")
@@ -56,7 +58,7 @@ def _read_columns(source: Any, rows: int) -> list[pl.Series]:
             return [category(column.set(pl.Series(values.ravel() != values.ravel()), None))]
         return [column]
     if (lines := _single_column(source)) is not None:
-        if len(lines) == rows + 1 and lines[0] not in lines[1:]:
+        if _has_header(lines, rows):
             return [pl.Series(tidy(lines[0]) or _NAME, lines[1:])]
         return [pl.Series(_NAME, lines, dtype=pl.String)]
     content = sources.load(source, ReadOptions(), Expected())
@@ -65,9 +67,18 @@ def _read_columns(source: Any, rows: int) -> list[pl.Series]:
             raise InputError(
                 f"It has {len(content.features):,} columns. Give one column of labels."
             )
-        return [pl.Series(_NAME, content.X.ravel())]
+        return [pl.Series(_NAME, dense(content.X).ravel())]
     columns = (category(c) if c.name in content.categories else c for c in content.frame)
     return [c.alias(_NAME) if c.name in content.unnamed else c for c in columns]
+
+
+def _has_header(lines: list[str], rows: int) -> bool:
+    """One line too many is a header. So is a word above numbers, which would shift them all."""
+    if len(lines) == rows + 1:
+        return lines[0] not in lines[1:]
+    if len(lines) < 2 or kind_of(lines[0]) != "word":
+        return False
+    return pl.Series(lines[1:]).cast(pl.Float64, strict=False).null_count() == 0
 
 
 def _single_column(source: Any) -> list[str] | None:
@@ -89,16 +100,30 @@ def _aligned(columns: list[pl.Series], ids: pl.Series | None) -> pl.Series:
     """Labels beside a key: the table's ids in any order, or a count of the rows."""
     if len(columns) == 2:
         keys, labels = columns[0].cast(pl.String).str.strip_chars(), columns[1]
-        if ids is not None and _is_distinct(keys):
-            ids = ids.cast(pl.String)
-            if ids.is_in(keys.implode()).all():
-                return labels.gather(ids.replace_strict(keys, pl.arange(len(keys), eager=True)))
-        if keys.to_list() in ([str(n + start) for n in range(len(keys))] for start in (0, 1)):
+        if ids is not None and (places := _places(ids.cast(pl.String), keys)) is not None:
+            return labels.gather(places)
+        counts = ([str(n + start) for n in range(len(keys))] for start in (0, 1))
+        if keys.to_list() in counts and not (ids is not None and _are_ids(keys, ids)):
             return labels
     raise InputError(
         "Its columns cannot be matched to the rows. Give one column of labels in the rows' "
         "order, or two: the table's ids and their labels."
     )
+
+
+def _places(ids: pl.Series, keys: pl.Series) -> pl.Series | None:
+    """Where each id is among the keys: as written, or else with 007 and 7.0 taken for 7."""
+    plain = [one.str.replace(r"^0*([0-9]+)(?:\.0+)?$", "${1}") for one in (ids, keys)]
+    for wanted, given in ((ids, keys), plain):
+        if _is_distinct(given) and wanted.is_in(given.implode()).all():
+            return wanted.replace_strict(given, pl.arange(len(given), eager=True))
+    return None
+
+
+def _are_ids(keys: pl.Series, ids: pl.Series) -> bool:
+    """Whether keys that count the rows have the ids' name and some of their values."""
+    numbers = ids.cast(pl.String).cast(pl.Float64, strict=False)
+    return name_key(ids.name) == name_key(keys.name) and numbers.is_between(0, len(keys)).any()
 
 
 def _is_distinct(column: pl.Series) -> bool:
@@ -110,7 +135,8 @@ def _typed(labels: pl.Series, options: ReadOptions) -> pl.Series:
         whole = labels.dtype.is_float() and (labels % 1 == 0).all() and labels.abs().lt(2**53).all()
         return labels.cast(pl.Int64) if whole or labels.dtype.is_integer() else labels
     texts = as_text(labels, options.na)
-    numbers = texts.cast(pl.Float64, strict=False)
+    numbers = texts.str.replace(options.decimal or ".", ".", literal=True)
+    numbers = numbers.cast(pl.Float64, strict=False)
     if numbers.null_count() > texts.null_count() or texts.str.contains("^0[0-9]").any():
         return texts
     return _typed(numbers, options)

@@ -10,6 +10,7 @@ from lowdim._core.notes import Note
 from lowdim._core.wording import plural
 from lowdim._tables.cells import spelled
 from lowdim._tables.evidence import ColumnEvidence, answer_keys
+from lowdim._tables.gaps import without_gaps
 from lowdim._tables.kinds import are_stray
 from lowdim._tables.names import quoted
 from lowdim._tables.spelling import answer_key, kind_of
@@ -81,14 +82,14 @@ def check_scales(
                 )
 
 
-def level_values(column: pl.Series, scale: Scale) -> pl.Series:
+def level_values(column: pl.Series, scale: Scale, na: Sequence[str]) -> pl.Series:
     """Answers that are already numbers stay so, unless the scale itself has numbers for answers."""
     keys = answer_keys(spelled(column))
     ranks = {answer_key(answer): float(rank) for rank, answer in enumerate(scale, 1)}
     values = keys.replace_strict(ranks, default=None, return_dtype=pl.Float64)
     if any(kind_of(answer) == "number" for answer in scale):
         return values
-    return values.fill_null(keys.cast(pl.Float64, strict=False))
+    return values.fill_null(without_gaps(keys.cast(pl.Float64, strict=False), na))
 
 
 def level_notes(columns: Columns, chosen: Mapping[str, Scale]) -> list[Note]:

@@ -13,7 +13,7 @@ from lowdim._core.table import Table
 from lowdim._core.types import Matrix
 from lowdim._tables.cells import spelled
 from lowdim._tables.limits import check_shape
-from lowdim._tables.names import NameIndex, default_names, free_name
+from lowdim._tables.names import NameIndex, default_names, distinct_names, free_name
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import CARRIED, DROPPED, NOT_IN_MODEL, Expected, given_roles
 
@@ -60,6 +60,15 @@ def with_column(table: Table, column: pl.Series, role: str) -> Table:
     return replace(table, id_name=name) if role == "id" else replace(table, target_name=name)
 
 
+def select_features(table: Table, names: list[str]) -> Table:
+    """Only these features, in this order."""
+    if names == table.features:
+        return table
+    position = {name: index for index, name in enumerate(table.features)}
+    X = table.X[:, [position[name] for name in names]]
+    return replace(table, X=X, features=names, image_shape=None)
+
+
 def with_categories(table: Table, expected: Expected | None) -> Table:
     """A model's category columns as text, under the model's names."""
     for wanted in expected.categories if expected else ():
@@ -80,9 +89,14 @@ def with_categories(table: Table, expected: Expected | None) -> Table:
     return table
 
 
+def transposed_names(table: Table) -> list[str]:
+    """What its rows are called once they are columns."""
+    return default_names(table.X.shape[0]) if table.ids is None else list(map(str, table.ids))
+
+
 def transpose_matrix(table: Table) -> Table:
-    names = None if table.ids is None else [str(name) for name in table.ids]
-    turned = replace(matrix_table(table.X.T, names), notes=table.notes)
+    names, notes = distinct_names(transposed_names(table))
+    turned = replace(matrix_table(table.X.T, names), notes=[*table.notes, *notes])
     if table.features == default_names(len(table.features)):
         return turned
     return with_column(turned, pl.Series("id", table.features), "id")
@@ -125,10 +139,8 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         [spelled(c) if c.name in codes else c for c in (*table.other_columns, *columns)]
     )
     reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
-    unchanged = features == table.features
     return replace(
-        table,
-        X=table.X if unchanged else table.X[:, [position[name] for name in features]],
+        select_features(table, features),
         features=list(expected.features) if expected else features,
         other_columns=others,
         id_name=id_name,
@@ -140,5 +152,4 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         },
         carried=tuple(carried),
         notes=[*table.notes, *given.notes],
-        image_shape=table.image_shape if unchanged else None,
     )

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -66,15 +66,21 @@ def _visible_files(folder: Path) -> list[Path]:
     return [p for p in inside if not any(n[0] in "._" for n in p.relative_to(folder).parts)]
 
 
-def _passed_over(folder: Path, paths: Sequence[Path]) -> tuple[Note, ...]:
-    """A summary in CSV outranks the data in JSON Lines beside it, but is far smaller."""
-    rest = set(_visible_files(folder)) - {path.absolute() for path in paths}
-    others = sorted(p for p in rest if any(name.fullmatch(p.name) for name in _TABLE_NAMES))
-    if sum(p.stat().st_size for p in others) <= sum(p.stat().st_size for p in paths):
+def is_table_name(path: Path) -> bool:
+    return any(name.fullmatch(path.name) for name in _TABLE_NAMES)
+
+
+def passed_over_notes(paths: Sequence[Path], sizes: Mapping[Path, int]) -> tuple[Note, ...]:
+    """If the `paths` that were read are the lesser part of a folder's or an archive's tables.
+
+    A summary in CSV outranks the data in JSON Lines beside it.
+    """
+    others = sorted(filter(is_table_name, sizes.keys() - paths))
+    if sum(sizes[path] for path in others) <= sum(sizes[path] for path in paths):
         return ()
     read, left = (quoted([shown_name(p.name) for p in some], 3) for some in (paths, others))
     message = (
-        f"Read {read}, but not {left}, though most of the folder's bytes are there. "
+        f"Read {read}, but not {left}, though most of the bytes are there. "
         "To read those, give a file or a glob."
     )
     return (Note("other-files", message),)
@@ -102,9 +108,11 @@ class FolderKeys:
         keys = cls(len(next(place for place in (named, *named.parents) if place.exists()).parts))
         found = [keys._values(path) for path in paths]
         names = tuple(n for n in found[0] if all(n in one for one in found))
-        return replace(
-            keys, names=names, notes=_passed_over(named, paths) if named.is_dir() else ()
-        )
+        if not named.is_dir():
+            return replace(keys, names=names)
+        sizes = {path: path.stat().st_size for path in _visible_files(named)}
+        notes = passed_over_notes([path.absolute() for path in paths], sizes)
+        return replace(keys, names=names, notes=notes)
 
     def added_to(self, content: Content, path: Path) -> Content:
         """As categories, unless the file holds them itself."""

@@ -1,7 +1,7 @@
 """The columns that a name, a list, a glob or a range stands for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from lowdim._core.errors import InputError
@@ -26,6 +26,9 @@ class Columns(NameIndex):
             return found
         parts = [self.matching(part) for part in pattern.split(",")] if "," in pattern else []
         return [name for part in parts for name in part] if all(parts) else []
+
+    def matching_any(self, patterns: Iterable[str]) -> set[str]:
+        return {name for pattern in patterns for name in self.matching(pattern)}
 
     def required(self, patterns: Sequence[str], option: str) -> list[str]:
         found = []

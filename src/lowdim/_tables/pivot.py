@@ -41,9 +41,7 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
             f"{names!r} is blank in {plural(blanks, 'row')}, so their values belong to no "
             "feature. Fill or delete them."
         )
-    dropped = {
-        name for pattern in (*options.drop, *known.dropped) for name in index.matching(pattern)
-    }
+    dropped = index.matching_any([*options.drop, *known.dropped])
     wanted = [options.id] if options.id else known.pivot_keys
     given = list(filter(None, map(index.get, wanted)))
     found = find_keys(frame, labels, {names, values, *dropped}, given)

@@ -199,7 +199,8 @@ def _check_numbers(
     for name in given.features or ():
         column = evidence.columns[name]
         is_text = kinds[name] == "text" or (name in levels and not fits(column, levels[name]))
-        if is_text or types[name].is_temporal():
+        is_date = types[name].is_temporal() or column.counts["date word"] > column.counts["number"]
+        if is_text or is_date:
             wanted = quoted(levels[name], 12) if name in levels else "numbers"
             held = column.examples.get("word") or ["dates"]
             raise InputError(

@@ -125,7 +125,13 @@ def _match_features(
     index: NameIndex, free: list[str], features: Sequence[str], has_header: bool
 ) -> tuple[list[str], list[Note]]:
     found = [index.get(name) for name in features]
-    absent = [name for name, match in zip(features, found, strict=True) if match is None]
+    # A model may have both T and t, and then neither stands in for the other.
+    uses = Counter(found)
+    absent = [
+        name
+        for name, match in zip(features, found, strict=True)
+        if match is None or (match != name and uses[match] > 1)
+    ]
     if not absent:
         return [name for name in found if name is not None], []
     if not has_header and len(free) == len(features):

@@ -10,6 +10,7 @@ import polars as pl
 
 from lowdim._core.table import Table
 from lowdim._tables.cells import Cells, common_types
+from lowdim._tables.matrices import select_features
 
 Content = Cells | Table
 """What a reader gives: named columns, or a matrix."""
@@ -19,7 +20,7 @@ def stack(tables: Sequence[Table]) -> Table:
     """Tables with the same columns, one below the other."""
     if len(tables) == 1:
         return tables[0]
-    others = pl.concat([table.other_columns for table in tables], how="vertical_relaxed")
+    others = pl.concat([table.other_columns for table in tables], how="diagonal_relaxed")
     if isinstance(tables[0].X, np.ndarray):
         X = np.vstack([table.X for table in tables])
     else:
@@ -32,9 +33,9 @@ def stack(tables: Sequence[Table]) -> Table:
 
 
 def join(contents: list[Any]) -> Content:
-    """The rows of several files or pieces that have the same columns, in types that suit all."""
+    """The rows of files or pieces with the same columns in any order, in types that suit all."""
     if isinstance(contents[0], Table):
-        return stack(contents)
+        return stack([select_features(table, contents[0].features) for table in contents])
     parts: list[Cells] = contents
     first = next((part for part in parts if part.frame.height), parts[0])
     types = common_types(first, *parts)

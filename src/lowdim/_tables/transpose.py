@@ -15,8 +15,8 @@ from lowdim._tables.evidence import gather
 from lowdim._tables.ids import IdFinder
 from lowdim._tables.kinds import column_kinds
 from lowdim._tables.limits import check_width
-from lowdim._tables.matrices import transpose_matrix
-from lowdim._tables.names import default_names, free_name, name_columns, quoted
+from lowdim._tables.matrices import select_features, transpose_matrix, transposed_names
+from lowdim._tables.names import free_name, name_columns, quoted
 from lowdim._tables.numbers import as_numbers, read_text_columns
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.patterns import Columns
@@ -38,13 +38,9 @@ def transposed(
 def _transpose_matrix(
     table: Table, options: ReadOptions, known: Expected
 ) -> tuple[Table, ReadOptions]:
-    ids = None if table.ids is None else [str(name) for name in table.ids]
-    names = ids or default_names(table.X.shape[0])
+    names = transposed_names(table)
     kept, options = _choose(table.features, table.features, names, options, known)
-    if kept != table.features:
-        position = {name: n for n, name in enumerate(table.features)}
-        table = replace(table, X=table.X[:, [position[name] for name in kept]], features=kept)
-    return transpose_matrix(table), options
+    return transpose_matrix(select_features(table, kept)), options
 
 
 def _transpose_cells(
@@ -66,7 +62,7 @@ def _transpose_cells(
         labels = list(dict.fromkeys([cells.row_names, *labels]))
     skipped = {*labels, *(name for name in cells.unnamed if kinds[name] == "empty")}
     numbers = [name for name in frame.columns if name not in skipped]
-    dropped = set(_dropped(Columns(frame.columns), options.drop, known))
+    dropped = Columns(frame.columns).matching_any([*options.drop, *known.dropped])
     left = [name for name in labels if name not in dropped] or labels[:1]
     header = frame[left[0]].cast(pl.String).fill_null("") if left else [""] * frame.height
     names, unnamed, notes = name_columns(list(header))
@@ -109,14 +105,8 @@ def _choose(
     early_drop = [one for one in drop if before.matching(one) and not after.get(one)]
     samples = Columns(numbers)
     early = [one for one in (*options.columns, *known.columns) if samples.matching(one)]
-    chosen = {name for one in early for name in samples.matching(one)} or set(numbers)
-    chosen -= set(
-        _dropped(
-            before,
-            early_drop,
-            replace(known, dropped=[n for n in known.dropped if not after.get(n)]),
-        )
-    )
+    chosen = samples.matching_any(early) or set(numbers)
+    chosen -= before.matching_any([*early_drop, *(n for n in known.dropped if not after.get(n))])
     if not (kept := [name for name in numbers if name in chosen]):
         raise InputError(
             "It has no column of numbers to transpose. Check --sep, --header, --columns and --drop."
@@ -130,10 +120,6 @@ def _choose(
             [p for p in patterns if not after.matching(p)], f"--{option}"
         )
     return kept, replace(options, drop=late["drop"], columns=late["columns"])
-
-
-def _dropped(columns: Columns, patterns: Sequence[str], known: Expected) -> list[str]:
-    return [name for one in (*patterns, *known.dropped) for name in columns.matching(one)]
 
 
 def _sizes(body: pl.DataFrame) -> dict[str, float]:

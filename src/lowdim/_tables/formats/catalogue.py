@@ -29,6 +29,7 @@ from lowdim._tables.formats.columns import read_array
 from lowdim._tables.formats.delimited import read_delimited
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.parts import is_table_name, passed_over_notes
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import Content
 
@@ -94,12 +95,15 @@ def _read_zip(file: File) -> Content:
         return workbook.read_workbook(file.data, file.options, file.known)
     if names and all(name.endswith(".npy") for name in names):
         return arrays.read_npz(archive, file.options.sheet)
-    by_rank = ([name for name in names if name.lower().endswith(ends)] for ends in _ZIPPED_TABLES)
+    sizes = {name: archive.getinfo(name).file_size for name in names if is_table_name(Path(name))}
+    by_rank = ([name for name in sizes if name.lower().endswith(ends)] for ends in _ZIPPED_TABLES)
     if len(tables := next(filter(None, by_rank), [])) == 1:
         with files.parsing("a zip archive"):
             data = archive.read(tables[0])
         if (inner := identify(data)) is not ZIP:
-            return inner.read(replace(file, stored=data))
+            content = inner.read(replace(file, stored=data))
+            notes = passed_over_notes([Path(tables[0])], {Path(n): sizes[n] for n in sizes})
+            return replace(content, notes=[*content.notes, *notes])
     raise InputError(f"It is an archive of {quoted(names) or 'nothing'}. Give one table, unpacked.")
 
 

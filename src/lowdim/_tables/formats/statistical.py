@@ -18,6 +18,7 @@ from lowdim._tables.formats.columns import category, frame_cells
 from lowdim._tables.limits import check_shape
 from lowdim._tables.names import name_key, quoted, tidy
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.patterns import Columns
 from lowdim._tables.roles import Expected
 
 # Two variables may share labels as both parents' occupations do; more are a battery of items.
@@ -95,7 +96,8 @@ def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expect
     labels = meta.variable_value_labels
     sharing = Counter(frozenset(own.items()) for own in labels.values())
     features = set(map(name_key, known.features))
-    named = set(map(name_key, [*known.categories, *options.category]))
+    asked = Columns(frame.columns).matching_any(options.category)
+    named = set(map(name_key, [*known.categories, *asked]))
 
     def is_nominal(column: pl.Series) -> bool:
         key, own = name_key(column.name), labels.get(column.name, {})

@@ -23,6 +23,7 @@ from lowdim._tables.limits import check_width
 from lowdim._tables.lines import Row
 from lowdim._tables.names import name_columns, name_key
 from lowdim._tables.options import ReadOptions
+from lowdim._tables.patterns import Columns
 from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import LONGEST_NUMBER, POINT_OR_THOUSANDS
 from lowdim._tables.trained import trained_note
@@ -181,6 +182,8 @@ def _plain_columns(
     if dialect.separator != "," and doubtful and "." not in _DOUBTFUL.sub("", text):
         return frozenset()
     named = {name_key(name) for text in options.named_beside for name in (text, *text.split(","))}
+    if patterns := [*options.carry, *options.category]:
+        named |= set(map(name_key, Columns(list(columns)).matching_any(patterns)))
     return frozenset(
         name
         for name, cells in islice(columns.items(), 1, None)
