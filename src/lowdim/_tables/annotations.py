@@ -1,4 +1,4 @@
-"""Of a table on its side: columns that would become rows, yet are no samples like the others."""
+"""Warn of the columns that --transpose makes rows, yet that are no samples like the others."""
 
 import re
 import shlex

@@ -56,7 +56,7 @@ def _other_column(column: pl.Series, plan: Plan) -> pl.Series:
         column = column.str.strip_chars().replace("", None)
     elif column.dtype == pl.String and plan.ignored.get(column.name) != CARRIED:
         column = as_text(column, plan.na, is_declared=column.name in plan.declared)
-    # What does not fit is in the evidence, which then changes the plan.
+    # A later piece may not fit. Its evidence then revises the plan, and the pass is repeated.
     return column.cast(pl.Int64, strict=False) if column.name in plan.whole else column
 
 

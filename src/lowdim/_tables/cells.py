@@ -9,6 +9,8 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._tables.spelling import POINT_OR_THOUSANDS
 
+NO_ROWS = "It is empty. Give a table with at least one row."
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -32,8 +34,8 @@ class Cells:
     """How many rows were skipped or filled, by the code of the note that will say so."""
     first_short_line: int | None = None
     titles: list[str] = field(default_factory=list)
-    """Those that were skipped among the rows."""
-    beside: frozenset[str] = frozenset()
+    """The section titles that were skipped among the rows."""
+    pivot_annotations: frozenset[str] = frozenset()
     """Columns that describe the rows of a pivoted table, and are no features unless chosen."""
     pivot_keys: tuple[str, ...] = ()
 
@@ -76,3 +78,9 @@ def spelled(column: pl.Series) -> pl.Series:
         return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
     exact = column.fill_nan(None).cast(pl.String).str.replace(r"\.0$", "")
     return exact.str.replace(f"^({POINT_OR_THOUSANDS})$", "${1}0")
+
+
+def as_integers(column: pl.Series) -> pl.Series:
+    """If all its floats are whole. Many formats store classes and ids as doubles too."""
+    is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.cast(pl.Int64) if is_whole else column

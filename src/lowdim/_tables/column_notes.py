@@ -6,10 +6,7 @@ from lowdim._tables.doubts import levels_cure
 from lowdim._tables.evidence import ColumnEvidence, Evidence
 from lowdim._tables.kinds import ColumnKind
 from lowdim._tables.names import quoted
-from lowdim._tables.roles import NOT_IN_MODEL
-
-CODE = "code with leading zeros"
-BESIDE = "describes the pivoted rows"
+from lowdim._tables.roles import CODE, NOT_IN_MODEL, PIVOT_ANNOTATION
 
 
 def ignored_notes(
@@ -21,7 +18,7 @@ def ignored_notes(
         "id": ("id-columns", "of ids", "--id"),
         CODE: ("code-columns", "of codes with leading zeros", None),
         "empty": ("empty-columns", "with no values", None),
-        BESIDE: ("annotation-columns", "beside the pivoted ones", "--columns"),
+        PIVOT_ANNOTATION: ("annotation-columns", "beside the pivoted ones", "--columns"),
         NOT_IN_MODEL: ("extra-columns", "that the model does not use", None),
     }
     notes = []
@@ -49,9 +46,8 @@ def cell_notes(columns: dict[str, ColumnEvidence], names: list[str]) -> list[Not
         notes.append(Note("number-signs", message))
     if censored := [name for name in names if columns[name].counts["censored"]]:
         count = sum(columns[name].counts["censored"] for name in censored)
-        examples = quoted(
-            list(dict.fromkeys(columns[n].examples["censored"][0] for n in censored))[:3]
-        )
+        firsts = dict.fromkeys(columns[name].examples["censored"][0] for name in censored)
+        examples = quoted(list(firsts)[:3])
         message = (
             f"{plural(count, 'cell')} of {quoted(censored)} gave only a bound, such as {examples}. "
             "Read one below a limit as half of it (as 0 if the limit is not given), and one above "

@@ -29,7 +29,7 @@ def doubt_notes(
     words = {name: evidence.columns[name].examples.get("word", []) for name in left}
     varied = [name for name, kind in left.items() if kind != "date" and len(words[name]) != 1]
     is_survey = bool(levels_cure(evidence, list(left)))
-    if not top.beside and (
+    if not top.pivot_annotations and (
         pair := suggest_pivot(top.frame.head(TOP_ROWS), features, varied, is_survey)
     ):
         message = (

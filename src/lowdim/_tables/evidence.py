@@ -27,7 +27,7 @@ Example = Literal["word", "value", "unit", "width", "ambiguous", "censored"]
 
 MAX_CLASSES = 20
 TOP_ROWS = 500
-"""Rules that need the rows themselves go by so many first ones."""
+"""How many first rows are kept for the rules that need the rows themselves, and not counts."""
 COMPARED_ROWS = 4_000_000
 """Repeated values are looked for among so many first rows, which bounds the memory for it."""
 _DATE_NAME = re.compile(
@@ -39,11 +39,11 @@ _MONTH_NAME = re.compile(r"(?i)month|period|yyyymm|^ym$|^time$|monat|^mois$|^mes
 @dataclass(frozen=True)
 class ColumnEvidence:
     counts: Counter[Trait] = field(default_factory=Counter)
-    """Of the cells with each trait."""
+    """How many cells have each trait."""
     examples: dict[Example, list[Any]] = field(default_factory=dict)
     """The first few distinct ones."""
     answers: Counter[str] = field(default_factory=Counter)
-    """Of the cells that hold each answer of --levels."""
+    """How many cells hold each answer of --levels."""
 
     def merge(self, later: "ColumnEvidence") -> "ColumnEvidence":
         examples = self.examples | {
@@ -56,7 +56,7 @@ class ColumnEvidence:
         self.counts[trait] = int(cells.sum())
 
     def keep(self, example: Example, cells: pl.Series) -> None:
-        # Names show enough in their first rows, and are slow to search to the end.
+        # A column of names has examples enough at its top, and is slow to search to the end.
         searched = cells[:TOP_ROWS] if cells[:TOP_ROWS].n_unique() > MAX_CLASSES + 1 else cells
         distinct = searched.drop_nulls().unique(maintain_order=True)
         self.examples[example] = distinct.head(MAX_CLASSES + 1).to_list()
@@ -67,7 +67,7 @@ class Evidence:
     rows: int
     columns: dict[str, ColumnEvidence] = field(default_factory=dict)
     has_fractions: bool = False
-    """Among the numbers that are not text, which shows that the point is the decimal mark."""
+    """Whether a column that was parsed as numbers has any, which proves a decimal point."""
     hashes: dict[str, list[Array]] = field(default_factory=dict)
     """Of the values of the columns that may be ids."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 
 from lowdim._core.notes import Note
 from lowdim._tables.layout import Layout
@@ -73,19 +74,17 @@ def _aggregates_start(rows: list[Row], blank_lines: set[int], layout: Layout) ->
         names = [row.filled[0] for row in rows[begin:end]]
         if 2 * begin < len(rows) or begin < 2 or any(map(layout.records.is_usual, names)):
             break
-        # Only a title speaks for the blocks below it too.
+        # A title covers all the blocks below it. Without one, each block's names must qualify.
         if _is_title(rows[begin]) or (end == start and _name_aggregates(names, rows[:begin])):
             start = begin
     return start
 
 
 def _name_aggregates(names: list[str], above: list[Row]) -> bool:
-    """A name that repeats is a class, such as N beside T, and so is one like the records' own."""
+    """Not if they repeat, as the classes N and T do, or if the rows `above` have such names too."""
 
     def share(texts: list[str]) -> float:
-        return sum(bool(TOTAL_LABEL.match(t) or _AGGREGATE.fullmatch(t)) for t in texts) / len(
-            texts
-        )
+        return fmean(bool(TOTAL_LABEL.match(t) or _AGGREGATE.fullmatch(t)) for t in texts)
 
     if len(set(names)) < len(names) or share([row.filled[0][:100] for row in above]) > 0.3:
         return False

@@ -72,7 +72,7 @@ def _codes(na: Sequence[str]) -> Array:
     return numbers.drop_nulls().to_numpy()
 
 
-def spread_rows(table: Table, first_row: int, total: int) -> list[Array]:
+def code_sample(table: Table, first_row: int, total: int) -> list[Array]:
     """This piece's share of evenly spaced rows, in which to look for codes."""
     if not isinstance(table.X, np.ndarray) or table.image_shape or table.X.dtype.itemsize == 1:
         return []
@@ -81,14 +81,14 @@ def spread_rows(table: Table, first_row: int, total: int) -> list[Array]:
     return [table.X[-first_row % step :: step].copy()]
 
 
-def with_value_notes(top: Table, infinite: int, spread: list[Array]) -> Table:
+def with_value_notes(top: Table, infinite: int, sample: list[Array]) -> Table:
     """The first rows or all, with their image shape and the notes on the values of all rows."""
     message = f"Read {plural(infinite, 'infinite value')} as missing."
     notes = [Note("infinite-values", message)] if infinite else []
     top = find_pictures(replace(top, notes=[*top.notes, *notes]))
-    if not spread or top.image_shape:
+    if not sample or top.image_shape:
         return top
-    return replace(top, notes=[*top.notes, *_code_notes(np.concatenate(spread), top.features)])
+    return replace(top, notes=[*top.notes, *_code_notes(np.concatenate(sample), top.features)])
 
 
 def _code_notes(X: Array, features: list[str]) -> list[Note]:

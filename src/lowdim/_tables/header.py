@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from lowdim._tables.lines import Row
-from lowdim._tables.names import name_columns, name_key
+from lowdim._tables.names import name_columns, name_keys
 
 _BRACKETS = ("(", "[", "{")
 
@@ -35,10 +35,8 @@ def full_header(
     labels = [_labels(one, numeric) for one in block if len(one.filled) > 1]
     full = Header(_filled_from(names, labels), row)
     full = _joined(full, block, numeric) or full
-    keys = {name_key(name) for name in known}
-    return max(
-        full, plain, key=lambda one: len(keys & {*map(name_key, name_columns(one.names)[0])})
-    )
+    keys = name_keys(known)
+    return max(full, plain, key=lambda one: len(keys & name_keys(name_columns(one.names)[0])))
 
 
 def wording(header: Header, below: Sequence[Row]) -> list[str]:
@@ -75,7 +73,7 @@ def _names_better(row: Row, fullest: Row, numeric: Sequence[int]) -> bool:
 
 
 def _labels(row: Row, numeric: Sequence[int]) -> Row:
-    """From its first year on, a row of years has only footnote marks to offer."""
+    """The row up to its first number. Beyond it, a row of years holds footnote marks, no names."""
     end = next((j for j in numeric if row.at(j).isdigit()), len(row.cells))
     return Row([cell if j < end else "" for j, cell in enumerate(row.cells)], row.line)
 

@@ -63,17 +63,17 @@ class IdFinder:
         for name, kind in kinds.items():
             is_text = name in texts and kind in ("text", "mixed", "code")
             is_placed = is_text and (name == first or _LABEL_NAME.search(name))
-            if is_placed and self.is_distinct(name, blanks=self._forgiven_blanks(name)):
+            if is_placed and self.is_distinct(name, blanks=self._allowed_blanks(name)):
                 return name
         return None
 
     def label_reason(self, name: str) -> str:
-        blanks = self._forgiven_blanks(name)
+        blanks = self._allowed_blanks(name)
         but = f", except {plural(blanks, 'row')} without one" if blanks else ""
         return f"it holds a different text in each row{but}"
 
     def holds_numbers(self, name: str, kind: ColumnKind) -> bool:
-        """If only as codes or as dates such as 20240131."""
+        """Whether its cells are numbers, even if taken for codes or for dates like 20240131."""
         counts = self.evidence.columns[name].counts
         is_spelled = self.top.frame[name].dtype.is_temporal() or counts["date word"]
         return kind in ("number", "code") or (kind == "date" and not is_spelled)
@@ -86,7 +86,7 @@ class IdFinder:
             and name == self.top.frame.columns[0]
         )
 
-    def _forgiven_blanks(self, name: str) -> int:
+    def _allowed_blanks(self, name: str) -> int:
         counts, rows = self.evidence.columns[name].counts, self.evidence.rows
         blanks = rows - counts["number"] - counts["word"]
         return blanks if blanks <= max(rows >= 5, rows / 10) else 0

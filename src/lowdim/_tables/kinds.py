@@ -24,18 +24,15 @@ def column_kinds(
     """The columns that a model has `needed` as numbers are read so if they can be."""
     schema, columns = cells.frame.schema, evidence.columns
     kinds = {name: _kind(columns[name], dtype) for name, dtype in schema.items()}
-    # Bounds alone, as in <18 and >65, are classes. A batch of results may well hold no others.
-    bands = [
-        n
-        for n, c in columns.items()
-        if c.counts["censored"] == c.counts["number"] > 0 and _has_both_bounds(c)
-    ]
+    bands = [name for name, column in columns.items() if _holds_only_bands(column)]
     labels = (name for name in (*cells.categories, *bands) if name not in needed)
     return kinds | {name: "text" for name in labels if kinds[name] != "empty"}
 
 
-def _has_both_bounds(column: ColumnEvidence) -> bool:
-    return any(text[0] in ">≥" for text in column.examples["censored"])
+def _holds_only_bands(column: ColumnEvidence) -> bool:
+    """As in <18 and >65. Without any ">" they may be results below a limit of detection."""
+    only_bounds = column.counts["censored"] == column.counts["number"] > 0
+    return only_bounds and any(text[0] in ">≥" for text in column.examples["censored"])
 
 
 def _kind(column: ColumnEvidence, dtype: pl.DataType) -> ColumnKind:

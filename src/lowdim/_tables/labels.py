@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,12 @@ from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._tables import files, sources
+from lowdim._tables.cells import as_integers
 from lowdim._tables.formats.columns import category, series
 from lowdim._tables.kinds import as_text
 from lowdim._tables.names import name_key, tidy
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.parts import find_files
+from lowdim._tables.parts import PathName, find_files
 from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import kind_of
 
@@ -45,7 +45,7 @@ def load_labels(
     return labels, "target", Note("labels", "Took the labels as the target.", "--labels")
 
 
-def _read_columns(source: Any, rows: int) -> list[pl.Series]:
+def _read_columns(source: object, rows: int) -> list[pl.Series]:
     if not isinstance(source, str | os.PathLike):
         values = np.asarray(source)
         if values.ndim == 0 or values.size != len(values):
@@ -81,7 +81,7 @@ def _has_header(lines: list[str], rows: int) -> bool:
     return pl.Series(lines[1:]).cast(pl.Float64, strict=False).null_count() == 0
 
 
-def _single_column(source: Any) -> list[str] | None:
+def _single_column(source: PathName) -> list[str] | None:
     """The lines of a text file with one label a line, in which spaces do not separate."""
     path = find_files(source)[0]
     if path.with_name(path.name.removesuffix(".gz")).suffix.lower() not in _TEXT_SUFFIXES:
@@ -132,11 +132,10 @@ def _is_distinct(column: pl.Series) -> bool:
 
 def _typed(labels: pl.Series, options: ReadOptions) -> pl.Series:
     if labels.dtype != pl.String:
-        whole = labels.dtype.is_float() and (labels % 1 == 0).all() and labels.abs().lt(2**53).all()
-        return labels.cast(pl.Int64) if whole or labels.dtype.is_integer() else labels
+        return labels.cast(pl.Int64) if labels.dtype.is_integer() else as_integers(labels)
     texts = as_text(labels, options.na)
     numbers = texts.str.replace(options.decimal or ".", ".", literal=True)
     numbers = numbers.cast(pl.Float64, strict=False)
     if numbers.null_count() > texts.null_count() or texts.str.contains("^0[0-9]").any():
         return texts
-    return _typed(numbers, options)
+    return as_integers(numbers)

@@ -10,11 +10,11 @@ import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import NO_ROWS, Cells
 from lowdim._tables.header import full_header, names_the_index, plain_header, uncommented, wording
 from lowdim._tables.ids import names_rows
 from lowdim._tables.lines import Row, describe_rows
-from lowdim._tables.names import name_columns, name_key, quoted, tidy
+from lowdim._tables.names import name_columns, name_key, name_keys, quoted, tidy
 from lowdim._tables.numeric_header import is_numeric_header
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.records import Records
@@ -31,7 +31,7 @@ _LIMITS_ROW = re.compile(r"(?i)(?:lo[rdq]|mdl|pql|(?:method )?(?:detection|repor
 class Layout:
     header: list[str] | None
     first_line: int
-    """Of the data."""
+    """The line on which the data begins."""
     numeric: list[int]
     """Positions of the columns that mostly hold numbers."""
     records: Records
@@ -55,7 +55,7 @@ class _Sample:
         words = options.vocabulary
         self.rows = [row for row in rows if row.filled]
         if not self.rows:
-            raise InputError("It is empty. Give a table with at least one row.")
+            raise InputError(NO_ROWS)
         self.kinds: dict[int, list[Kind]] = {
             row.line: [words.kind(cell) for cell in row.cells] for row in self.rows
         }
@@ -100,10 +100,8 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
     row, notes = _choose_header(sample, options, known)
     if options.header is None and _needs_trained_header(sample, row, options, known):
         options = replace(options, header=options.trained["header"])
-        row, notes = (
-            _choose_header(sample, options, known)[0],
-            [trained_note("header", options.header)],
-        )
+        row = _choose_header(sample, options, known)[0]
+        notes = [trained_note("header", options.header)]
     if row is None:
         first = _first_row_without_header(sample)
         records = sample.records.among([], [first, *sample.after(first)])
@@ -111,7 +109,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
         layout = Layout(None, first.line, sample.numeric, records, notes)
     else:
         layout = _layout_below(row, sample, options, [*known, *options.named_beside], notes)
-    # On its side, a table has rows of words: its columns of text.
+    # Before transposing, a row of words is data: it becomes a column of text.
     return replace(layout, records=Records(options.vocabulary)) if options.transpose else layout
 
 
@@ -119,16 +117,16 @@ def _needs_trained_header(
     sample: _Sample, found: Row | None, options: ReadOptions, known: Collection[str]
 ) -> bool:
     """Whether the header that was given in training names the `known` columns better."""
-    trained, keys = options.trained.get("header"), set(map(name_key, known))
+    trained, keys = options.trained.get("header"), name_keys(known)
     if trained is None or (type(trained) is int and trained not in sample.kinds):
         return False
 
     def named(row: Row | None) -> int:
         cells = row.cells if row else [""] * sample.width
-        return len(keys & {*map(name_key, name_columns(cells)[0])})
+        return len(keys & name_keys(name_columns(cells)[0]))
 
     row = _choose_header(sample, replace(options, header=trained), known)[0]
-    # On its side, a file does not name the model's columns in its header.
+    # A file that is to be transposed does not name the model's columns in its header.
     return row is not found and (named(row) > named(found) or options.transpose)
 
 
@@ -169,7 +167,7 @@ def _title_notes(sample: _Sample, first: Row) -> list[Note]:
 
 
 def _header_rows_above(sample: _Sample, header: Row) -> list[Row]:
-    """Those that touch it, and are more than a title."""
+    """The rows directly above the header that fill several of its columns, unlike a title."""
     rows = [header]
     for row in reversed([row for row in sample.rows if row.line < header.line]):
         breaks = sum(cell.count("\n") for cell in row.cells)
@@ -201,7 +199,7 @@ def _choose_header(
     distinct = len(set(worded.filled)) if worded else 0
     if first_data is not None and distinct <= len(set(first_data.filled)) / 2:
         top = next(row for row in [*above, first_data] if row is first_data or sample.is_wide(row))
-        keys = {name_key(name) for name in known}
+        keys = name_keys(known)
         if keys and sum(name_key(cell) in keys for cell in top.cells) > len(keys) / 2:
             return top, []
         if _heads_row_names(sample, top) or is_numeric_header(

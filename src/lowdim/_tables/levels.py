@@ -16,14 +16,14 @@ from lowdim._tables.names import quoted
 from lowdim._tables.spelling import answer_key, kind_of
 
 Scale = tuple[str, ...]
-Columns = Mapping[str, ColumnEvidence]
+EvidenceByName = Mapping[str, ColumnEvidence]
 
 _MOST_ANSWERS = 12
 _STRAY_NUMBERS = 0.1
 
 
 def choose_levels(
-    columns: Columns, scales: Sequence[Sequence[str]], declared: Collection[str]
+    columns: EvidenceByName, scales: Sequence[Sequence[str]], declared: Collection[str]
 ) -> dict[str, Scale]:
     """For each of the `columns` that holds a scale's answers, the scale that covers it best."""
     chosen = {}
@@ -49,7 +49,7 @@ def fits(column: ColumnEvidence, scale: Sequence[str]) -> bool:
 
 
 def check_scales(
-    columns: Columns, scales: Sequence[Sequence[str]], chosen: Mapping[str, Scale]
+    columns: EvidenceByName, scales: Sequence[Sequence[str]], chosen: Mapping[str, Scale]
 ) -> None:
     """Refuse a scale that fits no column, or that seems to misspell an answer."""
     for scale in map(tuple, scales):
@@ -92,7 +92,7 @@ def level_values(column: pl.Series, scale: Scale, na: Sequence[str]) -> pl.Serie
     return values.fill_null(without_gaps(keys.cast(pl.Float64, strict=False), na))
 
 
-def level_notes(columns: Columns, chosen: Mapping[str, Scale]) -> list[Note]:
+def level_notes(columns: EvidenceByName, chosen: Mapping[str, Scale]) -> list[Note]:
     notes = []
     for scale in dict.fromkeys(chosen.values()):
         names = [name for name in chosen if chosen[name] == scale]
@@ -111,7 +111,7 @@ def level_notes(columns: Columns, chosen: Mapping[str, Scale]) -> list[Note]:
     return notes
 
 
-def shared_answers(columns: Columns) -> tuple[list[str], list[str]]:
+def shared_answers(columns: EvidenceByName) -> tuple[list[str], list[str]]:
     """The group of columns that share most words, and those words. A scale outweighs Yes and No."""
     groups: list[tuple[list[str], dict[str, str]]] = []
     for name, column in columns.items():

@@ -38,6 +38,12 @@ def check_shape(shape: Sequence[int], *, cell_bytes: int = 0) -> None:
     check_memory(rows * columns * cell_bytes, f"Its {shown} cells")
 
 
+def check_sparse_shape(shape: Sequence[int]) -> None:
+    """A sparse matrix takes memory for each row, however few values it stores."""
+    check_shape(shape)
+    check_shape(shape[:1], cell_bytes=64)
+
+
 def check_memory(needed: int, what: str) -> None:
     if needed > psutil.virtual_memory().total:
         raise InputError(

@@ -20,10 +20,8 @@ def choose_marks(
         proven = seen[name] or in_table
         is_open = len(proven) > 1 or not (proven or separator == ",")
         if trained and is_open and column.counts["ambiguous"]:
-            marks[name], notes["read-as-in-training"] = (
-                trained,
-                trained_note("decimal", trained).message,
-            )
+            note = trained_note("decimal", trained)
+            marks[name], notes[note.code] = trained, note.message
             continue
         marks[name] = "," if proven == {","} else "."
         if guess or not column.counts["ambiguous"]:

@@ -24,6 +24,10 @@ def name_key(name: str) -> str:
     return tidy(name).casefold()
 
 
+def name_keys(names: Iterable[str]) -> set[str]:
+    return set(map(name_key, names))
+
+
 def free_name(wanted: str, taken: Iterable[str]) -> str:
     return distinct_names([*dict.fromkeys(taken), wanted])[0][-1]
 

@@ -66,7 +66,7 @@ class ReadOptions:
 
     @property
     def encodings(self) -> tuple[str | None, str | None]:
-        """The one that is given, and the one that was in training."""
+        """The encoding that was given, and that of the model's training file."""
         return self.encoding, self.trained.get("encoding")
 
     @property
@@ -106,11 +106,9 @@ def _as_pair(names: Any) -> tuple[str, ...]:
 
 
 def _as_scales(levels: Any) -> tuple[tuple[str, ...], ...]:
-    given = (
-        [levels]
-        if isinstance(levels, str | int | float)
-        else list(() if levels is None else levels)
-    )
+    """One scale or several, each as a sequence of answers or as a text with commas."""
+    is_scalar = isinstance(levels, str | int | float)
+    given = [levels] if is_scalar else list(() if levels is None else levels)
     if given and not any(isinstance(one, list | tuple) or "," in str(one) for one in given):
         given = [given]
     scales = tuple(_split(one) if isinstance(one, str) else _as_texts(one) for one in given)

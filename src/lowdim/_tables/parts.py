@@ -32,10 +32,11 @@ _TABLE_NAMES = [
         "json",
     )
 ]
+PathName = str | os.PathLike[str]
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def find_files(source: str | os.PathLike[str]) -> list[Path]:
+def find_files(source: PathName) -> list[Path]:
     """The file itself, or a folder's or a glob's tables or pictures, with part2 before part10."""
     path = Path(source).expanduser()
     if path.is_dir():
@@ -96,13 +97,13 @@ class FolderKeys:
     """The columns that Hive's layout keeps in folder names, such as `year=2024`."""
 
     depth: int
-    """Of what the user named. Only the folders below it count."""
+    """How many parts the path that the user gave has. Only the folders below it count."""
     names: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     """On the folder as a whole."""
 
     @classmethod
-    def find(cls, source: str | os.PathLike[str], paths: Sequence[Path]) -> "FolderKeys":
+    def find(cls, source: PathName, paths: Sequence[Path]) -> "FolderKeys":
         """The keys that every file has."""
         named = Path(source).expanduser().absolute()
         keys = cls(len(next(place for place in (named, *named.parents) if place.exists()).parts))

@@ -13,7 +13,9 @@ _RANGE = re.compile(rf"\s*({_NUMBER})?\s*\.\.\s*({_NUMBER})?\s*")
 _NUMBERED = re.compile(rf"([^0-9]*)({_NUMBER.removeprefix('-?')})([^0-9]*|\s*cm-?1)")
 
 
-class Columns(NameIndex):
+class PatternIndex(NameIndex):
+    """Finds columns by patterns too."""
+
     def __init__(self, names: Sequence[str]) -> None:
         super().__init__(names)
         self.names = list(names)

@@ -13,10 +13,10 @@ from lowdim._core.types import Array
 from lowdim._core.wording import plural
 from lowdim._tables.cells import Cells, spelled
 from lowdim._tables.limits import check_shape, check_width
-from lowdim._tables.names import distinct_names, free_name, name_key, quoted, tidy
+from lowdim._tables.names import distinct_names, free_name, name_key, name_keys, quoted, tidy
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.patterns import Columns
-from lowdim._tables.record_keys import codes_of, count, find_keys, follows, paired, readable
+from lowdim._tables.patterns import PatternIndex
+from lowdim._tables.record_keys import codes_of, combined, depends_on, find_keys, n_codes, readable
 from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import kind_of
 
@@ -31,7 +31,7 @@ _NAMES = re.compile(
 
 def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
     """One row for each record, and one column for each name. An absent pair is a missing cell."""
-    frame, index = cells.frame, Columns(cells.frame.columns)
+    frame, index = cells.frame, PatternIndex(cells.frame.columns)
     assert options.pivot is not None
     if known.features and not index.get(options.pivot[0]):
         return cells
@@ -58,7 +58,7 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
     firsts = np.unique(rows, return_index=True)[1]
     others = [column for column in frame if column.name not in (names, values)]
     varying = [
-        c.name for c in others if c.name not in dropped and count(paired(rows, c)) > len(firsts)
+        c.name for c in others if c.name not in dropped and n_codes(combined(rows, c)) > len(firsts)
     ]
     if named := [name for name in varying if name in map(index.get, options.named_beside)]:
         raise InputError(
@@ -86,7 +86,7 @@ def pivot_cells(cells: Cells, options: ReadOptions, known: Expected) -> Cells:
         unnamed=frozenset(),
         row_names=row_names,
         categories=cells.categories & {column.name for column in beside},
-        beside=frozenset(column.name for column in beside),
+        pivot_annotations=frozenset(column.name for column in beside),
         clashes={},
         pivot_keys=tuple(keys),
     )
@@ -117,7 +117,7 @@ def suggest_pivot(
     lead = next((one for one in top if 1 < one.n_unique() < top.height), top.to_series())
 
     def unlikely(name: str) -> tuple[bool, ...]:
-        is_key = name not in varied or follows(top[name], lead)
+        is_key = name not in varied or depends_on(top[name], lead)
         return not _NAMES.search(name), is_key, "code" in name.lower()
 
     for names in sorted(possible, key=unlikely):
@@ -127,11 +127,11 @@ def suggest_pivot(
         if is_first and named and _NAMES.search(names):
             return _as_option(names, values)
         keys = find_keys(top, labels, {names, *top.columns[place:]})
-        # The players of a club each have another name, but those are no features.
+        # A feature's name recurs for each record, unlike the name of a person or a product.
         recur = 2 * labels.n_unique() <= top.height
         # Unless a name marks the values, a second measurement beside them makes the table wide.
         is_alone = bool(named) or {*features} <= {names, values, *keys.names}
-        is_long = keys.repeat is None and 1 < count(keys.records) <= 0.55 * top.height
+        is_long = keys.repeat is None and 1 < n_codes(keys.records) <= 0.55 * top.height
         if recur and is_alone and is_long:
             return _as_option(names, values)
     return None
@@ -147,11 +147,11 @@ def _spread(
     """A feature that a model has `needed` gets its column even if no row names it."""
     names = [tidy(name) for name in labels.unique(maintain_order=True)]
     names = distinct_names([*taken, *names])[0][len(taken) :]
-    present = {*map(name_key, (*taken, *names))}
+    present = name_keys((*taken, *names))
     names += [name for name in needed if name_key(name) not in present]
     check_width(len(names))
-    check_shape((count(rows), len(names)), cell_bytes=24)
-    places = np.full((len(names), count(rows)), len(values))
+    check_shape((n_codes(rows), len(names)), cell_bytes=24)
+    places = np.full((len(names), n_codes(rows)), len(values))
     places[codes_of(labels), rows] = np.arange(len(values))
     padded = values.extend_constant(None, 1)
     return [padded.gather(own).alias(name) for name, own in zip(names, places, strict=True)]

@@ -7,7 +7,7 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
-from lowdim._tables.column_notes import BESIDE, CODE, cell_notes, ignored_notes
+from lowdim._tables.column_notes import cell_notes, ignored_notes
 from lowdim._tables.doubts import doubt_notes, lost_cell_notes, metadata_notes
 from lowdim._tables.evidence import MAX_CLASSES, ColumnEvidence, Evidence
 from lowdim._tables.filler import odd_row_notes
@@ -16,7 +16,7 @@ from lowdim._tables.levels import Scale, check_scales, choose_levels, fits, leve
 from lowdim._tables.marks import choose_marks
 from lowdim._tables.names import free_name, quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.roles import CARRIED, DROPPED, NOT_IN_MODEL, GivenRoles
+from lowdim._tables.roles import CARRIED, CODE, DROPPED, NOT_IN_MODEL, PIVOT_ANNOTATION, GivenRoles
 
 _REASONS = {"mixed": "text", "code": CODE}
 
@@ -54,7 +54,7 @@ def possibly_beside(cells: Cells, given: GivenRoles) -> set[str]:
     if given.features is not None:
         return set(names) - set(given.features)
     named = {given.id_name, given.target_name, cells.row_names, names[0], *given.dropped}
-    named |= {*given.carried, *cells.beside, *(set(names) - given.chosen if given.chosen else ())}
+    named |= {*given.carried, *cells.pivot_annotations, *set(names) - (given.chosen or set(names))}
     return {name for name in names if name in named or ids.is_id_name(name)}
 
 
@@ -92,8 +92,8 @@ def make_plan(
         )
         marks |= chosen
     whole = {name for name in beside if _is_whole(columns[name], marks[name])}
-    if id_name in texts and columns[id_name].examples.get("value"):
-        whole |= set() if columns[id_name].counts["not plain integer"] else {id_name}
+    if id_name in texts and _holds_plain_integers(columns[id_name]):
+        whole.add(id_name)
 
     renamed = dict(given.features or {})
     if id_name in top.unnamed and top.has_header:
@@ -174,20 +174,20 @@ def _set_aside(
             ignored[name] = _REASONS.get(kind, kind)
         elif given.features is not None:
             ignored[name] = NOT_IN_MODEL
-        elif name in top.beside and not given.chosen:
-            ignored[name] = BESIDE
+        elif name in top.pivot_annotations and not given.chosen:
+            ignored[name] = PIVOT_ANNOTATION
         elif finder.opens_with_dates(name):
             ignored[name] = "date"
     return id_name, reason, ignored
 
 
 def _left_unasked(top: Cells, kinds: Kinds, ignored: dict[str, str], given: GivenRoles) -> Kinds:
-    """The user has spoken for the columns outside --columns, and --pivot for its keys."""
+    """The ignored columns that lowdim left out by itself, and not through --columns or --pivot."""
     return {
         name: "date" if why == "date" else kinds[name]
         for name, why in ignored.items()
         if why in ("text", "date", "id", CODE)
-        and name not in top.beside
+        and name not in top.pivot_annotations
         and (given.chosen is None or name in given.chosen)
     }
 
@@ -226,6 +226,10 @@ def _is_amount(column: ColumnEvidence, is_copied: bool) -> bool:
     if is_copied:
         return not (has_words or counts["decorated"] or counts["huge"] or counts["ambiguous"])
     return not has_words or len(column.examples["value"]) > MAX_CLASSES
+
+
+def _holds_plain_integers(column: ColumnEvidence) -> bool:
+    return bool(column.examples.get("value")) and not column.counts["not plain integer"]
 
 
 def _is_whole(column: ColumnEvidence, mark: str) -> bool:

@@ -1,7 +1,6 @@
 """Read anything that lowdim takes as a table."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array, silent
 from lowdim._tables import sources
 from lowdim._tables.cells import Cells
-from lowdim._tables.gaps import spread_rows, with_value_notes
+from lowdim._tables.gaps import code_sample, with_value_notes
 from lowdim._tables.labels import load_labels
 from lowdim._tables.matrices import with_column
 from lowdim._tables.options import ReadOptions
@@ -30,7 +29,7 @@ from lowdim._tables.vectors import spread_vectors
 _SAMPLE_IN_PIECES_BYTES = 2**28
 
 
-def read_table(source: Any, options: ReadOptions, expected: Expected | None = None) -> Table:
+def read_table(source: object, options: ReadOptions, expected: Expected | None = None) -> Table:
     """Read a path, glob, `-`, `sample:` name, array or data frame, and decide each column's role.
 
     A table of text alone has no features, which is no error here, since it can be encoded.
@@ -48,7 +47,7 @@ def read_table(source: Any, options: ReadOptions, expected: Expected | None = No
     return _sample(rows, options.sample, options.seed)
 
 
-def _read_all(source: Any, options: ReadOptions, expected: Expected | None) -> Table:
+def _read_all(source: object, options: ReadOptions, expected: Expected | None) -> Table:
     with sources.naming(source):
         content = sources.load(source, options, expected or Expected())
         sources.require_rows(content)
@@ -56,7 +55,7 @@ def _read_all(source: Any, options: ReadOptions, expected: Expected | None) -> T
         recipe = Recipe(options, expected)
         evidence, readings = recipe.examine(content)
         table, infinite = recipe.revised(content, evidence).table_of(content, readings, order="c")
-    table = with_value_notes(table, infinite, spread_rows(table, 0, evidence.rows))
+    table = with_value_notes(table, infinite, code_sample(table, 0, evidence.rows))
     if options.labels is not None:
         ids = table.other_columns[table.id_name] if table.id_name else None
         labels, role, note = load_labels(options, evidence.rows, lambda: ids)

@@ -26,7 +26,7 @@ class Recipe:
     plan: Plan | None = None
     """None for a matrix, whose roles follow from the options alone."""
     units: dict[str, str] = field(default_factory=dict)
-    """What to strip from the cells of a column of text. Any other column's own cells decide."""
+    """The unit, such as kg, to strip from each column's cells. If unlisted, its first cell's."""
 
     def widened(self, content: Content) -> Content:
         return spread_vectors(content, self.options, self.expected or Expected())

@@ -18,7 +18,7 @@ _FIRST_KEYS_TRIED = 4
 class Keys:
     names: list[str]
     records: Array
-    """Each row's, numbered from 0."""
+    """The record that each row belongs to, numbered from 0."""
     repeat: int | None
     """A row that gives its record a second value for one feature."""
 
@@ -41,45 +41,49 @@ def find_keys(
 def _first_keys(
     frame: pl.DataFrame, labels: pl.Series, free: Sequence[str], given: Sequence[str]
 ) -> Keys:
+    """Add columns in their order until each pair of a record and a feature has one row."""
     keys, records = list(given), _records(frame, given)
-    cells = paired(records, labels)
+    pairs = combined(records, labels)
     for name in free:
-        if count(cells) == frame.height:
+        if n_codes(pairs) == frame.height:
             break
-        more_records, more_cells = paired(records, frame[name]), paired(cells, frame[name])
-        gain, cost = count(more_cells) / count(cells), count(more_records) / count(records)
+        more_records, more_pairs = combined(records, frame[name]), combined(pairs, frame[name])
+        gain, cost = n_codes(more_pairs) / n_codes(pairs), n_codes(more_records) / n_codes(records)
         # A line counter or an error bar leaves one value in each record. A flag settles few
         # repeats, and splits many records.
-        scatters = labels.n_unique() > 1 and count(more_cells) < _MARGIN * count(more_records)
+        scatters = labels.n_unique() > 1 and n_codes(more_pairs) < _MARGIN * n_codes(more_records)
         splits = bool(keys) and gain < _MARGIN and cost - 1 > 3 * (gain - 1)
         if gain > 1 and not (scatters or splits):
-            keys, records, cells = [*keys, name], more_records, more_cells
+            keys, records, pairs = [*keys, name], more_records, more_pairs
     for name in keys[len(given) :]:
         fewer = [key for key in keys if key != name]
-        keys = fewer if count(_records(frame, fewer)) == count(records) else keys
-    repeats = np.flatnonzero(~pl.Series(cells).is_first_distinct().to_numpy())
+        keys = fewer if n_codes(_records(frame, fewer)) == n_codes(records) else keys
+    repeats = np.flatnonzero(~pl.Series(pairs).is_first_distinct().to_numpy())
     return Keys(keys, records, int(repeats[0]) if repeats.size else None)
 
 
 def _records(frame: pl.DataFrame, keys: Sequence[str]) -> Array:
-    return reduce(paired, (frame[key] for key in keys), np.zeros(frame.height, np.int64))
+    return reduce(combined, (frame[key] for key in keys), np.zeros(frame.height, np.int64))
 
 
 def readable(key: pl.Series, others: Sequence[pl.Series]) -> str:
     """Area for Area Code, if one of the `others` is so named and says the same."""
     stem = re.sub(r"(?i)[ _]?code\b.*", "", key.name)
-    twins = (one for one in others if one.name == stem and follows(one, key) and follows(key, one))
+    twins = (
+        one for one in others if one.name == stem and depends_on(one, key) and depends_on(key, one)
+    )
     return next(twins, key).name
 
 
-def follows(column: pl.Series, key: pl.Series) -> bool:
+def depends_on(column: pl.Series, key: pl.Series) -> bool:
     """Whether rows that agree in the `key` agree in the `column`."""
-    return count(paired(codes_of(key), column)) == key.n_unique()
+    return n_codes(combined(codes_of(key), column)) == key.n_unique()
 
 
-def paired(codes: Array, column: pl.Series) -> Array:
+def combined(codes: Array, column: pl.Series) -> Array:
+    """A code for each distinct pair of a code and a value."""
     own = codes_of(column)
-    return codes_of(pl.Series(codes * count(own) + own))
+    return codes_of(pl.Series(codes * n_codes(own) + own))
 
 
 def codes_of(column: pl.Series) -> Array:
@@ -89,5 +93,5 @@ def codes_of(column: pl.Series) -> Array:
     return np.asarray(firsts.argsort().argsort()[inverse], dtype=np.int64)
 
 
-def count(codes: Array) -> int:
+def n_codes(codes: Array) -> int:
     return int(codes.max()) + 1

@@ -28,9 +28,9 @@ class Records:
     numeric: Sequence[int] = ()
     """Positions of the columns that mostly hold numbers."""
     labels: Sequence[int] = ()
-    """Of the columns of text that most records fill. The first one names the record."""
+    """Positions of the columns of text that most records fill. The first names the record."""
     names: Sequence[str] = ()
-    """Those of the first records."""
+    """The names of the first records."""
     spells_gaps: bool = False
     """Whether a missing cell is written as a word or a sign, and never left blank."""
     opens_with_title: bool = False

@@ -8,11 +8,14 @@ from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._tables.names import NameIndex, quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.patterns import Columns
+from lowdim._tables.patterns import PatternIndex
 
+# Why a column is ignored.
 DROPPED = "dropped on request"
 CARRIED = "copied to the output"
 NOT_IN_MODEL = "not in the model"
+CODE = "code with leading zeros"
+PIVOT_ANNOTATION = "describes the pivoted rows"
 
 
 @dataclass(frozen=True)
@@ -46,41 +49,38 @@ class GivenRoles:
     dropped: list[str]
     detect_id: bool
     features: dict[str, str] | None = None
-    """With the model's name for each."""
+    """The columns that a model needs, with its own name for each. None without a model."""
     categories: Sequence[str] = ()
     notes: list[Note] = field(default_factory=list)
     carried: Sequence[str] = ()
     chosen: frozenset[str] | None = None
-    """By --columns."""
+    """The columns that --columns matches, if it was given."""
     insisted: frozenset[str] = frozenset()
     """Chosen by their full names, which overrides a guess that they are ids, dates or codes."""
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The model's."""
+    """The scales of the columns that a model read as answers."""
 
 
 def given_roles(
     names: Sequence[str], options: ReadOptions, expected: Expected | None, *, has_header: bool
 ) -> GivenRoles:
-    index = Columns(names)
-    no_id = str(options.id).lower() == "none" and options.id is not None
+    index = PatternIndex(names)
     id_name = target = None
     if options.id is not None:
+        no_id = str(options.id).lower() == "none"
         id_name = index.get(options.id) if no_id else index.require(options.id, "--id")
     if options.target is not None:
         target = index.require(options.target, "--target")
     dropped = index.required(options.drop, "--drop")
     carried = index.required(options.carry, "--carry")
     categories = index.required(options.category, "--category")
-    if target is not None and target in (
-        id_name,
-        *filter(None, map(index.get, _parts(options.drop))),
-    ):
+    if target is not None and target in (id_name, *_named_in_full(index, options.drop)):
         raise InputError(f"{target!r} is the target, so it cannot be the id or be dropped too.")
     dropped = [name for name in dropped if name != target]
     detect_id = options.id is None
     if expected is None:
         chosen = frozenset(index.required(options.columns, "--columns")) or None
-        insisted = frozenset(filter(None, map(index.get, _parts(options.columns))))
+        insisted = _named_in_full(index, options.columns)
         return GivenRoles(
             id_name, target, dropped, detect_id, None, categories, [], carried, chosen, insisted
         )
@@ -117,8 +117,10 @@ def _longer_vector_notes(expected: Expected, spare: NameIndex) -> list[Note]:
     ]
 
 
-def _parts(patterns: Sequence[str]) -> list[str]:
-    return [part for pattern in patterns for part in (pattern, *pattern.split(","))]
+def _named_in_full(index: NameIndex, patterns: Sequence[str]) -> frozenset[str]:
+    """The columns that the patterns spell out, and do not merely match."""
+    parts = (part for pattern in patterns for part in (pattern, *pattern.split(",")))
+    return frozenset(filter(None, map(index.get, parts)))
 
 
 def _match_features(

@@ -61,9 +61,12 @@ def first_rows(content: Content, count: int) -> Content:
     return replace(content, frame=content.frame[rows] if count else content.frame.clear())
 
 
+def names_of(content: Content) -> list[str]:
+    return content.features if isinstance(content, Table) else content.frame.columns
+
+
 def differing_columns(first: Content, other: Content) -> list[str]:
-    names = [c.features if isinstance(c, Table) else c.frame.columns for c in (first, other)]
-    return sorted(set(names[0]) ^ set(names[1]))
+    return sorted(set(names_of(first)) ^ set(names_of(other)))
 
 
 def types_of(content: Content) -> object:

@@ -6,32 +6,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeGuard
 
 import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import NO_ROWS, Cells
 from lowdim._tables.formats import catalogue, cell_ranger, images, samples
+from lowdim._tables.formats.catalogue import Format
 from lowdim._tables.formats.objects import read_object
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.parts import FolderKeys, find_clashes, find_files
+from lowdim._tables.parts import FolderKeys, PathName, find_clashes, find_files
 from lowdim._tables.roles import Expected
-from lowdim._tables.rows import Content, differing_columns, join
+from lowdim._tables.rows import Content, differing_columns, join, names_of
 
 STANDARD_INPUT = "-"
 
 
-def is_path(source: Any) -> bool:
+def is_path(source: object) -> TypeGuard[PathName]:
     if isinstance(source, str):
         return source != STANDARD_INPUT and not source.startswith(samples.PREFIX)
     return isinstance(source, os.PathLike)
 
 
-def source_name(source: Any) -> str:
+def source_name(source: object) -> str:
     if isinstance(source, Table):
         return source.source
     if not isinstance(source, str | os.PathLike):
@@ -40,7 +41,7 @@ def source_name(source: Any) -> str:
 
 
 @contextmanager
-def naming(source: Any) -> Iterator[None]:
+def naming(source: object) -> Iterator[None]:
     """Begin every error inside with the name of the file that it is about, if there is one."""
     name = source_name(source)
     prefix = f"{name}: " if name != "data" or is_path(source) else ""
@@ -54,7 +55,7 @@ def naming(source: Any) -> Iterator[None]:
         raise InputError(f"{prefix}It cannot be opened ({error.strerror or error}).") from error
 
 
-def load(source: Any, options: ReadOptions, known: Expected) -> Content:
+def load(source: object, options: ReadOptions, known: Expected) -> Content:
     if is_path(source):
         return _load_paths(source, options, known)
     if isinstance(source, str) and source.startswith(samples.PREFIX):
@@ -66,11 +67,11 @@ def load(source: Any, options: ReadOptions, known: Expected) -> Content:
     if hasattr(source, "read"):
         data = source.read()
         data = data.encode() if isinstance(data, str) else data
-        return catalogue.read_bytes(data, options, known)
+        return catalogue.read_stream(data, options, known)
     return read_object(source, options.sheet)
 
 
-def _load_paths(source: Any, options: ReadOptions, known: Expected) -> Content:
+def _load_paths(source: PathName, options: ReadOptions, known: Expected) -> Content:
     if cell_ranger.is_10x_folder(folder := Path(source).expanduser()):
         return cell_ranger.read_10x_folder(folder, options, known)
     paths = find_files(source)
@@ -78,7 +79,7 @@ def _load_paths(source: Any, options: ReadOptions, known: Expected) -> Content:
         return images.read_images(paths)
     keys = FolderKeys.find(source, paths)
 
-    def read(path: Path, expected: Expected) -> tuple[Content, catalogue.Format]:
+    def read(path: Path, expected: Expected) -> tuple[Content, Format]:
         with naming(path.name if paths[1:] else None):
             content, format = catalogue.read_file(path, options, expected)
         return keys.added_to(content, path), format
@@ -86,7 +87,7 @@ def _load_paths(source: Any, options: ReadOptions, known: Expected) -> Content:
     if len(paths) == 1:
         return read(paths[0], known)[0]
     contents, formats = map(list, zip(*(read(path, known) for path in paths), strict=True))
-    shared = _shown_by_any(contents, formats, known)
+    shared = _expected_of_all(contents, formats, known)
     for n, path in enumerate(paths):
         if _would_change(contents[n], formats[n], shared):
             contents[n] = read(path, shared)[0]
@@ -99,18 +100,21 @@ def _load_paths(source: Any, options: ReadOptions, known: Expected) -> Content:
     return replace(joined, notes=[*joined_notes(paths), *joined.notes])
 
 
-def _shown_by_any(contents: list[Any], formats: list[Any], known: Expected) -> Expected:
-    """Text in one file is text in all, so 01 stays 01. libsvm omits features that are all zero."""
+def _expected_of_all(contents: list[Content], formats: list[Format], known: Expected) -> Expected:
+    """How to read every file so that they agree.
+
+    Text in one is text in all, so 01 stays 01. A libsvm file omits features that are all zero.
+    """
     if all(format is catalogue.LIBSVM for format in formats):
-        named = (name for table in contents for name in table.features)
+        named = (name for table in contents for name in names_of(table))
         return replace(known, features=list(dict.fromkeys([*known.features, *named])))
     text = {name for one in contents if isinstance(one, Cells) for name in one.text_columns}
     return replace(known, categories=[*known.categories, *text])
 
 
-def _would_change(content: Any, format: Any, shared: Expected) -> bool:
+def _would_change(content: Content, format: Format, shared: Expected) -> bool:
     if format is catalogue.LIBSVM:
-        return len(content.features) < len(shared.features)
+        return len(names_of(content)) < len(shared.features)
     if not isinstance(content, Cells) or content.separator is None:
         return False
     return any(content.frame.schema.get(name, pl.String) != pl.String for name in shared.categories)
@@ -118,7 +122,7 @@ def _would_change(content: Any, format: Any, shared: Expected) -> bool:
 
 def require_rows(content: Content) -> None:
     if 0 in (content.X.shape[:1] if isinstance(content, Table) else content.frame.shape):
-        raise InputError("It is empty. Give a table with at least one row.")
+        raise InputError(NO_ROWS)
 
 
 def require_same_columns(first: Content, other: Content, first_path: Path) -> None:
@@ -131,16 +135,12 @@ def require_same_columns(first: Content, other: Content, first_path: Path) -> No
             f"Its columns differ from those of {first_path.name}{detail}. "
             "Give one file, or a glob of files with the same columns."
         )
-    if (
-        isinstance(first, Table)
-        and isinstance(other, Table)
-        and _is_dense(first) > _is_dense(other)
-    ):
+    if _is_dense(first) and not _is_dense(other):
         raise InputError(f"It is sparse, but {first_path.name} is dense. Save them alike.")
 
 
-def _is_dense(table: Table) -> bool:
-    return not hasattr(table.X, "tocsr")
+def _is_dense(content: Content) -> bool:
+    return isinstance(content, Cells) or not hasattr(content.X, "tocsr")
 
 
 def joined_notes(paths: list[Path]) -> list[Note]:

@@ -19,7 +19,7 @@ from lowdim._tables.matrices import select_features, transpose_matrix, transpose
 from lowdim._tables.names import free_name, name_columns, quoted
 from lowdim._tables.numbers import as_numbers, read_text_columns
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.patterns import Columns
+from lowdim._tables.patterns import PatternIndex
 from lowdim._tables.roles import Expected
 from lowdim._tables.rows import Content
 
@@ -62,7 +62,7 @@ def _transpose_cells(
         labels = list(dict.fromkeys([cells.row_names, *labels]))
     skipped = {*labels, *(name for name in cells.unnamed if kinds[name] == "empty")}
     numbers = [name for name in frame.columns if name not in skipped]
-    dropped = Columns(frame.columns).matching_any([*options.drop, *known.dropped])
+    dropped = PatternIndex(frame.columns).matching_any([*options.drop, *known.dropped])
     left = [name for name in labels if name not in dropped] or labels[:1]
     header = frame[left[0]].cast(pl.String).fill_null("") if left else [""] * frame.height
     names, unnamed, notes = name_columns(list(header))
@@ -95,15 +95,15 @@ def _choose(
     known: Expected,
 ) -> tuple[list[str], ReadOptions]:
     """Which of the `numbers` among the file's `own` columns become rows, and the options left."""
-    before, after = Columns(own), Columns(results)
+    before, after = PatternIndex(own), PatternIndex(results)
     drop = [
         part
         for one in options.drop
         for part in ([one] if before.matching(one) or after.matching(one) else one.split(","))
     ]
-    # In a square table a name is both. To --drop, it has always meant the column that results.
+    # In a square table a name is on both sides. --drop then means the column that results.
     early_drop = [one for one in drop if before.matching(one) and not after.get(one)]
-    samples = Columns(numbers)
+    samples = PatternIndex(numbers)
     early = [one for one in (*options.columns, *known.columns) if samples.matching(one)]
     chosen = samples.matching_any(early) or set(numbers)
     chosen -= before.matching_any([*early_drop, *(n for n in known.dropped if not after.get(n))])
@@ -116,7 +116,7 @@ def _choose(
         "columns": [one for one in options.columns if one not in early],
     }
     for option, patterns in late.items():
-        Columns([*own, *results]).required(
+        PatternIndex([*own, *results]).required(
             [p for p in patterns if not after.matching(p)], f"--{option}"
         )
     return kept, replace(options, drop=late["drop"], columns=late["columns"])

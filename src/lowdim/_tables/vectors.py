@@ -23,6 +23,7 @@ _NUMBER = re.compile(
     r"(?i)[-+]?(?:[0-9]+\.?[0-9]*+|\.[0-9]+)(?:e[-+]?[0-9]+)?|nan|none|null|\.\.\."
 )
 _SAMPLE_CELLS = 20
+_NO_VECTOR = MISSING | {"[]"}
 
 
 def vector_length(cell: str) -> int:
@@ -64,18 +65,16 @@ def spread_vectors(cells: Content, options: ReadOptions, known: Expected) -> Con
 
 def _elements(column: pl.Series) -> list[pl.Series]:
     """Nothing, unless all cells that are not missing hold the same number of numbers."""
+    # The first cell settles most columns, which spares a query for each.
     first = column[0] if len(column) else ""
-    if first and len(first) < 5 and first.strip().lower() not in MISSING | {"[]"}:
+    if first and len(first) < 5 and first.strip().lower() not in _NO_VECTOR:
         return []
-    sample = (
-        cell
-        for cell in column.drop_nulls().head(_SAMPLE_CELLS)
-        if cell.strip().lower() not in MISSING | {"[]"}
-    )
-    if not (length := vector_length(next(sample, ""))):
+    sample = column.drop_nulls().head(_SAMPLE_CELLS)
+    filled = (cell for cell in sample if cell.strip().lower() not in _NO_VECTOR)
+    if not (length := vector_length(next(filled, ""))):
         return []
     check_shape((len(column), length), cell_bytes=32)
-    absent = column.str.strip_chars().str.to_lowercase().is_in([*MISSING, "[]"]).fill_null(True)
+    absent = column.str.strip_chars().str.to_lowercase().is_in(list(_NO_VECTOR)).fill_null(True)
     lists = column.set(absent, None).str.replace_all(_WRAPPING, " ").str.extract_all(_ELEMENT)
     if (lists.list.len() != length).any():
         return []

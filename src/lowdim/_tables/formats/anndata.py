@@ -39,11 +39,11 @@ def read_anndata(adata: Any, wanted: Sheet) -> Table:
                 f"anndata cannot load its matrix ({error}). Read the file without backed=."
             ) from error
         table = _named_table(X, [str(gene) for gene in holder.var_names])
-    return _annotated(_with_stand_in(table, wanted, group), *_columns_of(adata.obs))
+    return _annotated(_noting_other_layer(table, wanted, group), *_columns_of(adata.obs))
 
 
 def read_h5ad(file: Any, wanted: Sheet) -> Table:
-    """Of an open HDF5 file."""
+    """`file` is an open HDF5 file."""
     groups = (file.get(group, ()) for group in ("obsm", "layers"))
     group, name = _choose_matrix(wanted, "X" in file, "raw/X" in file, *groups)
     node = file[f"{group}/{name}"]
@@ -54,7 +54,7 @@ def read_h5ad(file: Any, wanted: Sheet) -> Table:
     else:
         genes = _stored_columns(file["raw/var" if group == "raw" else "var"], only_index=True)[0]
         table = _named_table(_stored_matrix(node), genes.cast(pl.String).to_list())
-    return _annotated(_with_stand_in(table, wanted, group), *_stored_columns(file["obs"]))
+    return _annotated(_noting_other_layer(table, wanted, group), *_stored_columns(file["obs"]))
 
 
 def _choose_matrix(
@@ -70,7 +70,7 @@ def _choose_matrix(
     return places[name]
 
 
-def _with_stand_in(table: Table, wanted: Sheet, group: str) -> Table:
+def _noting_other_layer(table: Table, wanted: Sheet, group: str) -> Table:
     """Layers share their genes, so nothing else shows that a model got another one."""
     if group or not isinstance(wanted, TrainedSheet) or wanted.name == "X":
         return table

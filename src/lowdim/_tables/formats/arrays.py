@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
@@ -19,7 +20,7 @@ from lowdim._tables.cells import Cells
 from lowdim._tables.files import parsing
 from lowdim._tables.formats.columns import read_array, series
 from lowdim._tables.formats.soundness import check_sparse
-from lowdim._tables.limits import check_shape
+from lowdim._tables.limits import check_shape, check_sparse_shape
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import quoted
 from lowdim._tables.trained import Sheet, sheet_among
@@ -115,7 +116,7 @@ def read_npz(archive: zipfile.ZipFile, wanted: Sheet) -> Cells | Table:
     content = read_array(load(name))
     content = replace(content, notes=[*notes, *content.notes])
     if isinstance(content, Table) and (target := target_name(plain, name)):
-        return with_target(content, target, load(target).ravel())
+        return with_target(content, series(target, load(target).ravel()))
     return content
 
 
@@ -160,11 +161,11 @@ def target_name(shapes: Shapes, matrix: str) -> str | None:
     return next((vectors[name] for name in (*paired, *_TARGET_NAMES) if name in vectors), None)
 
 
-def with_target(table: Table, name: str, labels: Array) -> Table:
+def with_target(table: Table, labels: pl.Series) -> Table:
     if len(labels) != table.X.shape[0]:
         return table
-    note = Note("target-array", f"Took the array {name!r} as the target.", "--labels")
-    table = with_column(table, series(name, labels), "target")
+    note = Note("target-array", f"Took the array {labels.name!r} as the target.", "--labels")
+    table = with_column(table, labels, "target")
     return replace(table, notes=[*table.notes, note])
 
 
@@ -177,8 +178,7 @@ def _read_sparse(arrays: dict[str, Array]) -> Table:
 
     with parsing("a sparse matrix"):
         shape = tuple(int(size) for size in arrays["shape"])
-        check_shape(shape)
-        check_shape(shape[:1], cell_bytes=64)
+        check_sparse_shape(shape)
         layout = arrays["format"].astype(str).item()
         if layout == "coo":
             where = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])

@@ -161,7 +161,7 @@ def identify(data: bytes) -> Format:
     return next(one for one in _FORMATS if one.fits(start))
 
 
-def read_bytes(data: bytes, options: ReadOptions, known: Expected) -> Content:
+def read_stream(data: bytes, options: ReadOptions, known: Expected) -> Content:
     data = files.unpack(data)
     return identify(data).read(File(data, options, known))
 

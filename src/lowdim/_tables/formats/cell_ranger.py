@@ -55,16 +55,14 @@ def read_10x_matrix(path: Path, options: ReadOptions, known: Expected) -> Table 
     """A matrix that was named directly, with the lists beside it; None if it has none."""
     if not (match := _MATRIX_NAME.fullmatch(path.name)):
         return None
-    genes, barcodes = (
-        _beside(path, match[1], *_FEATURE_FILES),
-        _beside(path, match[1], "barcodes.tsv"),
-    )
+    genes = _beside(path, match[1], *_FEATURE_FILES)
+    barcodes = _beside(path, match[1], "barcodes.tsv")
     # A model that knows its columns by number was fitted on the bare matrix.
     is_bare = known.features and known.features[0] in default_names(2)
     if genes is None or barcodes is None or is_bare:
         return None
     table = _read_files([path, genes, barcodes], options, known)
-    # Whoever transposes this file has its own orientation in mind, and wants cells as rows too.
+    # --transpose refers to the file, which has cells as columns, so it must not turn them back.
     return transpose_matrix(table) if options.transpose else table
 
 

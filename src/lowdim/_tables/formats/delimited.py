@@ -24,6 +24,7 @@ from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import MISSING
 from lowdim._tables.totals import find_totals, without_rows
 
+# Follows the last line, so that a quote that is never closed swallows it.
 _END = "\0end"
 _LINE_END_SAMPLE = 2**17
 
@@ -56,10 +57,10 @@ def parse_rows(data: bytes, form: TextFormat, first_line: int) -> Cells:
     frame, short, comments = None, list[int](), 0
     is_plain = form.dialect.separator != SPACES and not form.dialect.wrapped
     if is_plain and form.fields == len(form.names):
-        frame = _parse_regular(data, form, form.dialect)
-    if frame is None:
+        frame = _parse(data, form, form.dialect)
+    if frame is None or not _is_regular(frame, data, form.dialect):
         rewritten, short, comments = _rewrite(data, form, first_line)
-        frame = _parse_regular(rewritten, form, Dialect(","))
+        frame = _parse(rewritten, form, Dialect(","))
         if frame is None:
             raise InputError(
                 "Its rows cannot be split into fields. Give --sep, or check its quotes."
@@ -78,12 +79,12 @@ def _as_numbers(column: pl.Series) -> pl.Series:
     return numbers if rest.is_in(list(MISSING)).all() else column
 
 
-def _parse_regular(data: bytes, form: TextFormat, dialect: Dialect) -> pl.DataFrame | None:
-    """The rows, with the narrowest types that fit; None unless all have the right length."""
+def _parse(data: bytes, form: TextFormat, dialect: Dialect) -> pl.DataFrame | None:
+    """The rows, with the narrowest types that fit; None if Polars cannot take them."""
     attempts = [pl.UInt8] * form.bytes_only + [pl.Float64] * bool(form.plain) + [pl.String]
     for dtype in attempts:
         try:
-            frame = pl.read_csv(
+            return pl.read_csv(
                 data,
                 has_header=False,
                 separator=dialect.separator,
@@ -93,7 +94,6 @@ def _parse_regular(data: bytes, form: TextFormat, dialect: Dialect) -> pl.DataFr
             )
         except pl.exceptions.PolarsError:
             continue
-        return frame if dialect is not form.dialect or _is_regular(frame, data, dialect) else None
     return None
 
 

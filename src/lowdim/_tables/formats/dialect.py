@@ -99,30 +99,26 @@ def find_dialect(lines: list[str], sep: str | None) -> Dialect:
 
 def _wrapping(dialect: Dialect, lines: list[str]) -> Dialect | None:
     """The dialect for rows in quotes, if nearly all rows then have one length."""
-    if (
-        dialect.separator == SPACES
-        or sum(line[0] == dialect.quote for line in lines[:_SNIFF_ROWS]) < 1
-    ):
-        return None
-    try:
-        rows = [row.cells for row in islice(dialect.rows(lines), _SNIFF_ROWS)]
-    except InputError:
+    has_quotes = any(line[0] == dialect.quote for line in lines[:_SNIFF_ROWS])
+    if dialect.separator == SPACES or not has_quotes or not (rows := _first_rows(dialect, lines)):
         return None
     widths = [max(len(cells), len(dialect.unwrapped(cells))) for cells in rows]
     width, count = Counter(widths).most_common(1)[0]
     gained = any(len(cells) < own == width for cells, own in zip(rows, widths, strict=True))
-    return (
-        replace(dialect, wrapped=width)
-        if gained and width > 2 and count >= 0.8 * len(rows)
-        else None
-    )
+    is_wrapped = gained and width > 2 and count >= 0.8 * len(rows)
+    return replace(dialect, wrapped=width) if is_wrapped else None
+
+
+def _first_rows(dialect: Dialect, lines: list[str]) -> list[list[str]]:
+    """None at all if the dialect cannot split them."""
+    try:
+        return [row.cells for row in islice(dialect.rows(lines), _SNIFF_ROWS)]
+    except InputError:
+        return []
 
 
 def _score(dialect: Dialect, lines: list[str]) -> float:
-    try:
-        rows = [row.cells for row in islice(dialect.rows(lines), _SNIFF_ROWS)]
-    except InputError:
-        return 0
+    rows = _first_rows(dialect, lines)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0

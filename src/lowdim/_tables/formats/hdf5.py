@@ -13,7 +13,7 @@ from lowdim._core.errors import InputError, import_extra
 from lowdim._core.types import Array, Matrix
 from lowdim._tables.files import parsing
 from lowdim._tables.formats.soundness import check_hdf5_heaps, check_sparse
-from lowdim._tables.limits import check_shape, check_unpacked
+from lowdim._tables.limits import check_shape, check_sparse_shape, check_unpacked
 
 
 @contextmanager
@@ -49,8 +49,7 @@ def load_sparse(parts: Sequence[Any], shape: Sequence[int], *, by_column: bool) 
     """From the datasets of its values, their indices, and where each row or column starts."""
     from scipy.sparse import csc_array, csr_array
 
-    check_shape(size := tuple(int(n) for n in shape))
-    check_shape(size[:1], cell_bytes=64)
+    check_sparse_shape(size := tuple(int(n) for n in shape))
     matrix = (csc_array if by_column else csr_array)(tuple(map(load, parts)), shape=size)
     check_sparse(matrix)
     return matrix

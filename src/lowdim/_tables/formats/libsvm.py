@@ -10,6 +10,7 @@ import polars as pl
 
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
+from lowdim._tables.cells import as_integers
 from lowdim._tables.files import parsing
 from lowdim._tables.limits import check_shape
 from lowdim._tables.matrices import matrix_table, with_column
@@ -19,13 +20,13 @@ from lowdim._tables.roles import Expected
 _NUMBER = rb"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _LABEL = re.compile(rb"%s|[0-9]+(?:,[0-9]+)+" % _NUMBER)
 _PAIR = re.compile(rb"(?:qid|0|[1-9][0-9]*):(?:%s|(?i:nan|-?inf))" % _NUMBER)
-_LINES_SEEN, _PAIRS_SEEN, _BYTES_SEEN = 100, 20, 2**20
+_LINES_SEEN, _PAIRS_SEEN = 100, 20
 _FEATURE = re.compile("col([0-9]{1,9})")
 
 
 def is_libsvm(start: bytes) -> bool:
     """Whether the first rows are all labels and pairs. A row of zeros has no pairs."""
-    lines = (line.partition(b"#")[0] for line in io.BytesIO(start[:_BYTES_SEEN]))
+    lines = (line.partition(b"#")[0] for line in io.BytesIO(start))
     has_pairs = False
     for line in islice(filter(bytes.strip, lines), _LINES_SEEN):
         label, *pairs = line.split(None, _PAIRS_SEEN)[:_PAIRS_SEEN]
@@ -33,7 +34,7 @@ def is_libsvm(start: bytes) -> bool:
         if line.startswith(b" ") and _PAIR.fullmatch(label):
             continue
         if not (_LABEL.fullmatch(label) and all(map(_PAIR.fullmatch, pairs))):
-            # The last line may be cut, by the bytes seen or by damage.
+            # The last line may be cut, where `start` ends or by damage.
             return has_pairs and not line.endswith(b"\n")
         has_pairs |= bool(pairs)
     return has_pairs
@@ -57,10 +58,9 @@ def read_libsvm(data: bytes, known: Expected) -> Table:
     if several:
         labels = pl.Series([",".join(f"{label:.15g}" for label in row) or None for row in y])
     else:
-        is_whole = (np.abs(y) < 2**53).all() and (y % 1 == 0).all()
-        labels = pl.Series(y.astype(np.int64) if is_whole else y)
-    note = Note("label-target", "Took the label that begins each line as the target.", "--labels")
-    notes = [note]
+        labels = as_integers(pl.Series(y))
+    message = "Took the label that begins each line as the target."
+    notes = [Note("label-target", message, "--labels")]
     used = (f"col{n}" for n in np.unique(X.indices)) if needed else ()
     seen = {*known.features, *known.dropped, *known.as_text, known.id_name, known.target_name}
     if unseen := [name for name in used if name not in seen]:

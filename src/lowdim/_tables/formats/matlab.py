@@ -14,11 +14,13 @@ from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
+from lowdim._tables.cells import as_integers
 from lowdim._tables.files import parsing
 from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.arrays import choose_array, target_name, with_target
+from lowdim._tables.formats.columns import series
 from lowdim._tables.formats.soundness import check_sparse, unpacked_matlab
-from lowdim._tables.limits import check_shape
+from lowdim._tables.limits import check_sparse_shape
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
@@ -81,10 +83,7 @@ def _table(variables: dict[str, _Variable], options: ReadOptions, known: Expecte
     table = replace(matrix_table(X), notes=notes)
     if target is None:
         return table
-    labels = dense(variables[target].load()).ravel()
-    # MATLAB stores classes as doubles too.
-    is_whole = labels.dtype.kind == "f" and (abs(labels) < 2**53).all() and not (labels % 1).any()
-    return with_target(table, target, labels.astype(np.int64) if is_whole else labels)
+    return with_target(table, as_integers(series(target, dense(variables[target].load()).ravel())))
 
 
 def _variables(name: str, value: Any) -> Iterator[tuple[str, _Variable]]:
@@ -101,7 +100,7 @@ def _variables(name: str, value: Any) -> Iterator[tuple[str, _Variable]]:
             yield name, _Variable(texts.shape, lambda: texts)
     else:
         if not isinstance(value, np.ndarray):
-            check_shape(value.shape[:1], cell_bytes=64)
+            check_sparse_shape(value.shape)
             check_sparse(value)
         yield name, _Variable(_squeezed(value.shape), lambda: value)
 

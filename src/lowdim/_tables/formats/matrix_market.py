@@ -4,7 +4,7 @@ import io
 
 from lowdim._core.table import Table
 from lowdim._tables.files import parsing
-from lowdim._tables.limits import check_shape
+from lowdim._tables.limits import check_sparse_shape
 from lowdim._tables.matrices import matrix_table
 
 
@@ -13,8 +13,7 @@ def read_matrix_market(data: bytes) -> Table:
 
     with parsing("a Matrix Market file"):
         rows, columns, entries = mminfo(io.BytesIO(data))[:3]
-        check_shape((rows, columns))
-        check_shape((rows,), cell_bytes=64)
+        check_sparse_shape((rows, columns))
         if entries > len(data):
             raise ValueError(f"it declares {entries:,} entries in {len(data):,} bytes")
         # SciPy's parser can read past a zero byte, or a last line that has no end.

@@ -12,13 +12,13 @@ import polars as pl
 from lowdim._core.errors import import_extra
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import Cells, as_integers
 from lowdim._tables.files import parsing
 from lowdim._tables.formats.columns import category, frame_cells
 from lowdim._tables.limits import check_shape
-from lowdim._tables.names import name_key, quoted, tidy
+from lowdim._tables.names import name_key, name_keys, quoted, tidy
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.patterns import Columns
+from lowdim._tables.patterns import PatternIndex
 from lowdim._tables.roles import Expected
 
 # Two variables may share labels as both parents' occupations do; more are a battery of items.
@@ -68,15 +68,11 @@ def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Ex
 
 
 def _typed(column: pl.Series, shown_as: str | None) -> pl.Series:
-    """Empty text is missing, and Stata's periods are the dates on which they begin.
-
-    SPSS stores every number as a double, but an id of 61617.0 would join no other table.
-    """
+    """Empty text is missing, and Stata's periods are the dates on which they begin."""
     if column.dtype == pl.String:
         return column.replace("", None)
     if not (match := re.match("%-?t([wmqhy])", shown_as or "")) or not column.dtype.is_numeric():
-        is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
-        return column.cast(pl.Int64) if is_whole else column
+        return as_integers(column)
     unit, count = match[1], pl.lit(column.cast(pl.Int64, strict=False))
     year = count if unit == "y" else 1960 + count // _PERIODS_A_YEAR[unit]
     within = count % _PERIODS_A_YEAR[unit]
@@ -95,9 +91,9 @@ def _nominal(frame: pl.DataFrame, meta: Any, options: ReadOptions, known: Expect
     """
     labels = meta.variable_value_labels
     sharing = Counter(frozenset(own.items()) for own in labels.values())
-    features = set(map(name_key, known.features))
-    asked = Columns(frame.columns).matching_any(options.category)
-    named = set(map(name_key, [*known.categories, *asked]))
+    features = name_keys(known.features)
+    asked = PatternIndex(frame.columns).matching_any(options.category)
+    named = name_keys([*known.categories, *asked])
 
     def is_nominal(column: pl.Series) -> bool:
         key, own = name_key(column.name), labels.get(column.name, {})

@@ -13,7 +13,7 @@ import polars as pl
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.wording import plural
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import NO_ROWS, Cells
 from lowdim._tables.footer import Footer, find_footer
 from lowdim._tables.formats.dialect import SPACES, Dialect, find_dialect, fits_lines
 from lowdim._tables.formats.text_tables import Place, find_table
@@ -21,9 +21,9 @@ from lowdim._tables.ids import is_id_name
 from lowdim._tables.layout import Layout, find_layout
 from lowdim._tables.limits import check_width
 from lowdim._tables.lines import Row
-from lowdim._tables.names import name_columns, name_key
+from lowdim._tables.names import name_columns, name_key, name_keys
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.patterns import Columns
+from lowdim._tables.patterns import PatternIndex
 from lowdim._tables.roles import Expected
 from lowdim._tables.spelling import LONGEST_NUMBER, POINT_OR_THOUSANDS
 from lowdim._tables.trained import trained_note
@@ -31,7 +31,7 @@ from lowdim._tables.trained import trained_note
 _HEAD_LINES = 1000
 _HEAD_BYTES = 2**17
 _MIN_LINES = 25
-_TAIL_LINES = 40, 200
+_MIN_TAIL_LINES, _TAIL_LINES = 40, 200
 _PLAIN = re.compile(r"-?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?|")
 _BYTE = re.compile(r"1?[0-9]?[0-9]|2[0-4][0-9]|25[0-5]")
 _DOUBTFUL = re.compile(rf"(?m)^{POINT_OR_THOUSANDS}$")
@@ -51,8 +51,9 @@ class TextFormat:
     plain: frozenset[str]
     """Columns that began with plain numbers, which Polars can parse by itself."""
     bytes_only: bool
+    """Whether those began with whole numbers up to 255 alone, as pixels do."""
     start: int
-    """Of the data, in bytes."""
+    """The byte at which the data begins."""
     notes: list[Note]
 
     def cells(self, frame: pl.DataFrame) -> Cells:
@@ -91,20 +92,16 @@ def find_format(data: bytes, options: ReadOptions, known: Expected, line: int = 
     columns = dict(zip(names, zip(*(row.cells for row in usual), strict=True), strict=False))
     plain = _plain_columns(columns, dialect, options)
     # Beside a model's features may stand its id, its target or its categories.
-    keys = {name_key(name) for name in known.features}
+    keys = name_keys(known.features)
     plain = frozenset(name for name in plain if name_key(name) in keys) or plain
     bytes_only = len(plain) >= _MIN_PIXELS and all(
         _BYTE.fullmatch(cell) for name in plain for cell in set(columns[name])
     )
-    text = {name_key(name) for name in known.as_text}
+    text = name_keys(known.as_text)
     plain = frozenset(name for name in plain if name_key(name) not in text)
     start = sum(map(len, raw[: layout.first_line - line]))
-    notes = [
-        *([trained_note("sep", sep)] if is_trained else []),
-        *layout.notes,
-        *notes,
-        *name_notes,
-    ]
+    sep_notes = [trained_note("sep", sep)] if is_trained else []
+    notes = [*sep_notes, *layout.notes, *notes, *name_notes]
     return TextFormat(dialect, layout, names, unnamed, fields, plain, bytes_only, start, notes)
 
 
@@ -121,7 +118,7 @@ def head_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
 def _require_text(lines: list[str]) -> None:
     start = "".join(lines[:_MIN_LINES])[:4096].strip()
     if not "".join(lines).strip():
-        raise InputError("It is empty. Give a table with at least one row.")
+        raise InputError(NO_ROWS)
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > len(start) / 50:
         raise InputError(
             "It is neither text nor a format that lowdim reads. Save it as CSV, or give "
@@ -183,7 +180,7 @@ def _plain_columns(
         return frozenset()
     named = {name_key(name) for text in options.named_beside for name in (text, *text.split(","))}
     if patterns := [*options.carry, *options.category]:
-        named |= set(map(name_key, Columns(list(columns)).matching_any(patterns)))
+        named |= name_keys(PatternIndex(list(columns)).matching_any(patterns))
     return frozenset(
         name
         for name, cells in islice(columns.items(), 1, None)
@@ -198,8 +195,8 @@ def find_end(data: bytes, start: int, form: TextFormat) -> tuple[int, Footer]:
     """Where the rows that begin at `start` end, before any remarks and blank lines."""
     end = _without_blank_end(data, start, len(data))
     begin = end - 1
-    for count in range(_TAIL_LINES[1]):
-        if count >= _TAIL_LINES[0] and end - begin > _HEAD_BYTES:
+    for count in range(_TAIL_LINES):
+        if count >= _MIN_TAIL_LINES and end - begin > _HEAD_BYTES:
             break
         begin = max(start - 1, data.rfind(b"\n", start, max(begin, 0)))
     raw = list(io.BytesIO(data[begin + 1 : end]))

@@ -11,14 +11,14 @@ import polars as pl
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.types import Array
-from lowdim._tables.cells import Cells, spelled
+from lowdim._tables.cells import Cells, as_integers, spelled
 from lowdim._tables.files import parsing
 from lowdim._tables.filler import drop_filler_rows
 from lowdim._tables.footer import find_footer
 from lowdim._tables.layout import find_layout
 from lowdim._tables.limits import MAX_SHEET_CELLS, check_memory
 from lowdim._tables.lines import Row
-from lowdim._tables.names import name_columns, name_key, quoted
+from lowdim._tables.names import name_columns, name_key, name_keys, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.roles import Expected
 from lowdim._tables.stacked import OPENING_ROWS, TITLE_ROWS, Opening, choose_table
@@ -44,11 +44,10 @@ def check_sheet_sizes(archive: zipfile.ZipFile) -> None:
             continue
         with parsing("a workbook"):
             sheet = archive.read(name)
-        letters = set(re.findall(_FILLED_CELL % rb"([A-Z]{2,})[0-9]+", sheet))
-        last = max(letters, key=lambda name: (len(name), name), default=b"Z")
-        columns = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(last)))
-        if not letters:
+        if not (letters := set(re.findall(_FILLED_CELL % rb"([A-Z]{2,})[0-9]+", sheet))):
             continue
+        last = max(letters, key=lambda name: (len(name), name))
+        columns = sum((letter - 64) * 26**n for n, letter in enumerate(reversed(last)))
         rows = max(
             map(int, set(re.findall(_FILLED_CELL % rb"[A-Z]+([0-9]{1,18})", sheet))), default=0
         )
@@ -64,18 +63,17 @@ def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     with parsing("a workbook"):
         book = fastexcel.read_excel(data)
         sheets = _numbered(book.sheet_names)
+        wanted = sheet_among(options.sheet, sheets)
         # In a workbook of one sheet, another name or number may be that of a table on it.
-        is_table = (
-            len(book.sheet_names) == 1
-            and name_key(str(sheet_among(options.sheet, sheets))) not in sheets
-        )
-        sheet, notes = _choose_sheet(book, None if is_table else sheet_among(options.sheet, sheets))
+        is_table = len(book.sheet_names) == 1 and name_key(str(wanted)) not in sheets
+        sheet, notes = _choose_sheet(book, None if is_table else wanted)
         grid, stored = _load(book, sheet)
     top, bottom, table_notes = _find_table(
         grid, options if is_table else replace(options, sheet=None)
     )
     if (top, bottom) == (0, grid.height):
-        _choose_sheet(book, sheet_among(options.sheet, sheets) or sheet)
+        # The sheet has no tables to choose among, so a name that is no sheet's is refused now.
+        _choose_sheet(book, wanted or sheet)
     else:
         used = [n for n, column in enumerate(grid) if column[top:bottom].count()]
         grid, stored = grid[:bottom, used], [stored[n] for n in used]
@@ -85,7 +83,7 @@ def read_workbook(data: bytes, options: ReadOptions, known: Expected) -> Cells:
     footer = find_footer(tail, layout, grid.width)
     body = np.arange(start, grid.height if footer.line is None else footer.line - 1)
     names, unnamed, name_notes = name_columns(layout.header or [""] * grid.width)
-    text = {name_key(name) for name in known.as_text}
+    text = name_keys(known.as_text)
 
     def cells_of(rows: Array) -> Cells:
         columns = [
@@ -173,6 +171,5 @@ def _rows(grid: pl.DataFrame, start: int, count: int) -> list[Row]:
 
 def _column(texts: pl.Series, numbers: pl.Series, is_text: bool) -> pl.Series:
     if not is_text and numbers.null_count() == texts.null_count():
-        whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-        return numbers.cast(pl.Int64) if whole else numbers
+        return as_integers(numbers)
     return spelled(numbers).zip_with(numbers.is_not_null(), texts)

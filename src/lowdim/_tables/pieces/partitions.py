@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +14,7 @@ from lowdim._tables.formats import catalogue, cell_ranger, parquet
 from lowdim._tables.matrices import with_column
 from lowdim._tables.names import quoted
 from lowdim._tables.options import ReadOptions
-from lowdim._tables.parts import FolderKeys, find_clashes, find_files
+from lowdim._tables.parts import FolderKeys, PathName, find_clashes, find_files
 from lowdim._tables.pieces.spans import Span, cut_file, estimate_rows
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.recipe import Recipe
@@ -32,7 +31,7 @@ class Piece:
     span: Span
     source: str
     first_part: Path | None
-    """Of several files."""
+    """The first file, if there are several."""
     recipe: Recipe
     like: Content
     """No rows, but the columns and their types."""
@@ -89,7 +88,7 @@ class Partitions:
 
 
 def open_partitions(
-    source: Any, options: ReadOptions, expected: Expected | None = None
+    source: object, options: ReadOptions, expected: Expected | None = None
 ) -> Partitions | None:
     """For CSV, Parquet or NPY files; None for other input and for --transpose or --pivot.
 
@@ -122,7 +121,7 @@ def open_partitions(
     return Partitions(paths, options, first, head, rows)
 
 
-def estimate_bytes(source: Any) -> int:
+def estimate_bytes(source: object) -> int:
     """Roughly what files would take in memory, from their sizes alone; 0 for other input."""
     if not sources.is_path(source):
         return 0
@@ -131,7 +130,7 @@ def estimate_bytes(source: Any) -> int:
         return sum(_file_bytes(path) for path in paths if path.is_file())
 
 
-def _is_10x(source: Any) -> bool:
+def _is_10x(source: PathName) -> bool:
     return cell_ranger.is_10x_folder(Path(source).expanduser())
 
 

@@ -11,12 +11,13 @@ from itertools import accumulate
 from typing import Any
 
 from lowdim._blocks.runner import Advance, Merge, Runner
+from lowdim._blocks.threads import Outcome
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._tables import sources
 from lowdim._tables.evidence import TOP_ROWS, Evidence
-from lowdim._tables.gaps import spread_rows, with_value_notes
+from lowdim._tables.gaps import code_sample, with_value_notes
 from lowdim._tables.pieces.partitions import Piece
 from lowdim._tables.pixels import find_pictures
 from lowdim._tables.rows import Content, first_rows, join, types_of
@@ -30,18 +31,18 @@ class _Seen:
     counts: list[int]
     evidence: Evidence
     infinite: int
-    spread: list[Array]
+    sample: list[Array]
     outcome: list[Any] | None
-    """Of the work: one, none if there were no rows, or None if it could not be done."""
+    """The work's outcome in a list, which is empty without rows. None if it could not be done."""
 
 
 def settle(
     pieces: list[Piece],
-    work: Callable[[int, Table], Any],
-    merge: Merge[Any],
+    work: Callable[[int, Table], Outcome],
+    merge: Merge[Outcome],
     runner: Runner,
     advance: Advance,
-) -> tuple[list[Piece], list[Note], Any]:
+) -> tuple[list[Piece], list[Note], Outcome]:
     """The pieces that have rows, the notes on reading them, and the merged outcome of `work`."""
     settled = False
     while True:
@@ -56,7 +57,7 @@ def settle(
             if settled := before == (recipe, types_of(seen.top), shape, seen.counts):
                 top = recipe.revised(seen.top, seen.evidence).table_of(seen.top)[0]
         if settled and seen.outcome:
-            notes = with_value_notes(top, seen.infinite, seen.spread).notes
+            notes = with_value_notes(top, seen.infinite, seen.sample).notes
             return [piece for piece in pieces if piece.span.rows], notes, seen.outcome[0]
         like = first_rows(seen.top, 0)
         pieces = [
@@ -81,7 +82,7 @@ def _look(work: Callable[[int, Table], Any], total: int, settled: bool, piece: P
     if evidence.rows and types_of(content) == types_of(piece.like):
         table, infinite = piece.recipe.table_of(content, readings)
         del content, readings
-        seen = replace(seen, infinite=infinite, spread=spread_rows(table, piece.first_row, total))
+        seen = replace(seen, infinite=infinite, sample=code_sample(table, piece.first_row, total))
         seen = replace(seen, outcome=_attempt(settled, work, total, piece.placed(table)))
     return seen
 
@@ -93,7 +94,7 @@ def _merge(merge: Merge[Any], settled: bool, first: _Seen, later: _Seen) -> _See
         first.counts + later.counts,
         first.evidence.merge(later.evidence),
         first.infinite + later.infinite,
-        first.spread + later.spread,
+        first.sample + later.sample,
         _attempt(settled, merge, *both) if both and len(both) == 2 else both,
     )
 
