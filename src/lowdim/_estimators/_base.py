@@ -20,6 +20,9 @@ from lowdim._estimators._targets import plain_target
 
 # Moments and projections find NaN and infinity in their own sums, which saves a pass over X.
 UNSCANNED: dict[str, Any] = {"ensure_all_finite": False}
+FLOATS = [np.float64, np.float32]
+
+Precision = type[np.float32] | type[np.float64]
 
 
 class Estimator(BaseEstimator):
@@ -42,7 +45,7 @@ class Estimator(BaseEstimator):
         """Fit to prepared rows whose columns bear these `names`, and return the rows reduced."""
         return dense(self.fit(X, y).transform(X))
 
-    def _fit_moments(self, moments: Any, precision: Any, names: Sequence[str] = ()) -> Self:
+    def _fit_moments(self, moments: Any, precision: Precision, names: Sequence[str] = ()) -> Self:
         """Fit to rows that are known only by their moments, if the method is declared to."""
         raise NotImplementedError
 
@@ -97,32 +100,31 @@ def check_parameters(estimator: Estimator) -> None:
     check_allowed(type(estimator).__name__, estimator.get_params(deep=False), estimator._allowed)
 
 
-def training_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
+def training_rows(estimator: Estimator, X: Any, **checks: Any) -> Matrix:
     """X as an array or a CSR array, with its width and column names recorded on the estimator.
 
-    `checks` are those of scikit-learn's `check_array`; `accept_sparse=False` refuses sparse input.
+    `checks` are those of scikit-learn's `check_array`.
     """
     with input_errors():
-        return _as_matrix(
-            validate_data(estimator, unmasked(X), **{"accept_sparse": "csr", **checks})
-        )
+        X = validate_data(estimator, unmasked(X), accept_sparse="csr", **checks)
+    return _as_matrix(X)
 
 
-def training_pairs(estimator: Any, X: Any, y: Any, **checks: Any) -> tuple[Matrix, Array]:
+def training_pairs(estimator: Estimator, X: Any, y: Any, **checks: Any) -> tuple[Matrix, Array]:
     """`training_rows` and a target of the same length."""
     with input_errors():
         y = None if y is None else plain_target(y)
-        X, y = validate_data(estimator, unmasked(X), y, **{"accept_sparse": "csr", **checks})
+        X, y = validate_data(estimator, unmasked(X), y, accept_sparse="csr", **checks)
     return _as_matrix(X), y
 
 
-def new_rows(estimator: Any, X: Any, **checks: Any) -> Matrix:
+def new_rows(estimator: Estimator, X: Any, **checks: Any) -> Matrix:
     """X as an array or a CSR array, with the columns that the estimator was fitted on."""
     check_is_fitted(estimator)
     return training_rows(estimator, X, reset=False, **checks)
 
 
-def precision_of(X: Matrix) -> Any:
+def precision_of(X: Matrix) -> Precision:
     """float32 for float32 input, else float64."""
     return np.float32 if X.dtype == np.float32 else np.float64
 
@@ -135,8 +137,8 @@ def seed_of(random_state: Any) -> int:
         return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
-def solver_seed(estimator: Any) -> int:
-    """For methods that are repeatable in scikit-learn, and so must be without a seed here."""
+def solver_seed(estimator: Estimator) -> int:
+    """None counts as 0, since these methods are repeatable without a seed in scikit-learn."""
     return 0 if estimator.random_state is None else seed_of(estimator.random_state)
 
 

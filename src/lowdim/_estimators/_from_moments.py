@@ -10,7 +10,8 @@ from sklearn.utils import check_array
 from lowdim._blocks.collections import empty_row, summarise_blocks
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import UNSCANNED, precision_of, training_rows
+from lowdim._estimators._base import UNSCANNED, Estimator, Precision, precision_of, training_rows
+from lowdim._estimators._selector import Selector
 from lowdim._estimators._targets import check_known, holds_classes, read_target
 from lowdim._linalg.classes import ClassMoments, refuse_beyond_memory
 from lowdim._linalg.moments import Moments
@@ -35,15 +36,15 @@ def merge_summaries(first: Any, second: Any) -> Any:
 
 
 def dask_summary(
-    estimator: Any, X: Any, y: Any = None, *, by_class: bool = False
-) -> tuple[Any, Any]:
+    estimator: Estimator, X: Any, y: Any = None, *, by_class: bool = False
+) -> tuple[Any, Precision]:
     """The summary and precision of a Dask collection, whose columns the estimator records."""
     precision = precision_of(training_rows(estimator, empty_row(X)))
     work = partial(_summarise_block, by_class=by_class)
     return summarise_blocks(work, merge_summaries, X, y), precision
 
 
-def fit_selector_to_dask(selector: Any, X: Any, y: Any) -> None:
+def fit_selector_to_dask(selector: Selector, X: Any, y: Any) -> None:
     """Only the target comes to the client, where it is judged as any other is."""
     target, notes = (None, []) if y is None else read_target(np.asarray(y), selector.task)
     by_class = target is not None and holds_classes(target)

@@ -11,12 +11,12 @@ from lowdim._blocks.collections import empty_row, is_dask, map_rows
 from lowdim._core.errors import InputError, input_errors
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import UNSCANNED, Embedder, new_rows, unmasked
+from lowdim._estimators._base import FLOATS, UNSCANNED, Embedder, new_rows, unmasked
 from lowdim._estimators._from_moments import block_rows
 from lowdim._linalg.project import project
 
 
-class Projection(Embedder):
+class LinearProjection(Embedder):
     """An estimator whose `transform` is `(X - origin) @ axes.T`."""
 
     def _projection(self) -> tuple[Array | None, Array]:
@@ -38,9 +38,7 @@ class Projection(Embedder):
         """Reduced rows handed to `inverse_transform`, checked."""
         check_is_fitted(self)
         with input_errors():
-            scores: Array = check_array(
-                unmasked(X), dtype=[np.float64, np.float32], ensure_min_features=0
-            )
+            scores: Array = check_array(unmasked(X), dtype=FLOATS, ensure_min_features=0)
         if scores.shape[1] != self._n_features_out:
             raise InputError(
                 f"X has {scores.shape[1]} columns, but {type(self).__name__} made "
@@ -49,7 +47,7 @@ class Projection(Embedder):
         return scores
 
 
-class PrincipalProjection(Projection):
+class PrincipalProjection(LinearProjection):
     """A projection on axes of falling variance, which the findings describe as components."""
 
     _state: ClassVar[State] = {

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 
 from lowdim._blocks.threads import row_blocks, threads
 from lowdim._core.errors import InputError
@@ -105,7 +106,7 @@ class NeighborMap(Embedder):
 
     def _remember(self, X: Matrix) -> Points:
         """Keep what `transform` will need of the training rows, and return them as searched."""
-        self._cache_placing: list[Any] = []
+        self._cache_placing: list[tuple[NeighborIndex, Placing]] = []
         points = Points.of(X, self.metric, self._metric_options)
         self._origin, self._unit = points.space.origin if points.space else None, points.unit
         if self.metric == "precomputed":
@@ -141,7 +142,7 @@ class NeighborMap(Embedder):
     def _n_features_out(self) -> int:
         return int(self.embedding_.shape[1])
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim._blocks.threads import threads
-from lowdim._core.errors import input_errors
+from lowdim._core.errors import InputError, input_errors
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
@@ -30,6 +30,7 @@ class Selector(SelectorMixin, Estimator):
         "_varies": Saved("columns", "b"),
         "_order": Saved("columns", "iu", indexes="columns"),
     }
+    _needs_target: ClassVar[bool] = False
     task: str
     support_: Array
     _order: Array
@@ -49,22 +50,35 @@ class Selector(SelectorMixin, Estimator):
     def _fit_named(self, X: Any, y: Any, names: Sequence[str] | None) -> Self:
         """`fit`, for a matrix whose column names are known to the caller."""
         check_parameters(self)
-        if y is None and not self.__sklearn_tags__().target_tags.required:
+        if y is None and not self._needs_target:
             X, target, self.notes_ = training_rows(self, X, ensure_min_samples=2), None, []
         else:
             X, y = training_pairs(self, X, y, ensure_min_samples=2)
             target, self.notes_ = read_target(y, self.task)
         names = getattr(self, "feature_names_in_", None) if names is None else names
         with threads():
-            self._select(X, target, Columns(X.shape[1], names, X))
+            self._select(X, target, NamedColumns(X.shape[1], names, X))
         return self
 
-    def _select(self, X: Matrix, target: Array | None, columns: "Columns") -> None:
+    def _select(self, X: Matrix, target: Array | None, columns: "NamedColumns") -> None:
         raise NotImplementedError
 
     def _reasons(self, names: Sequence[str]) -> list[str]:
         """Why each column that varies was kept or dropped."""
         raise NotImplementedError
+
+    def _set_varying(self, varies: Array) -> None:
+        self._varies = varies
+        if not varies.any():
+            raise InputError("Every feature is constant, so there is none to keep.")
+
+    def _kept_count(self, k: int) -> int:
+        """`k`, unless fewer features vary."""
+        available = int(self._varies.sum())
+        if k > available:
+            message = f"Kept {available:,} of the {k:,} features asked for: all that vary."
+            self.notes_.append(Note("fewer-features", message, "-k"))
+        return min(k, available)
 
     def _verdict(self, names: Sequence[str], target_name: str) -> str | None:
         """The outcome for the headline, if `scores_` do not say how each follows the target."""
@@ -81,7 +95,7 @@ class Selector(SelectorMixin, Estimator):
         return "pearson"
 
     def _rivals(self) -> dict[str, str]:
-        """Each column that was dropped for repeating a kept one, and that one."""
+        """For each column that was dropped as collinear, the kept one that it repeats."""
         return {}
 
     def _fit_rows(
@@ -99,11 +113,12 @@ class Selector(SelectorMixin, Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.target_tags.required = self._needs_target
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
 
-class Columns:
+class NamedColumns:
     """What to call each column, and an order among them that ignores their position.
 
     That order is by name. Without names it is by a checksum of the values in `X`.

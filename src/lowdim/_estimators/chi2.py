@@ -6,14 +6,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, gammaln
-from sklearn.utils import Tags
 
-from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators import _parameters as allow
-from lowdim._estimators._selector import Columns, Selector
+from lowdim._estimators._selector import NamedColumns, Selector
 from lowdim._estimators._targets import holds_classes
 
 _MOST_BINS = 10
@@ -51,24 +49,24 @@ class Chi2Selector(Selector):
     }
     _state: ClassVar[State] = {**Selector._state, "pvalues_": Saved("columns")}
     _measure = "chi-squared"
+    _needs_target = True
 
     def __init__(self, k: int | str = 10, *, bins: int | None = None, task: str = "auto") -> None:
         self.k = k
         self.bins = bins
         self.task = task
 
-    def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
+    def _select(self, X: Matrix, target: Array | None, columns: NamedColumns) -> None:
         assert target is not None
         codes = target if holds_classes(target) else self._bin_target(target)
         self.scores_, freedom = self._test_columns(X, codes)
-        self._varies = freedom > 0
-        if not self._varies.any():
-            raise InputError("Every feature is constant, so there is none to keep.")
+        self._set_varying(freedom > 0)
         freedom = np.maximum(freedom, 1)
         self.pvalues_ = chdtrc(freedom, self.scores_)
-        evidence = np.log1p(_surprise(self.scores_, freedom, self.pvalues_))
+        evidence = np.log1p(_minus_log_p(self.scores_, freedom, self.pvalues_))
         self._order = columns.ranked(np.where(self._varies, evidence, -np.inf))
-        self.support_ = np.isin(np.arange(X.shape[1]), self._order[: self._kept_count()])
+        count = self._varies.sum() if isinstance(self.k, str) else self._kept_count(self.k)
+        self.support_ = np.isin(np.arange(X.shape[1]), self._order[:count])
 
     def _reasons(self, names: Sequence[str]) -> list[str]:
         count = self.support_.sum()
@@ -103,20 +101,6 @@ class Chi2Selector(Selector):
             self.notes_.append(Note("chi2-binned", message, "--bins"))
         statistics, freedom = np.array(tests).T
         return statistics.copy(), freedom
-
-    def _kept_count(self) -> int:
-        available = int(self._varies.sum())
-        if isinstance(self.k, str):
-            return available
-        if self.k > available:
-            message = f"Kept {available:,} of the {self.k:,} features asked for: all that vary."
-            self.notes_.append(Note("fewer-features", message, "-k"))
-        return min(self.k, available)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _bin_count(affordable: float) -> int:
@@ -157,10 +141,10 @@ def _pearson_test(table: Array) -> tuple[float, int]:
     return float(((table - expected) ** 2 / expected).sum()) if freedom else 0.0, freedom
 
 
-def _surprise(statistics: Array, freedom: Array, pvalues: Array) -> Array:
+def _minus_log_p(statistics: Array, freedom: Array, pvalues: Array) -> Array:
     """−log p, by the tail's asymptotic form where p itself is too small for a float."""
-    surprise = -np.log(np.maximum(pvalues, 1e-300))
+    minus_log = -np.log(np.maximum(pvalues, 1e-300))
     far = pvalues < 1e-300
     x, a = statistics[far] / 2, freedom[far] / 2
-    surprise[far] = x - (a - 1) * np.log(x) + gammaln(a) + np.log1p((1 - a) / x)
-    return np.asarray(surprise)
+    minus_log[far] = x - (a - 1) * np.log(x) + gammaln(a) + np.log1p((1 - a) / x)
+    return np.asarray(minus_log)

@@ -32,7 +32,7 @@ class Clusters(ClusterMixin, Estimator):
     labels_ : Each row's cluster, from 0 for the largest.
     n_clusters_ : How many there are.
     n_supported_ : How many "auto" gives.
-    boundaries_ : The pairs of clusters that are adjacent, one to a line.
+    boundaries_ : The pairs of clusters that are adjacent, one to a row.
     real_boundaries_ : For each of those, whether a real gap parts the two.
     """
 

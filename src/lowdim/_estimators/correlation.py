@@ -13,7 +13,7 @@ from lowdim._core.state import SavedAs, State
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed
 from lowdim._estimators import _parameters as allow
-from lowdim._estimators._base import check_parameters, new_rows
+from lowdim._estimators._base import Precision, check_parameters, new_rows
 from lowdim._estimators._correlations import (
     Correlations,
     FromMoments,
@@ -23,7 +23,7 @@ from lowdim._estimators._correlations import (
     values_for,
 )
 from lowdim._estimators._from_moments import Summary, fit_selector_to_dask
-from lowdim._estimators._selector import DECIMALS, Columns, Selector
+from lowdim._estimators._selector import DECIMALS, NamedColumns, Selector
 from lowdim._estimators._targets import holds_classes
 from lowdim._linalg.classes import ClassMoments
 
@@ -107,7 +107,7 @@ class CorrelationSelector(Selector):
         kept = self.get_support(indices=True)
         return X.iloc[:, list(kept)] if hasattr(X, "columns") else X[:, kept]
 
-    def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
+    def _select(self, X: Matrix, target: Array | None, columns: NamedColumns) -> None:
         if target is not None and holds_classes(target):
             values = values_for(self.method, X, None)
             classes = class_means(values, target)
@@ -115,7 +115,9 @@ class CorrelationSelector(Selector):
             values, classes = values_for(self.method, X, target), None
         self._choose(correlations_of(values, self.method), columns, classes)
 
-    def _fit_moments(self, moments: Summary, precision: Any, names: Sequence[str] = ()) -> Self:
+    def _fit_moments(
+        self, moments: Summary, precision: Precision, names: Sequence[str] = ()
+    ) -> Self:
         """Fit by Pearson's r. A numeric target is the moments' last column."""
         check_parameters(self)
         if self.method != "pearson":
@@ -129,23 +131,23 @@ class CorrelationSelector(Selector):
         width = self.n_features_in_ = len(names) or self.n_features_in_
         self.notes_ = []
         summary = np.array([moments.mean, moments.scatter.diagonal()])[:, :width]
-        columns = Columns(width, list(names) or None, summary)
+        columns = NamedColumns(width, list(names) or None, summary)
         with threads():
             self._choose(FromMoments(moments), columns, classes)
         return self
 
     def _choose(
-        self, correlations: Correlations, columns: Columns, classes: tuple[Array, Array] | None
+        self, correlations: Correlations, columns: NamedColumns, classes: tuple[Array, Array] | None
     ) -> None:
         names = columns.names
         self._against_classes = classes is not None
         self.scores_ = _relevance(correlations, len(names), classes)
-        self._varies = correlations.squares[: len(names)] > 0
+        self._set_varying(correlations.squares[: len(names)] > 0)
         merit = -correlations.redundancy() if self.scores_ is None else np.abs(self.scores_)
         self._order = columns.ranked(np.where(self._varies, merit, -np.inf))
 
         candidates = self._candidates(names)
-        kept, dropped = _sift(correlations, candidates, self.max_collinearity, self.k)
+        kept, dropped = _drop_collinear(correlations, candidates, self.max_collinearity, self.k)
         self.support_ = np.isin(np.arange(len(names)), kept)
         self.dropped_for_ = {names[column]: names[other] for column, other, _ in dropped}
         self._collinearity = {names[column]: r for column, _, r in dropped}
@@ -153,8 +155,6 @@ class CorrelationSelector(Selector):
 
     def _candidates(self, names: list[str]) -> Array:
         """The features that vary and reach the threshold, the best first."""
-        if not self._varies.any():
-            raise InputError("Every feature is constant, so there is none to keep.")
         passes = self._varies & (self._shortfalls() == 0)
         if not passes.any():
             best = self._order[0]
@@ -254,7 +254,7 @@ def _limits(threshold: Any) -> tuple[float, float]:
     return float(limits[0]), float(limits[1])
 
 
-def _sift(
+def _drop_collinear(
     correlations: Correlations, candidates: Array, limit: float | None, most: int | None
 ) -> tuple[list[int], list[tuple[int, int, float]]]:
     """Keep each candidate in turn unless it is collinear with one that is already kept.
@@ -269,12 +269,12 @@ def _sift(
         batch = candidates[block]
         rivals = np.array([*kept, *batch])
         is_kept = np.arange(len(rivals)) < len(kept)
-        lines = np.ascontiguousarray(correlations.between(rivals, batch).T)
-        for place, line in enumerate(lines, start=len(kept)):
-            sizes = np.abs(line) * is_kept
+        rows = np.ascontiguousarray(correlations.between(rivals, batch).T)
+        for place, row in enumerate(rows, start=len(kept)):
+            sizes = np.abs(row) * is_kept
             closest = int(np.argmax(sizes >= sizes.max() - _ROUNDING))
             if sizes[closest] > limit + _ROUNDING:
-                dropped.append((int(rivals[place]), int(rivals[closest]), float(line[closest])))
+                dropped.append((int(rivals[place]), int(rivals[closest]), float(row[closest])))
                 continue
             is_kept[place] = True
             kept.append(int(rivals[place]))

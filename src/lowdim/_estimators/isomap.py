@@ -18,6 +18,7 @@ from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
+    FLOATS,
     Embedder,
     check_parameters,
     new_rows,
@@ -31,7 +32,6 @@ from lowdim._neighbors.graph import NeighborIndex, Points, as_links, search_note
 
 _LANDMARKS = (50, 500)
 _MOST_GEODESICS = 10**8
-_FLOATS = [np.float64, np.float32]
 
 
 class Isomap(Embedder):
@@ -124,7 +124,7 @@ class Isomap(Embedder):
         check_parameters(self)
         if (self.n_neighbors is None) == (self.radius is None):
             raise InputError("Give one of n_neighbors and radius, and set the other to None.")
-        self._rows = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2, copy=True)
+        self._rows = training_rows(self, X, dtype=FLOATS, ensure_min_samples=2, copy=True)
         self._seed = solver_seed(self)
         for cache in ("_cache_nbrs", "_cache_index", "_cache_geodesics"):
             self.__dict__.pop(cache, None)
@@ -139,7 +139,7 @@ class Isomap(Embedder):
 
     def transform(self, X: Any) -> Array:
         """Place new rows by their paths through the training rows to the landmarks."""
-        X = new_rows(self, X, dtype=_FLOATS)
+        X = new_rows(self, X, dtype=FLOATS)
         with threads(self.n_jobs), input_errors():
             links, lengths = self._links(X), self.dist_matrix_
             places = place(

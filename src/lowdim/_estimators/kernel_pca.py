@@ -17,6 +17,7 @@ from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix, Progress
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
+    FLOATS,
     Embedder,
     check_parameters,
     new_rows,
@@ -37,7 +38,6 @@ from lowdim._linalg.moments import column_scatter
 
 _LANDMARKS = 1500
 _MOST_LANDMARK_COMPONENTS = 256
-_FLOATS = [np.float64, np.float32]
 
 
 class KernelPCA(Embedder):
@@ -151,7 +151,7 @@ class KernelPCA(Embedder):
 
     def transform(self, X: Any) -> Array:
         """The scores of new rows."""
-        X = new_rows(self, X, dtype=_FLOATS)
+        X = new_rows(self, X, dtype=FLOATS)
         with threads(self.n_jobs):
             scores = place(self._kernel_rows(X), X.shape[0], self._offset, self._weights)
         return scores.astype(X.dtype, copy=False)
@@ -184,7 +184,7 @@ class KernelPCA(Embedder):
 
     def _fit(self, X: Any) -> Array:
         check_parameters(self)
-        X = training_rows(self, X, dtype=_FLOATS, ensure_min_samples=2)
+        X = training_rows(self, X, dtype=FLOATS, ensure_min_samples=2)
         self._check_usable(X)
         for earlier in ("dual_coef_", "X_transformed_fit_"):
             self.__dict__.pop(earlier, None)

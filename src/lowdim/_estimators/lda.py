@@ -17,6 +17,7 @@ from lowdim._core.types import Array, Matrix
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
+    Precision,
     check_parameters,
     new_rows,
     precision_of,
@@ -31,7 +32,7 @@ from lowdim._estimators._lda_checks import (
     shrinkage_note,
     singularity_notes,
 )
-from lowdim._estimators._linear import Projection, shares_of
+from lowdim._estimators._linear import LinearProjection, shares_of
 from lowdim._linalg.classes import ClassMoments, pairs_fit_in_memory, refuse_many_classes
 from lowdim._linalg.discriminant import (
     Discriminants,
@@ -43,9 +44,9 @@ from lowdim._linalg.discriminant import (
 from lowdim._linalg.project import project
 from lowdim._linalg.sparse_discriminant import SparseWithin
 
-# With more sparse rows and columns than this, their products take minutes and gigabytes.
+# With more sparse rows and columns than this, their Gram matrix takes minutes and gigabytes.
 _FORMED_SPARSE = 4000
-# Up to this many they are formed all the same if iteration does not converge.
+# Up to this many it is formed all the same if iteration does not converge.
 _FORMED_AT_NEED = 8000
 # Iteration cannot leave directions out, which matters with a larger `tol` than this.
 _ITERATED_TOL = 1e-4
@@ -53,7 +54,7 @@ _ITERATED_TOL = 1e-4
 _KEPT_UNASKED = 4000
 
 
-class LDA(ClassifierMixin, Projection):
+class LDA(ClassifierMixin, LinearProjection):
     """The axes that best separate classes, and the linear classifier that goes with them.
 
     Sparse input of over 4,000 rows and as many columns is solved by conjugate gradients, which
@@ -149,11 +150,10 @@ class LDA(ClassifierMixin, Projection):
             return self._fit_moments(moments, precision)
         X, y = training_pairs(self, empty_row(X) if is_dask(X) else X, y, **UNSCANNED)
         check_classes(y)
-        is_scikit_learns = (
-            self.solver != "svd" and self._keeps_covariance and not sparse.issparse(X)
-        )
+        # With these solvers, scikit-learn averages the classes' own covariances.
+        averages = self.solver != "svd" and self._keeps_covariance and not sparse.issparse(X)
         differs_from_pooled = self.shrinkage == "auto" or self.priors is not None
-        if self.covariance_estimator is not None or (is_scikit_learns and differs_from_pooled):
+        if self.covariance_estimator is not None or (averages and differs_from_pooled):
             return self._fit_by_class(X, y)
         is_large = sparse.issparse(X) and min(X.shape) > _FORMED_SPARSE
         may_iterate = is_large and not self.store_covariance and self.tol <= _ITERATED_TOL
@@ -190,14 +190,14 @@ class LDA(ClassifierMixin, Projection):
         return np.asarray(log_softmax(scores, axis=1))
 
     def _fit_moments(
-        self, moments: ClassMoments, precision: Any, names: Sequence[str] = ()
+        self, moments: ClassMoments, precision: Precision, names: Sequence[str] = ()
     ) -> Self:
         self.n_features_in_ = len(moments.within)
         check_sizes(self.n_components, moments.counts, self.n_features_in_)
         with threads():
             within = within_from_moments(moments, self.tol, standardise=self._standardises)
-            pull = self._fit_within(moments.classes, within, self.shrinkage, precision)
-        self._keep_covariance(moments, within, pull)
+            shrunk_by = self._fit_within(moments.classes, within, self.shrinkage, precision)
+        self._keep_covariance(moments, within, shrunk_by)
         return self
 
     def _fit_by_class(self, X: Matrix, y: Array) -> Self:
@@ -210,17 +210,19 @@ class LDA(ClassifierMixin, Projection):
             )
             moments = ClassMoments(classes, counts, means, covariance * len(y))
             within = within_from_moments(moments, self.tol, standardise=True)
-            pull = self._fit_within(classes, within, None, precision_of(X))
-        self._keep_covariance(moments, within, pull)
+            shrunk_by = self._fit_within(classes, within, None, precision_of(X))
+        self._keep_covariance(moments, within, shrunk_by)
         return self
 
-    def _keep_covariance(self, moments: ClassMoments, within: WithinClasses, pull: float) -> None:
+    def _keep_covariance(
+        self, moments: ClassMoments, within: WithinClasses, shrunk_by: float
+    ) -> None:
         if self._keeps_covariance:
-            self.covariance_ = moments.within * ((1 - pull) / moments.counts.sum())
-            self.covariance_ += np.diag(pull * within.scale**2)
+            self.covariance_ = moments.within * ((1 - shrunk_by) / moments.counts.sum())
+            self.covariance_ += np.diag(shrunk_by * within.scale**2)
 
     def _fit_within(
-        self, classes: Array, within: WithinClasses, shrinkage: Any, precision: Any
+        self, classes: Array, within: WithinClasses, shrinkage: Any, precision: Precision
     ) -> float:
         """Returns the shrinkage that was settled on."""
         found = discriminants(within, self._priors(within.counts), shrinkage)
@@ -237,18 +239,13 @@ class LDA(ClassifierMixin, Projection):
             within = SparseWithin(X, codes, self.tol, standardise=self._standardises)
             priors = self._priors(within.counts)
             found = within.discriminants(priors, shrinkage)
-            if (
-                not found
-                and shrinkage is None
-                and not (can_form and min(X.shape) <= _FORMED_AT_NEED)
-            ):
+            will_form = can_form and min(X.shape) <= _FORMED_AT_NEED
+            if not found and shrinkage is None and not will_form:
                 cause = "vary so unevenly that iteration solved only some directions"
                 found = within.discriminants(priors, "auto")
             if found:
-                is_chosen = shrinkage is None and found.shrinkage > 0
-                self.notes_ = (
-                    [shrinkage_note(X.shape[1], cause, found.shrinkage)] if is_chosen else []
-                )
+                note = shrinkage_note(X.shape[1], cause, found.shrinkage)
+                self.notes_ = [note] if shrinkage is None and found.shrinkage > 0 else []
                 self._adopt(classes, within, found, precision_of(X))
         if not (found or can_form):
             raise InputError(
@@ -268,8 +265,8 @@ class LDA(ClassifierMixin, Projection):
         classes: Array,
         within: WithinClasses | SparseWithin,
         found: Discriminants,
-        precision: Any,
-    ) -> Self:
+        precision: Precision,
+    ) -> None:
         self.classes_, self.means_ = classes, within.means
         self.priors_ = self._priors(within.counts)
         self.xbar_, self.scalings_ = found.centre, found.axes.T.astype(precision)
@@ -277,7 +274,6 @@ class LDA(ClassifierMixin, Projection):
         self.explained_variance_ratio_ = shares[: self.n_components]
         self._adopt_classifier(found.axes)
         self.notes_ = [*self.notes_, *faint_column_notes(found.axes)]
-        return self
 
     def _adopt_classifier(self, axes: Array) -> None:
         positions = (self.means_ - self.xbar_) @ axes.T

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from lowdim._core.matrices import dense
 from lowdim._core.state import Saved, State
 from lowdim._core.types import Array, Matrix
-from lowdim._estimators._base import Embedder
+from lowdim._estimators._base import FLOATS, Embedder
 from lowdim._estimators._selector import Selector
 
 _LINEAR_STATE = ("components_", "scalings_", "x_rotations_", "scale_")
@@ -72,7 +72,7 @@ class Transformed(Embedder):
 def checked_output(reduced: Any) -> Matrix:
     """What a transformer gave, as a finite matrix. PLS gives the target's scores too."""
     reduced = reduced[0] if isinstance(reduced, tuple) else reduced
-    rows = check_array(reduced, accept_sparse="csr", dtype=[np.float64, np.float32])
+    rows = check_array(reduced, accept_sparse="csr", dtype=FLOATS)
     return sparse.csr_array(rows) if sparse.issparse(rows) else rows
 
 

@@ -21,6 +21,7 @@ from lowdim._core.wording import percent
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
+    Precision,
     check_parameters,
     new_rows,
     precision_of,
@@ -165,7 +166,7 @@ class PCA(PrincipalProjection):
         # More rows may come, so a count need not wait for as many rows as components.
         rows = max(moments.count, X.shape[1]) if self._keeps_count else moments.count
         found = axes_of_moments(moments, self._keep(rows, X.shape[1]), seed=solver_seed(self))
-        return self._adopt(found, self.components_.dtype if fitted else precision_of(X))
+        return self._adopt(found, precision_of(self.components_ if fitted else X))
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows in their original columns, without what the dropped components held."""
@@ -230,7 +231,9 @@ class PCA(PrincipalProjection):
         rows = getattr(self, "_cache_rows", None)
         return getattr(self, "_cache_moments", None) if rows is None else Moments.of(rows)
 
-    def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
+    def _fit_moments(
+        self, moments: Moments, precision: Precision, names: Sequence[str] = ()
+    ) -> Self:
         if self.device == "cuda":
             raise unsupported("PCA of Dask collections or of tables that are read in pieces")
         if moments.count < 2:
@@ -254,7 +257,7 @@ class PCA(PrincipalProjection):
         check_count(wanted, n_rows, n_columns)
         return int(wanted)
 
-    def _adopt(self, found: PrincipalAxes, precision: Any) -> Self:
+    def _adopt(self, found: PrincipalAxes, precision: Precision) -> Self:
         if self.n_components == "mle":
             count = likeliest_dimension(found.variances, found.count)
             found = replace(found, axes=found.axes[:count], squares=found.squares[:count])

@@ -18,13 +18,14 @@ from lowdim._core.types import Array, Matrix
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
+    Precision,
     check_parameters,
     new_rows,
     precision_of,
     training_pairs,
 )
 from lowdim._estimators._from_moments import Summary, dask_summary
-from lowdim._estimators._linear import Projection, check_count
+from lowdim._estimators._linear import LinearProjection, check_count
 from lowdim._estimators._targets import holds_classes, plain_target, read_target
 from lowdim._linalg.classes import ClassMoments
 from lowdim._linalg.pls import (
@@ -37,7 +38,7 @@ from lowdim._linalg.pls import (
 from lowdim._linalg.project import project
 
 
-class PLS(Projection):
+class PLS(LinearProjection):
     """The axes that covary most with a target, and the linear prediction made from them.
 
     For amounts it is scikit-learn's `PLSRegression`. For classes it is PLS-DA: the same on each
@@ -164,7 +165,9 @@ class PLS(Projection):
         self.notes_ = [*notes, *self.notes_]
         return self
 
-    def _fit_moments(self, moments: Summary, precision: Any, names: Sequence[str] = ()) -> Self:
+    def _fit_moments(
+        self, moments: Summary, precision: Precision, names: Sequence[str] = ()
+    ) -> Self:
         """An amount is the moments' last column."""
         check_parameters(self)
         if isinstance(moments, ClassMoments):
@@ -196,11 +199,11 @@ class PLS(Projection):
         indicators = sparse.csr_array((np.ones(len(y)), target, np.arange(len(y) + 1)))
         return indicators, np.unique(y), notes
 
-    def _settings(self, precision: Any) -> Settings:
+    def _settings(self, precision: Precision) -> Settings:
         epsilon = float(np.finfo(precision).eps)
         return Settings(self.n_components, bool(self.scale), self.max_iter, self.tol, epsilon)
 
-    def _adopt(self, found: Components, classes: Array | None, precision: Any) -> Self:
+    def _adopt(self, found: Components, classes: Array | None, precision: Precision) -> Self:
         self.x_mean_, self.x_scale_ = found.x.mean, found.x_scale
         self.y_mean_, self.y_scale_ = found.y.mean, found.y_scale
         self.x_weights_, self.x_rotations_ = found.weights.T, found.rotations.T

@@ -12,6 +12,7 @@ from lowdim._core.types import Array
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import (
     UNSCANNED,
+    Precision,
     check_parameters,
     precision_of,
     solver_seed,
@@ -90,7 +91,9 @@ class TruncatedSVD(PrincipalProjection):
         with threads():
             return np.asarray(scores @ self.components_)
 
-    def _fit_moments(self, moments: Moments, precision: Any, names: Sequence[str] = ()) -> Self:
+    def _fit_moments(
+        self, moments: Moments, precision: Precision, names: Sequence[str] = ()
+    ) -> Self:
         self.n_features_in_ = len(moments.mean)
         count = self._count(moments.count, self.n_features_in_)
         found = axes_of_moments(moments, count, seed=solver_seed(self), centre=False)
@@ -104,7 +107,7 @@ class TruncatedSVD(PrincipalProjection):
             check_count(self.n_components, n_rows, n_columns)
         return int(min(self.n_components, n_rows))
 
-    def _adopt(self, found: PrincipalAxes, score_squares: Array, precision: Any) -> Self:
+    def _adopt(self, found: PrincipalAxes, score_squares: Array, precision: Precision) -> Self:
         self.components_ = found.axes.astype(precision)
         self.singular_values_ = np.sqrt(found.squares)
         self.explained_variance_ = score_squares / found.count

@@ -5,9 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.isotonic import isotonic_regression
-from sklearn.utils import Tags
 
-from lowdim._core.errors import InputError
 from lowdim._core.matrices import dense
 from lowdim._core.notes import Note
 from lowdim._core.state import Saved, State
@@ -15,7 +13,7 @@ from lowdim._core.types import Array, Matrix, Progress
 from lowdim._core.wording import listed, number, plural, shorten
 from lowdim._estimators import _parameters as allow
 from lowdim._estimators._base import seed_of
-from lowdim._estimators._selector import Columns, Selector
+from lowdim._estimators._selector import NamedColumns, Selector
 from lowdim._estimators._targets import holds_classes
 from lowdim._trees.problem import MOST_COLUMNS, MOST_ROWS, SelectionProblem, varying_columns
 from lowdim._trees.ranking import rank_columns
@@ -62,24 +60,24 @@ class TreeSelector(Selector):
         "random_state": [allow.SEED],
     }
     _state: ClassVar[State] = {**Selector._state, "ranking_": Saved("columns", "iu", least=1)}
+    _measure = "importance"
+    _needs_target = True
 
     def __init__(self, k: int | None = None, *, task: str = "auto", random_state: Any = 0) -> None:
         self.k = k
         self.task = task
         self.random_state = random_state
 
-    def _select(self, X: Matrix, target: Array | None, columns: Columns) -> None:
+    def _select(self, X: Matrix, target: Array | None, columns: NamedColumns) -> None:
         assert target is not None
-        self._varies = varying_columns(X)
-        if not self._varies.any():
-            raise InputError("Every feature is constant, so there is none to keep.")
+        self._set_varying(varying_columns(X))
         # Trees draw columns by position, so they get them in an order that ignores the table's.
         order = columns.ranked(self._varies.astype(float))
         n_classes = int(target.max()) + 1 if holds_classes(target) else 0
         rng = np.random.default_rng(seed_of(self.random_state))
         problem = SelectionProblem.of(X, target, n_classes, order, rng)
         ranking = rank_columns(problem, rng)
-        kept = ranking.order[: self._kept_count()] if self.k else select_columns(problem, rng)
+        kept = ranking.order[: self._kept_count(self.k)] if self.k else select_columns(problem, rng)
 
         self.support_ = np.isin(np.arange(X.shape[1]), kept)
         self._order = ranking.order[np.argsort(~self.support_[ranking.order], kind="stable")]
@@ -112,10 +110,6 @@ class TreeSelector(Selector):
             verdict = f"None tells more about {target_name} than shuffled copies do."
         return " ".join([verdict, *(text for code, text in _DOUBTS.items() if code in codes)])
 
-    @property
-    def _measure(self) -> str:
-        return "importance"
-
     def _reasons(self, names: Sequence[str]) -> list[str]:
         if self.k is None:
             verbs = np.where(self.support_, "Beats", "Adds no more than")
@@ -125,14 +119,6 @@ class TreeSelector(Selector):
             f"{'Among' if kept else 'Not among'} {leaders} (place {place:,})."
             for kept, place in zip(self.support_, self.ranking_, strict=True)
         ]
-
-    def _kept_count(self) -> int:
-        assert self.k is not None
-        available = int(self._varies.sum())
-        if self.k > available:
-            message = f"Kept {available:,} of the {self.k:,} features asked for: all that vary."
-            self.notes_.append(Note("fewer-features", message, "-k"))
-        return min(self.k, available)
 
     def _order_notes(self, X: Matrix, target: Array, names: Sequence[str]) -> list[Note]:
         """Shuffling tests a column only if its rows, or the target's, are independent."""
@@ -145,11 +131,6 @@ class TreeSelector(Selector):
             "target, so check them with `lowdim compare` and --time or --group."
         )
         return [Note("rows-not-independent", message)] if len(drifting) else []
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _problem_notes(problem: SelectionProblem, n_rows: int) -> list[Note]:
