@@ -82,11 +82,8 @@ def fit_axes(
 def place(kernel_rows: KernelRows, n_rows: int, offset: Array, weights: Array) -> Array:
     """The scores of any rows, from their kernel with the landmarks."""
     blocks = row_blocks(n_rows, max(1, _BLOCK_CELLS // 4 // len(offset)))
-    return np.vstack(
-        map_blocks(
-            lambda rows: project(_less_row_means(kernel_rows(rows)), offset, weights), blocks
-        )
-    )
+    parts = map_blocks(lambda b: project(_less_row_means(kernel_rows(b)), offset, weights), blocks)
+    return np.vstack(parts)
 
 
 def is_indefinite(among_landmarks: Array) -> bool:

@@ -87,13 +87,10 @@ DICT = Rule("a dict", lambda value: isinstance(value, dict))
 FUNCTION = Rule("a function", callable)
 ARRAY = Rule("an array", _is_array)
 ESTIMATOR = Rule("an estimator", lambda value: callable(getattr(value, "fit", None)))
+_WHOLE_SEED = whole(0, 2**32 - 1)
 SEED = Rule(
-    f"{whole(0, 2**32 - 1).words}, a RandomState or None",
-    lambda value: (
-        value is None
-        or isinstance(value, np.random.RandomState)
-        or whole(0, 2**32 - 1).holds(value)
-    ),
+    f"{_WHOLE_SEED.words}, a RandomState or None",
+    lambda value: isinstance(value, np.random.RandomState | None) or _WHOLE_SEED.holds(value),
 )
 TASK = one_of("auto", "classify", "regress")
 DEVICE = one_of("cpu", "cuda")

@@ -63,12 +63,8 @@ def _families(sizes: Mapping[str, float]) -> dict[str, float]:
     for glob, own in members.items():
         if len(own) >= _FEWEST_MEMBERS:
             alike[frozenset(own)][glob] = float(np.median(list(own.values())))
-    found = [
-        (len(samples), globs)
-        for samples, globs in alike.items()
-        if _measure_differently(globs, members)
-    ]
-    return max(found, key=lambda pair: pair[0])[1] if found else {}
+    found = [samples for samples, globs in alike.items() if _measure_differently(globs, members)]
+    return alike[max(found, key=len)] if found else {}
 
 
 def _measure_differently(

@@ -32,11 +32,8 @@ def choose_levels(
         found = _found(column, scale)
         is_worded = name in declared or any(kind_of(answer) != "number" for answer in found)
         # Two scales may share one answer, such as Neutral.
-        if (
-            is_worded
-            and fits(column, scale)
-            and (len(found) > 1 or not stray_answers(column, scale)[0])
-        ):
+        is_own = len(found) > 1 or not stray_answers(column, scale)[0]
+        if is_worded and is_own and fits(column, scale):
             chosen[name] = tuple(scale)
     return chosen
 

@@ -108,12 +108,8 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         return table
     names = [*table.features, *table.other_columns.columns]
     has_header = table.features != default_names(len(table.features))
-    given = given_roles(
-        names if has_header or expected is None else table.features,
-        options,
-        expected,
-        has_header=has_header,
-    )
+    names = names if has_header or expected is None else table.features
+    given = given_roles(names, options, expected, has_header=has_header)
     unchosen = (name for name in table.features if given.chosen and name not in given.chosen)
     dropped = dict.fromkeys(given.dropped, DROPPED)
     id_name = given.id_name or (table.id_name if given.detect_id else None)
@@ -138,6 +134,7 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
     others = pl.DataFrame(
         [spelled(c) if c.name in codes else c for c in (*table.other_columns, *columns)]
     )
+    used = {id_name, target, *kept}
     reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
     return replace(
         select_features(table, features),
@@ -145,11 +142,7 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
         other_columns=others,
         id_name=id_name,
         target_name=target,
-        ignored={
-            n: reasons.get(n, "label")
-            for n in others.columns
-            if n not in {id_name, target} and n not in kept
-        },
+        ignored={name: reasons.get(name, "label") for name in others.columns if name not in used},
         carried=tuple(carried),
         notes=[*table.notes, *given.notes],
     )

@@ -36,11 +36,8 @@ class Opening:
     def of(cls, rows: Iterable[Row]) -> Self | None:
         lead, header, data = list[Row](), list[Row](), list[Row]()
         for row in rows:
-            if (
-                len(_numbers(row)) > 1
-                and not row.is_comment
-                and (data or not _is_header_of_years(row))
-            ):
+            has_numbers = len(_numbers(row)) > 1 and not row.is_comment
+            if has_numbers and (data or not _is_header_of_years(row)):
                 data.append(row)
             elif not data and (header or len(row.filled) > 1):
                 header += [row] if len(row.filled) > 1 else []
@@ -100,9 +97,8 @@ def choose_table(
         "several sheets, its number to --sheet."
     )
     if sizes[chosen] < 0.4 * sum(sizes):
-        return *spans[chosen], [
-            Note("little-used", f"Most of the file was left out. {message}", "--sheet")
-        ]
+        message = f"Most of the file was left out. {message}"
+        return *spans[chosen], [Note("little-used", message, "--sheet")]
     return *spans[chosen], [Note("stacked-tables", message, "--sheet")]
 
 

@@ -111,15 +111,11 @@ def _choose(
         raise InputError(
             "It has no column of numbers to transpose. Check --sep, --header, --columns and --drop."
         )
-    late = {
-        "drop": [one for one in drop if one not in early_drop],
-        "columns": [one for one in options.columns if one not in early],
-    }
-    for option, patterns in late.items():
-        PatternIndex([*own, *results]).required(
-            [p for p in patterns if not after.matching(p)], f"--{option}"
-        )
-    return kept, replace(options, drop=late["drop"], columns=late["columns"])
+    drop = [one for one in drop if one not in early_drop]
+    columns = [one for one in options.columns if one not in early]
+    for option, late in (("--drop", drop), ("--columns", columns)):
+        PatternIndex([*own, *results]).required([p for p in late if not after.matching(p)], option)
+    return kept, replace(options, drop=drop, columns=columns)
 
 
 def _sizes(body: pl.DataFrame) -> dict[str, float]:
@@ -128,8 +124,5 @@ def _sizes(body: pl.DataFrame) -> dict[str, float]:
         max(1, min(body.height // 20, body.height * body.width // _SIZE_CELLS))
     )
     sizes = (np.abs(values[np.isfinite(values) & (values != 0)]) for values in as_numbers(some))
-    return {
-        name: float(np.median(size))
-        for name, size in zip(body.columns, sizes, strict=True)
-        if size.size
-    }
+    named = zip(body.columns, sizes, strict=True)
+    return {name: float(np.median(size)) for name, size in named if size.size}

@@ -115,15 +115,10 @@ def _read_sparse(rows: list[str], types: dict[str, str]) -> Table:
 
     names = list(types)
     levels = {n: _values(kind.strip("{}")) for n, kind in types.items() if kind.startswith("{")}
-    features = [
-        name
-        for name, kind in types.items()
-        if kind.lower().startswith(_NUMERIC)
-        or (
-            name != names[-1]
-            and [_unquoted(one.strip()) for one in levels.get(name, [])] == ["0", "1"]
-        )
-    ]
+    # Levels of 0 and 1 make a feature too, except in the last attribute, which is the class.
+    flags = {n for n in levels if [_unquoted(one.strip()) for one in levels[n]] == ["0", "1"]}
+    flags.discard(names[-1])
+    features = [name for name in names if name in flags or types[name].lower().startswith(_NUMERIC)]
     position = {name: n for n, name in enumerate(features)}
     others = {n: [levels.get(n, [""])[0].strip()] * len(rows) for n in names if n not in position}
     entries = []

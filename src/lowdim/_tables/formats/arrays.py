@@ -47,20 +47,21 @@ def read_idx(data: bytes) -> Table:
     return matrix_table(values.reshape(shape).copy())
 
 
-def npy_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
-    """Shape and type, checked against the file's `size`."""
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
+    """Shape and type, checked against the file's size."""
     shape, dtype = _declared(file)
     if dtype.hasobject:
         raise InputError(
             "It holds pickled Python objects, which could run code if loaded. "
             "Save an array of numbers, or a CSV or Parquet file."
         )
-    _require_cells(shape, dtype.itemsize, size - file.tell())
+    start = file.tell()
+    _require_cells(shape, dtype.itemsize, file.seek(0, io.SEEK_END) - start)
     return shape, dtype
 
 
-def load_npy(file: IO[bytes], size: int) -> Array:
-    shape, dtype = npy_header(file, size)
+def load_npy(file: IO[bytes]) -> Array:
+    shape, dtype = npy_header(file)
     check_shape(shape, cell_bytes=dtype.itemsize)
     file.seek(0)
     with parsing("an NPY file"):
@@ -99,7 +100,7 @@ def read_npz(archive: zipfile.ZipFile, wanted: Sheet) -> Cells | Table:
 
     def load(name: str) -> Array:
         with parsing("an NPZ file"):
-            return load_npy(io.BytesIO(archive.read(members[name])), members[name].file_size)
+            return load_npy(io.BytesIO(archive.read(members[name])))
 
     if {"format", "shape", "data"} <= members.keys():
         return _read_sparse({name: load(name) for name in members})

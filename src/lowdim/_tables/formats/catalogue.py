@@ -71,10 +71,9 @@ def _begins(pattern: bytes) -> Callable[[bytes], object]:
 
 
 def _read_npy(file: File) -> Content:
-    if isinstance(file.stored, bytes):
-        return read_array(arrays.load_npy(io.BytesIO(file.stored), len(file.stored)))
-    with file.stored.open("rb") as stream:
-        return read_array(arrays.load_npy(stream, file.stored.stat().st_size))
+    stored = file.stored
+    with io.BytesIO(stored) if isinstance(stored, bytes) else stored.open("rb") as stream:
+        return read_array(arrays.load_npy(stream))
 
 
 def _read_hdf5(file: File) -> Content:
@@ -134,14 +133,9 @@ _FORMATS = [
         lambda f: matlab.read_matlab(f.data, f.options, f.known),
     ),
     Format(
-        _begins(rb"\$FL[23]@\(#\)"),
-        lambda f: statistical.read_spss(f.data, f.options, f.known),
-        True,
-    ),
-    Format(
-        _begins(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
-        lambda f: statistical.read_stata(f.data, f.options, f.known),
-        True,
+        _begins(rb"\$FL[23]@\(#\)|<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
+        lambda f: statistical.read_statistical(f.data, f.options, f.known),
+        declares_types=True,
     ),
     MATRIX_MARKET,
     Format(arrays.is_idx, lambda f: arrays.read_idx(f.data)),

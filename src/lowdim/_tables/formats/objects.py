@@ -44,12 +44,9 @@ def read_object(source: Any, sheet: Sheet) -> Cells | Table:
         if isinstance(source, dict):
             columns = {name: _kept_category(values) for name, values in source.items()}
             return frame_cells(pl.DataFrame(columns).get_columns())
-        if (
-            isinstance(source, list | tuple)
-            and source
-            and all(isinstance(row, dict) for row in source)
-        ):
-            return record_cells(source)
+        rows = source if isinstance(source, list | tuple) else ()
+        if rows and all(isinstance(row, dict) for row in rows):
+            return record_cells(rows)
         if _is_arrow_table(source):
             return arrow.table_cells(source)
         _require_array_like(source)
@@ -110,9 +107,7 @@ def _read_pandas(frame: Any) -> Cells | Table:
     ids = _index_column(frame.index)
     if header and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
         table = matrix_table(frame.sparse.to_coo(), name_columns(header)[0])
-        return (
-            table if ids is None else with_column(table, frame_cells([ids]).frame.to_series(), "id")
-        )
+        return table if ids is None else with_column(table, frame_cells([ids]).frame[:, 0], "id")
     columns = [
         pandas_column(name, column) for name, (_, column) in zip(header, frame.items(), strict=True)
     ]

@@ -32,16 +32,11 @@ _DATE_FORMATS = {
 _PERIODS_A_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2, "y": 1}
 
 
-def read_spss(data: bytes, options: ReadOptions, known: Expected) -> Cells:
-    return _read("read_sav", "an SPSS file", data, options, known)
-
-
-def read_stata(data: bytes, options: ReadOptions, known: Expected) -> Cells:
-    return _read("read_dta", "a Stata file", data, options, known)
-
-
-def _read(function: str, kind: str, data: bytes, options: ReadOptions, known: Expected) -> Cells:
-    reader = getattr(import_extra("pyreadstat", extra="stats", purpose=f"Reading {kind}"), function)
+def read_statistical(data: bytes, options: ReadOptions, known: Expected) -> Cells:
+    is_spss = data.startswith(b"$FL")
+    kind = "an SPSS file" if is_spss else "a Stata file"
+    pyreadstat = import_extra("pyreadstat", extra="stats", purpose=f"Reading {kind}")
+    reader = pyreadstat.read_sav if is_spss else pyreadstat.read_dta
     settings = {"output_format": "polars", "encoding": options.encoding}
     with parsing(kind):
         # Missing values are listed only when they are not applied.

@@ -108,7 +108,7 @@ def _stored_shape(path: Path, start: bytes) -> tuple[int, ...] | None:
     if not catalogue.NPY.fits(start):
         return None
     with path.open("rb") as file:
-        return arrays.npy_header(file, path.stat().st_size)[0]
+        return arrays.npy_header(file)[0]
 
 
 def _piece_rows(width: int, head: bool) -> int:
