@@ -31,4 +31,4 @@ class WholeTable:
         """The root mean square of each column as an equation has it."""
         affine = self.preparation.affine()
         X = self.preparation.unscaled(self.problem.table) if affine else self.X
-        return np.sqrt(squared_norms(X.T.astype(np.float64)) / X.shape[0])
+        return np.asarray(np.sqrt(squared_norms(X.T.astype(np.float64)) / X.shape[0]))
