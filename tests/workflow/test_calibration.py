@@ -35,6 +35,15 @@ def test_coefficients_are_in_the_users_units():
     assert found["vip"]["age"] > 1 > found["vip"]["income"]
 
 
+def test_copies_of_rows_of_categories_are_held_out_together():
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({name: rng.choice(list("abcdef"), 40) for name in "pqrstuvwxz"})
+    data = pl.concat([data.with_columns(y=rng.normal(size=40))] * 3)
+    data = data.sample(fraction=1, shuffle=True, seed=0)
+    result = lowdim.reduce(data, method="pls", target="y", encode=True, k=5)
+    assert not result._record.calibration.validation.beats_chance
+
+
 def test_the_size_and_the_score_hold_on_fresh_rows():
     result, fresh = (
         lowdim.reduce(mixtures(), method="pls", target="y", spectra="snv"),

@@ -35,7 +35,7 @@ def validate(
     """
     seed, choice = options.seed, options.choice
     asked = CompareOptions(task=target.task, seed=seed)
-    problem = pose_problem(table, asked, seed)
+    problem = pose_problem(table, asked, seed, encodes=options.prepare.encodes)
     held_out = HeldOut.of(problem, seed)
     folds = map_blocks(
         lambda one: prepare_fold(problem, one, options.prepare, seed), held_out.folds
