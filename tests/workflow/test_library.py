@@ -187,6 +187,12 @@ def test_a_sample_of_a_pandas_frame_keeps_its_rows_index(wine):
     assert list(reduced["id"]) == list(wine.loc[reduced.index, "id"])
 
 
+def test_a_pivoted_pandas_frame_is_indexed_by_its_records(wine):
+    long = wine[["id", "alcohol", "hue", "proline"]].melt("id").sort_values("id")
+    reduced = lowdim.reduce(long.reset_index(drop=True), pivot="variable,value").reduced
+    assert list(reduced.index) == list(reduced["id"])
+
+
 def test_a_named_index_does_not_clash_with_the_id_column(wine):
     reduced = lowdim.reduce(wine.set_index("id")).reduced
     assert list(reduced.sort_values("id").index) == list(wine["id"])

@@ -229,7 +229,8 @@ def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:
     pd = sys.modules.get("pandas")
     if pd is None or not isinstance(data, pd.DataFrame):
         return None
-    if read.transpose:
+    # The rows of a reshaped table are not the frame's.
+    if read.transpose or read.pivot:
         ids = record.table.ids
         return pd.RangeIndex(record.total_rows) if ids is None else pd.Index(ids)
     return data.index[record.table.places]
