@@ -90,6 +90,11 @@ def test_the_same_result_gives_the_same_bytes(tmp_path, comparison, map_alone, f
         assert b"/CIDFontType2" in first and b"/Type3" not in first and b"Date" not in first
 
 
+def test_a_models_name_makes_a_plain_file_name(blobs):
+    found = lowdim.compare(blobs, target="kind", methods=["pca"], k=1, models={"k/NN 1": "knn"})
+    assert "search_curve_k_NN_1" in charts(found._record)
+
+
 def test_a_users_text_stays_text(tmp_path, blobs, map_alone):
     names = [r"$\frac{a$ & $b$", "_<b>x</b>&amp;", "細胞\x01"]
     result = named(blobs, names)

@@ -1,5 +1,6 @@
 """The blocks that describe one candidate of a comparison."""
 
+import re
 from collections.abc import Iterator
 
 from lowdim._compare.record import ALL_FEATURES, Candidate, Comparison, Evaluation, SearchCurve
@@ -53,7 +54,8 @@ def search_chart(record: Comparison, candidate: Candidate, search: SearchCurve) 
         "scores either side. A wide gap between the two colours means overfitting."
     )
     spec = _comparison.search_curve(search, record.metric)
-    return Chart(f"search_curve_{candidate.model}", spec, caption)
+    # A chart's name becomes a file's, and the user may have named the model.
+    return Chart("search_curve_" + re.sub(r"\W", "_", candidate.model), spec, caption)
 
 
 def listings(record: Comparison, candidate: Candidate, most_classes: int) -> Iterator[Listing]:
