@@ -33,7 +33,8 @@ def test_a_projection_of_independent_columns_seldom_follows_any(kind, shape):
     for _ in range(20):
         X = NOISE[kind](rng, shape)
         X = (X - X.mean(axis=0)) / X.std(axis=0)
-        found += bool(find_drivers(X, NAMES[: shape[1]], X @ rng.normal(size=(shape[1], 2))))
+        places = X @ rng.normal(size=(shape[1], 2))
+        found += find_drivers(X, NAMES[: shape[1]], places).beyond_chance
     assert found <= 1
 
 
@@ -45,15 +46,20 @@ def test_a_map_of_noise_follows_nothing(method):
 def test_repeated_rows_of_noise_follow_nothing_and_linked_flags_are_not_taken_for_them():
     rng = np.random.default_rng(0)
     X = np.repeat(rng.normal(size=(60, 6)), 8, axis=0)
-    assert find_drivers(X, NAMES, X[:, :2]) is None
+    assert not find_drivers(X, NAMES, X[:, :2]).beyond_chance
     flags = 1.0 * (rng.normal(size=(500, 1)) + rng.normal(size=(500, 6)) > 0)
-    assert find_drivers(flags, NAMES, flags @ rng.normal(size=(6, 2)))
+    assert find_drivers(flags, NAMES, flags @ rng.normal(size=(6, 2))).beyond_chance
 
 
 def test_the_figure_of_a_map_of_noise_says_that_it_follows_nothing():
     result = lowdim.reduce(frame(np.random.default_rng(0).normal(size=(200, 5))), method="kpca")
     figure = lowdim.plot.drivers(result)
     assert len(figure.data[0].x) == 5 and "no column beyond chance" in figure.layout.title.text
+
+
+def test_no_figure_denies_what_was_never_tested():
+    with pytest.raises(lowdim.InputError, match="LDA map"):
+        lowdim.plot.drivers(lowdim.reduce("sample:wine", method="pls", k=2))
 
 
 def test_only_the_linked_columns_are_named_though_the_link_is_curved():

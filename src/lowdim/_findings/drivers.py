@@ -33,6 +33,8 @@ class Drivers:
     """The share of each column's variance that neighbours on the map predict, best first."""
     anonymous: bool = False
     """Whether the columns are mere coordinates, whose names would tell a reader nothing."""
+    beyond_chance: bool = True
+    """If not, no column passed the test, and these come nearest."""
 
     def verdict(self) -> str | None:
         names = [shorten(name, 40) for name in self.shares][:3]
@@ -47,7 +49,7 @@ def find_drivers(
     classes: Array | None = None,
     anonymous: Collection[str] = (),
 ) -> Drivers | None:
-    """`classes` are those that the method learned from. None if it follows only noise.
+    """`classes` are those that the method learned from. None if there are too few rows to tell.
 
     A column with a large share is named only if rows that are near in the other columns are alike
     in it, if it shapes the map alone, or if it differs between the `classes`.
@@ -75,16 +77,8 @@ def find_drivers(
         if real.any():
             found = {names[at]: float(shares[at]) for at in best[real]}
             return Drivers(found, among is is_anonymous)
-    return None
-
-
-def best_predicted(X: Matrix, names: list[str], reduced: Array) -> dict[str, float]:
-    """The largest shares, whether or not they are beyond chance."""
-    if len(rows := affordable_rows(X)) < _FEWEST_ROWS:
-        return {}
-    shares = _shares(_centred(dense(X[rows])), reduced[rows]).clip(min=0)
     best = np.argsort(-shares, kind="stable")[:_MOST_COLUMNS]
-    return {names[at]: float(shares[at]) for at in best}
+    return Drivers({names[at]: max(float(shares[at]), 0) for at in best}, beyond_chance=False)
 
 
 def _shares(values: Array, reduced: Array) -> Array:

@@ -55,7 +55,7 @@ class Reduction:
     components: Components | None = None
     outliers: Outliers | None = None
     selection: Selection | None = None
-    drivers: Drivers | None = None
+    best_predicted: Drivers | None = None
     noise_test: ParallelAnalysis | GroupTest | None = None
     clusters: ClusterFinding | None = None
     factors: Factors | None = None
@@ -80,6 +80,12 @@ class Reduction:
     @property
     def reduced_names(self) -> list[str]:
         return self.model.reduced_names
+
+    @property
+    def drivers(self) -> Drivers | None:
+        """The columns that the map follows beyond chance."""
+        found = self.best_predicted
+        return found if found and found.beyond_chance else None
 
     @property
     def written_axes(self) -> Components | None:

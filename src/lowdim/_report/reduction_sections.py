@@ -47,7 +47,7 @@ def reduction_sections(record: Reduction) -> Iterator[Section]:
         yield calibration_section(record, record.calibration)
     if record.drivers and not record.drivers.anonymous:
         caption = "At 100%, a row's place on the map would tell you its value. Click a bar to see."
-        chart = Chart("drivers", _components.drivers(record.drivers.shares), caption)
+        chart = Chart("drivers", _components.drivers(record.drivers), caption)
         yield Section("drivers", "What drives it", [], [chart])
     if record.reduced_names:
         yield _reality(record)

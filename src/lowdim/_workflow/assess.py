@@ -119,7 +119,7 @@ def assess(
         components=components,
         outliers=outliers,
         selection=selection,
-        drivers=drivers,
+        best_predicted=drivers,
         spectra=None
         if distances
         else find_spectra(survey, preparation, by_variance=not kind.selects),

@@ -6,6 +6,7 @@ from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
 from lowdim._core.wording import percent, plural
 from lowdim._findings.components import Components
+from lowdim._findings.drivers import Drivers
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.record import Reduction
@@ -221,10 +222,10 @@ def outliers(record: Reduction, unusual: Outliers) -> Spec:
     )
 
 
-def drivers(found: dict[str, float], *, beyond_chance: bool = True) -> Spec:
-    names, shares = list(found), list(found.values())
+def drivers(found: Drivers) -> Spec:
+    names, shares = list(found.shares), list(found.shares.values())
     title, unit = "The columns that the map follows", "Share explained by place on the map"
-    title = title if beyond_chance else "The map follows no column beyond chance"
+    title = title if found.beyond_chance else "The map follows no column beyond chance"
     spec = ranked_bars(title, names, shares, [*map(percent, shares)], colours=BLUE, unit=unit)
     spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
     # In the report, a click on a bar colours the map by its column.

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from lowdim._compare.record import Candidate
 from lowdim._findings.agreement import ClassAgreement
-from lowdim._findings.drivers import best_predicted
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.record import Reduction
 from lowdim.plot import _arguments as take
@@ -58,15 +57,9 @@ def drivers(result: Any) -> Figure:
 
     If it follows none beyond chance, the title says so, above the columns that come nearest.
     """
-    record = take.reduction(result)
-    if record.drivers:
-        return _finish(_components.drivers(record.drivers.shares))
-    what = "a t-SNE, UMAP, Isomap, kernel PCA or LDA map of 12 or more rows, and not of pictures"
-    take.needed(
-        not (record.components or record.selection or record.table.image_shape) or None, what
-    )
-    shares = best_predicted(record.prepared, record.preparation.names, record.reduced)
-    return _finish(_components.drivers(take.needed(shares or None, what), beyond_chance=False))
+    what = "a t-SNE, UMAP, Isomap, kernel PCA or LDA map of 12 or more different rows"
+    what += ", and not of pictures or distances"
+    return _finish(_components.drivers(take.needed(take.reduction(result).best_predicted, what)))
 
 
 def noise_test(result: Any) -> Figure:
