@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -22,6 +24,13 @@ def test_a_map_of_noise_keeps_what_the_yardstick_says(shape, method):
     recall = found.led_in_recall or found.scores["knn_recall"]
     assert recall == pytest.approx(found.noise_recall, rel=0.2)
     assert found.verdict().startswith("Fine detail is lost")
+
+
+def test_the_yardstick_claims_no_more_rows_than_it_was_measured_on():
+    X = np.random.default_rng(0).normal(size=(100, 10))
+    found = measure(X, X[:, :2], is_map=True)
+    assert "of as many rows of noise" in found.verdict()
+    assert "of 10,000 rows of noise" in replace(found, row_recall=np.zeros(70_000)).verdict()
 
 
 def test_clean_cell_types_among_noisy_genes_lose_no_detail():

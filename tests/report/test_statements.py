@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from trade_tables import mixtures
 
 import lowdim
 from lowdim._cli.app import run
@@ -52,6 +53,19 @@ def test_a_sampled_comparison_is_headed_by_the_file(blobs, tmp_path):
     found.write(tmp_path, report=False)
     positions = json.loads((tmp_path / "summary.json").read_text())["rows"]["positions"]
     assert blobs["id"].gather(positions).to_list() == found._record.table.ids.tolist()
+
+
+def test_spectra_and_predictions_of_some_rows_say_so():
+    text = words(lowdim.reduce(mixtures(), target="y", spectra="snv", sample=30)._record)
+    assert "The spectra as read A sample of 30 rows." in text
+    many = lowdim.reduce(mixtures(1100, channels=4), method="pls", target="y", k=1)
+    assert "1,000 of 1,100 are drawn." in words(many._record)
+
+
+def test_the_page_names_the_column_that_holds_the_clusters(blobs):
+    result = lowdim.reduce(blobs.rename({"marker": "cluster"}), method="corr", k=4, clusters=3)
+    assert result.reduced.columns[-1] != "cluster"
+    assert f"in the column {result.reduced.columns[-1]}," in words(result._record)
 
 
 def test_encoded_columns_are_counted_and_not_left_out(blobs):

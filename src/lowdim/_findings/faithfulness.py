@@ -8,7 +8,7 @@ import numpy as np
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural
-from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall
+from lowdim._findings.noise_recall import is_round, local_dimension, noise_recall, yardstick_rows
 from lowdim.quality._distances import Distances, distances_of, distances_to
 from lowdim.quality._every_row import every_rows_recall, is_affordable, recall_of
 from lowdim.quality._measure import rank_score, recall_by_row, rows_within_budget, triplet_score
@@ -45,7 +45,7 @@ class Faithfulness:
     true_neighbors: Array
     """The nearest rows in the original space, for each of `measured_rows`."""
     noise_recall: float | None = None
-    """For a map: the `yardstick`'s recall on as many rows of noise, of the same local dimension."""
+    """For a map: the `yardstick`'s recall on noise of the same local dimension."""
     yardstick: str = "t-SNE"
     led_in_recall: float | None = None
     """The recall of neighbours in the components that a map was made from, if clearly higher."""
@@ -90,9 +90,11 @@ class Faithfulness:
         # Within real groups the finest detail is often noise, and no map can keep more of that.
         least = self.noise_recall * (_CLEAR_GAIN if self.is_round else _CLEAR_LOSS)
         lost = recall < min(_GOOD_RECALL, least)
+        rows = yardstick_rows(len(self.row_recall))
+        size = "as many" if rows == len(self.row_recall) else f"{rows:,}"
         return (
             f"{'Fine detail is lost: on' if lost else 'On'} average {kept}. A {self.yardstick} map "
-            f"of as many rows of noise keeps about {percent(self.noise_recall)}."
+            f"of {size} rows of noise keeps about {percent(self.noise_recall)}."
         )
 
 

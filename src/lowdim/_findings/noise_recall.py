@@ -54,6 +54,11 @@ def is_round(rows: Matrix) -> bool:
     return bool(squares[-1] < 1.4 * edge)
 
 
+def yardstick_rows(n_rows: int) -> int:
+    """The nearest number of rows for which the recall of noise is known."""
+    return int(np.clip(n_rows, _ROWS[0], _ROWS[-1]))
+
+
 def noise_recall(n_rows: int, dimension: float, yardstick: str) -> float:
     """The recall of a map of this many rows of noise, of this `local_dimension`."""
     table = np.log(_RECALL[yardstick])

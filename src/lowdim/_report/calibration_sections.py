@@ -3,25 +3,23 @@
 from collections.abc import Iterator
 
 from lowdim._core.types import Array
-from lowdim._core.wording import number, plural
+from lowdim._core.wording import capitalised, number, plural
 from lowdim._findings.calibration import Calibration, Influence, Predicted
 from lowdim._findings.record import Reduction
 from lowdim._findings.spectra import Spectra
 from lowdim._report.blocks import Block, Chart, Listing, Section
+from lowdim._report.common_sections import rows_used
 from lowdim.plot import _calibration, _spectra
 from lowdim.plot._columns import Record
+from lowdim.plot._points import DETAIL_ROWS
 
 _LISTED_COLUMNS, _LISTED_OUTCOMES = 50, 4
 
 
 def spectra_section(record: Record, spectra: Spectra) -> Section:
-    total = record.table.X.shape[0]
-    caption = (
-        f"{len(spectra.rows)} rows drawn at random" if len(spectra.rows) < total else "All rows"
-    )
-    caption += "." + " The noisy channels are shaded, and may run off the scale." * bool(
-        spectra.noisy
-    )
+    caption = f"{capitalised(rows_used(record, len(spectra.rows)))}."
+    if spectra.noisy:
+        caption += " The noisy channels are shaded, and may run off the scale."
     blocks = [Chart("spectra", _spectra.spectra(record, spectra, pretreated=False), caption, True)]
     if record.preparation.pretreats:
         spec = _spectra.spectra(record, spectra, pretreated=True)
@@ -52,6 +50,8 @@ def predicted_chart(predicted: Predicted) -> Chart:
     caption = "Each row was predicted by a fit that had not seen it."
     if not predicted.held_out:
         caption = "In-sample: the fit has seen these rows, and will do worse on new ones."
+    if len(predicted.measured) > DETAIL_ROWS:
+        caption += f" {DETAIL_ROWS:,} of {len(predicted.measured):,} are drawn."
     spec = _calibration.predicted(predicted)
     return Chart("predicted", spec, f"{caption} Points on the dotted line are exact.")
 

@@ -16,6 +16,7 @@ from lowdim._findings.clusters import Cluster, ClusterFinding
 from lowdim._findings.markers import Marker
 from lowdim._findings.record import Reduction
 from lowdim._report.blocks import Block, Chart, Profile, Profiles, Section, Trait
+from lowdim._report.common_sections import rows_used
 from lowdim._report.excerpt import SHOWN_MARKERS
 from lowdim.plot import _clusters
 from lowdim.plot._columns import cluster_column
@@ -51,7 +52,8 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
     if isinstance(finding.agreement, ClassAgreement):
         caption = f"{finding.agreement.verdict(finding.noun)} The classes played no part."
         blocks.append(Chart("cluster_agreement", _clusters.agreement(finding.agreement), caption))
-    source = "Each row's is in the column cluster, and clusters.csv lists more markers."
+    name = record.model.cluster_name
+    source = f"Each row's is in the column {name}, and clusters.csv lists more markers."
     if record.model.clusters is None:
         source = "To get each row's cluster as a column, run again with --clusters auto."
     introduction = f"They were found in the table's own columns, not in the reduced ones. {source}"
@@ -59,10 +61,9 @@ def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
 
 
 def gap_explanation(record: Reduction, finding: ClusterFinding) -> list[str]:
-    tested = len(finding.labels)
-    rows = f"a sample of {tested:,}" if tested < record.input_rows else f"all {tested:,}"
+    rows = rows_used(record, len(finding.labels))
     method = (
-        f"To tell, lowdim cut {rows} rows into patches of neighbours, and joined the patches "
+        f"To tell, lowdim cut {rows} into patches of neighbours, and joined the patches "
         "wherever the rows do not thin out between them. The steps of a rating or a flag are no "
         "gap. Classes that touch leave none either, so they can differ and still be one cluster."
     )

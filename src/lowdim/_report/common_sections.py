@@ -58,6 +58,10 @@ def rows_drawn(record: Record, most: int) -> str:
     return f"One point for each of {shown:,} of the {record.input_rows:,} rows."
 
 
+def rows_used(record: Record, count: int) -> str:
+    return f"{'a sample of' if count < record.input_rows else 'all'} {count:,} rows"
+
+
 def _repetition(command: str) -> Verbatim:
     if not command.startswith("lowdim "):
         return Verbatim("Repeat this run", "", [Line(command)])

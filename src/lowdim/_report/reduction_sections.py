@@ -14,7 +14,7 @@ from lowdim._findings.selection import Selection
 from lowdim._report.blocks import Block, Chart, Listing, Meter, Meters, Section
 from lowdim._report.calibration_sections import calibration_section, loading_chart, spectra_section
 from lowdim._report.cluster_sections import cluster_section, gap_chart, gap_explanation
-from lowdim._report.common_sections import rows_drawn
+from lowdim._report.common_sections import rows_drawn, rows_used
 from lowdim._report.factor_sections import factor_section
 from lowdim.plot import _components, _factors, _images, _selection
 from lowdim.plot._columns import row_names, target_column
@@ -102,12 +102,11 @@ def _luck_explanation(record: Reduction, selection: Selection) -> list[str]:
 def _quality(record: Reduction) -> Meters:
     quality = record.quality
     measured = len(quality.measured_rows)
-    rows = f"a sample of {measured:,}" if measured < record.input_rows else f"all {measured:,}"
     every = " Every row has its own share of neighbours kept." * (quality.recalled_rows > measured)
     caption = (
-        f"Measured on {rows} rows, with {plural(quality.n_neighbors, 'neighbour')} each.{every} "
-        "These say how faithful the reduction is, not whether its groups are real: noise scores "
-        "as high."
+        f"Measured on {rows_used(record, measured)}, with "
+        f"{plural(quality.n_neighbors, 'neighbour')} each.{every} These say how faithful the "
+        "reduction is, not whether its groups are real: noise can score as high."
     )
     meters = [
         Meter(name, record.scores[key], meaning)
