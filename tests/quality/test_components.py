@@ -3,7 +3,7 @@ import pytest
 from sklearn import decomposition
 
 from lowdim import PCA
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 
 
 def table(n_rows=400, width=12, factors=3, seed=0):
@@ -13,7 +13,7 @@ def table(n_rows=400, width=12, factors=3, seed=0):
 
 
 def describe(X, k=3, method=PCA):
-    return Components.of(method(k).fit(X), X)
+    return Decomposition.of(method(k).fit(X), X)
 
 
 def test_loadings_of_standardised_columns_are_their_correlations_with_the_scores():

@@ -87,6 +87,10 @@ def test_histograms_count_every_row(blobs):
     assert [sum(bars.y) for bars in plot.histograms(table).data] == [120] * 4
 
 
+def test_one_column_needs_no_list(pca):
+    assert plot.histograms(pca, columns="echo") == plot.histograms(pca, columns=["echo"])
+
+
 def test_a_confusion_matrix_has_the_true_class_down():
     figure = plot.confusion_matrix([[3, 1], [0, 6]], labels=["no", "yes"])
     assert figure.layout.yaxis.title.text == "True class"

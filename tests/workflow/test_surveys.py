@@ -34,7 +34,7 @@ def test_oblimin_finds_traits_that_correlate():
     result = lowdim.reduce(frame, rotate="oblimin")
     factors, scores = result._record.factors, result.reduced.to_numpy()
     assert result.reduced.columns == ["factor1", "factor2", "factor3"]
-    assert [len(set(own)) for own in factors.homes.reshape(3, 6)] == [1, 1, 1]
+    assert [len(set(own)) for own in factors.primary.reshape(3, 6)] == [1, 1, 1]
     assert np.sort(np.abs(factors.loadings))[:, -2].max() < 0.1
     np.testing.assert_allclose(factors.correlations, np.cov(scores.T), atol=1e-9)
     assert np.abs(factors.correlations[np.triu_indices(3, 1)]) == pytest.approx(0.44, abs=0.05)

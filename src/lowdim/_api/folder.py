@@ -31,7 +31,7 @@ SUMMARY = "summary.json"
 REPORT = "report.html"
 FIGURE = re.compile(rf"figure-\w+\.({'|'.join(get_args(FigureFormat))})")
 
-Record = TypeVar("Record", bound=Reduction | Comparison)
+RecordT = TypeVar("RecordT", bound=Reduction | Comparison)
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,9 @@ class ResultFolder:
     names: list[str]
     format: Format
     earlier_files: list[str]
-    """What an earlier result wrote here. What this one leaves of it, a later one may replace."""
+    """An earlier result's files. Those that stay are listed, so that later runs know them."""
     replaced: list[str]
-    """What goes from the folder when the result is whole, whether or not it is written anew."""
-
+    """The names to remove or overwrite on success. `staged` reads this same list at the end."""
     replaces_comparison: bool
     figures: FigureFormat | None
     warnings: list[Note] = field(default_factory=list)
@@ -84,7 +83,7 @@ class ResultFolder:
         self._write_report(record, run)
         self._write_summary(summary.summarise(record), run)
 
-    def _write_figures(self, record: Record, run: Run) -> Record:
+    def _write_figures(self, record: RecordT, run: Run) -> RecordT:
         """Returns the record with any notes on them."""
         if self.figures is None:
             return record
@@ -136,7 +135,7 @@ def result_folder(
     if figures is not None:
         check_choice(figures, get_args(FigureFormat), "--figures")
         import_extra("matplotlib", extra="figures", purpose="--figures")
-        # Which others there will be depends on what is found.
+        # The other figures' names are known only once the findings are.
         drawn.append(f"figure-map.{figures}")
     leftovers += dict.fromkeys(drawn)
     claimed = leftovers + ([MODEL] if format is None else []) + names

@@ -168,5 +168,6 @@ def load(path: str | PathLike[str]) -> Any:
     return Model(content) if isinstance(content, FittedModel) else content
 
 
-def _files(data: Any, options: ReadKeywords) -> list[Any]:
+def _files(data: object, options: ReadKeywords) -> list[object]:
+    """The inputs that writing the result must not replace."""
     return [one for one in (data, options.get("labels")) if isinstance(one, str | PathLike)]

@@ -71,15 +71,13 @@ class Model:
     def predict_proba(self, data: Any) -> Array:
         """Rows by `classes`: each one's probability, were all classes equally common."""
         self._check_predicts()
-        frame, names = (
-            self._applied(self._fitted, data),
-            [f"{PROBABILITY}{c}" for c in self.classes],
-        )
+        frame = self._applied(self._fitted, data)
         if frame.columns[-1] == PREDICTION:
             raise InputError(
                 "This model has no class probabilities. Of lowdim's own, knn and trees have them: "
                 'choose one with pick="METHOD:K:trees".'
             )
+        names = [f"{PROBABILITY}{label}" for label in self.classes]
         return frame[names].to_numpy(order="c", writable=True)
 
     def inverse_transform(self, reduced: Any) -> Array:

@@ -38,6 +38,7 @@ class _Shown:
 
     @property
     def _tested_record(self) -> Reduction | Comparison:
+        """The record with its slow test against noise, which `repr` does not wait for."""
         return self._record
 
     def __repr__(self) -> str:
@@ -62,7 +63,7 @@ class Result(_Shown):
         record: Reduction,
         frame: pl.DataFrame,
         index: Any,
-        inputs: list[Any],
+        inputs: list[object],
         jobs: int | None,
     ) -> None:
         self._record = record
@@ -77,12 +78,9 @@ class Result(_Shown):
         """The columns of reduced.csv: a pandas frame for pandas input, otherwise a Polars one."""
         if self._pandas_index is None:
             return self._frame.clone()
-        import pandas as pd
-
-        columns = {column.name: column.to_numpy() for column in self._frame}
         # pandas refuses to group, sort or merge by a name that both index and column bear.
-        names = [None if name in columns else name for name in self._pandas_index.names]
-        return pd.DataFrame(columns, index=self._pandas_index.set_names(names))
+        names = [None if name in self._frame else name for name in self._pandas_index.names]
+        return _as_pandas(self._frame, self._pandas_index.set_names(names))
 
     @property
     def model(self) -> Model:
@@ -95,11 +93,7 @@ class Result(_Shown):
         if not (self._record.model.clusters and self._record.clusters):
             return None
         table = cluster_table(self._record.clusters)
-        if self._pandas_index is None:
-            return table
-        import pandas as pd
-
-        return pd.DataFrame({column.name: column.to_numpy() for column in table})
+        return table if self._pandas_index is None else _as_pandas(table)
 
     @property
     def quality(self) -> dict[str, float]:
@@ -159,7 +153,7 @@ class ComparisonResult(_Shown):
 
     _record: Comparison
 
-    def __init__(self, record: Comparison, inputs: list[Any]) -> None:
+    def __init__(self, record: Comparison, inputs: list[object]) -> None:
         self._record = record
         self._inputs = inputs
 
@@ -217,6 +211,13 @@ class ComparisonResult(_Shown):
         ) as folder:
             folder.write_comparison(self._record, Run())
         _warn_of(folder)
+
+
+def _as_pandas(frame: pl.DataFrame, index: Any = None) -> Any:
+    """Polars' own `to_pandas` needs PyArrow."""
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in frame}, index=index)
 
 
 def _warn_of(folder: ResultFolder) -> None:

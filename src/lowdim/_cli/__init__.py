@@ -13,7 +13,7 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Searching the libraries' objects for cycles, as they load and at exit, took most of a second.
+    # Searching the libraries' objects for cycles, as they load and at exit, takes most of a second.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:

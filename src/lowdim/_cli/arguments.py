@@ -49,15 +49,15 @@ def _clusters(text: str) -> int | str:
     return int(text) if text.isdecimal() else text.lower()
 
 
-def _names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+def _names(context: object, option: object, values: tuple[str, ...]) -> list[str] | None:
     return [part.strip() for value in values for part in value.split(",")] or None
 
 
-def _sizes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
-    sizes = _names(context, option, values)
-    if sizes and not all(size.isdecimal() for size in sizes):
+def _sizes(context: object, option: object, values: tuple[str, ...]) -> list[int] | None:
+    sizes = _names(context, option, values) or []
+    if not all(size.isdecimal() for size in sizes):
         raise click.BadParameter(f"{','.join(values)!r} is not whole numbers like 2,5,10.")
-    return sizes and [int(size) for size in sizes]
+    return [int(size) for size in sizes] or None
 
 
 INPUT = click.Argument(["source"], metavar="INPUT")

@@ -45,6 +45,7 @@ def run_reduce(given: dict[str, Any]) -> None:
     format: Format = given["format"] or ("parquet" if options.scheduler else "csv")
     with _claim_folder(given, format) as folder, terminal.working():
         record = reduce_source(given["source"], options, folder.rows_file, run)
+        # Doubts are in the headline.
         terminal.notes(note for note in record.notes if note.code not in READING_DOUBTS)
         if REPORT in folder.names:
             with run.stage("noise_test"):

@@ -1,4 +1,4 @@
-"""What `inspect` does. It is apart from the other commands, as it must start at once."""
+"""The `inspect` command, in a module of its own so that it loads no estimator."""
 
 import json
 from typing import Any

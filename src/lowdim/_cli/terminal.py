@@ -12,6 +12,7 @@ from rich.text import Text
 
 from lowdim._cli.text import printable
 from lowdim._core.notes import Note
+from lowdim._core.wording import capitalised
 
 _UNLIMITED_WIDTH = 10_000
 _COMPILING = "Compiling for this machine, which takes some seconds. Later runs reuse the result."
@@ -51,7 +52,7 @@ class Terminal:
         """A bar on a terminal; in a log, one line for each stage."""
         if stage != self._stage:
             self._stage = stage
-            title = printable(stage[:1].upper() + stage[1:])
+            title = printable(capitalised(stage))
             for task in self._bar.task_ids:
                 self._bar.remove_task(task)
             self._bar.add_task(title, total=None)

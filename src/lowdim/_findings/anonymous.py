@@ -1,9 +1,10 @@
 """Which columns are numbered coordinates, as an embedding's are, and not items, genes or years."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
+from scipy import sparse
 
 from lowdim._core.matrices import dense
 from lowdim._core.sampling import sample_rows
@@ -15,6 +16,7 @@ _BLAND = re.compile(
     r"(^|[\W_])(|[cdefhvxz]|col(umn)?|dim(ension)?|feat(ure)?|var|pc|svd|unit)$", re.IGNORECASE
 )
 _FEWEST_BLAND, _FEWEST_EMBEDDED, _FEWEST_UNSIGNED = 16, 32, 256
+_FEWEST_NUMBERED, _NEARLY_ALL = 8, 0.9
 _EXAMINED_ROWS = 200
 
 
@@ -33,6 +35,22 @@ def anonymous_columns(table: Table) -> set[str]:
         ):
             anonymous.update(table.features[position] for position in positions)
     return anonymous
+
+
+def is_numbered(table: Table) -> bool:
+    """Whether nearly all features have one name between them, as in `dim_1`, `dim_2`, …"""
+    most = max(Counter(re.sub(r"\d+", "", name) for name in table.features).values(), default=0)
+    return most >= max(_FEWEST_NUMBERED, _NEARLY_ALL * len(table.features))
+
+
+def is_anonymous(table: Table) -> bool:
+    """Whether no column can name a cluster: pixels, or many numbered columns of either sign.
+
+    This is stricter than `anonymous_columns`, as "high col7" still marks a cluster of counts.
+    """
+    is_wide = len(table.features) >= _FEWEST_EMBEDDED and not sparse.issparse(table.X)
+    signed = is_wide and (table.X[:_EXAMINED_ROWS] < 0).any(axis=0).mean() > 0.5
+    return bool(table.image_shape or (signed and is_numbered(table)))
 
 
 def _is_embedding(table: Table, columns: list[int]) -> bool:

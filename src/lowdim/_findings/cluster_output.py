@@ -51,10 +51,8 @@ def _about(finding: ClusterFinding, cluster: Cluster) -> dict[str, Any]:
     if finding.are_segments:
         more["no_gap_to"] = "; ".join(map(str, cluster.no_gap_to)) or None
     if isinstance(finding.agreement, ClassAgreement):
-        more["commonest_class"], more["class_share"] = finding.agreement.commonest(at) or (
-            None,
-            None,
-        )
+        commonest = finding.agreement.commonest(at)
+        more["commonest_class"], more["class_share"] = commonest or (None, None)
     elif isinstance(finding.agreement, AmountAgreement):
         more["target_mean"] = float(finding.agreement.means[at])
     return about | more

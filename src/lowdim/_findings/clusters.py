@@ -11,9 +11,10 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, percent, plural, shorten
 from lowdim._findings.agreement import Agreement
+from lowdim._findings.anonymous import is_anonymous, is_numbered
 from lowdim._findings.islands import Islands
 from lowdim._findings.markers import Marker, describing_rows, find_markers
-from lowdim._findings.words import find_words, is_anonymous, is_numbered
+from lowdim._findings.words import find_words
 from lowdim._prepare.preparation import Preparation
 
 if TYPE_CHECKING:
@@ -162,7 +163,10 @@ def describe_clusters(
     preparation: Preparation,
     seed: int,
 ) -> list[Cluster]:
-    """`sizes` counts all rows, of which `table` may be a sample. `clouds` has each one's group."""
+    """`sizes` counts all rows, of which `table` may be a sample.
+
+    `clouds` gives, for each segment, the real cluster that it was cut from.
+    """
     if len(sizes) == 1:
         return [Cluster(1, int(sizes[0]), "", [], [])]
     rows = describing_rows(labels, seed)

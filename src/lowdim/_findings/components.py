@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
+class Decomposition:
     variance_shares: Array
     """Each component's share of the variance; goes on past the kept ones where that is cheap."""
     axes: Array
@@ -24,7 +24,7 @@ class Components:
     mean: Array
 
     @classmethod
-    def of(cls, fitted: PrincipalProjection, X: Matrix) -> Components:
+    def of(cls, fitted: PrincipalProjection, X: Matrix) -> Decomposition:
         axes, origin = np.asarray(fitted.components_, dtype=float), fitted._projection()[0]
         loadings = axes * np.sqrt(fitted.explained_variance_)[:, None]
         mean = np.zeros(X.shape[1]) if origin is None else origin

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from lowdim._core.types import Array
+from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, plural, shorten
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 
 if TYPE_CHECKING:
     from lowdim._estimators.pca import PCA
@@ -33,7 +33,7 @@ class Factors:
     """The share of each column's variance that the factors describe."""
     correlations: Array | None
     """Between the factors, if the rotation allows any."""
-    axes: Components
+    axes: Decomposition
     """The factors in the prepared columns' units."""
     real: int | None
     """How many components stand above noise."""
@@ -42,39 +42,41 @@ class Factors:
     def of(
         cls,
         fitted: PCA,
-        components: Components,
-        deviations: Array,
-        names: tuple[list[str], list[str]],
-        descriptions: Mapping[str, str],
+        components: Decomposition,
+        X: Matrix,
+        names: list[str],
+        wording: Mapping[str, str | None],
         real: int | None,
     ) -> Factors:
-        """`names` are the factors' and the prepared columns', whose `deviations` these are."""
+        """`names` are the factors'. `wording` has a key for each column of `X`, in order."""
         from lowdim._estimators._rotation import factor_variances, pattern_of
 
         matrix, unrotated = fitted.rotation_, components.loadings.T
+        deviations = fitted._column_deviations(X)
         pattern, sizes = pattern_of(unrotated, matrix), np.where(deviations > 0, deviations, np.inf)
         variances, kept = factor_variances(pattern, matrix), fitted.explained_variance_ratio_.sum()
         lengths = np.maximum(np.linalg.norm(pattern, axis=0), 1e-300)
         shares = variances / (variances.sum() or 1) * kept
         return cls(
             str(fitted.rotate),
-            *names,
-            [descriptions.get(name) for name in names[1]],
+            names,
+            list(wording),
+            list(wording.values()),
             pattern / sizes[:, None],
             np.minimum((unrotated**2).sum(axis=1) / sizes**2, 1),
             None if fitted.rotate == "varimax" else matrix.T @ matrix,
-            Components(shares, (pattern / lengths).T, pattern.T, components.mean),
+            Decomposition(shares, (pattern / lengths).T, pattern.T, components.mean),
             real,
         )
 
     @property
-    def homes(self) -> Array:
+    def primary(self) -> Array:
         """The factor on which each column loads most."""
         return np.asarray(np.abs(self.loadings).argmax(axis=1))
 
     def items(self, factor: int) -> Array:
         """The columns that load most on this factor, the heaviest first."""
-        own = np.flatnonzero((self.homes == factor) & self.loadings.any(axis=1))
+        own = np.flatnonzero((self.primary == factor) & self.loadings.any(axis=1))
         return own[np.argsort(-np.abs(self.loadings[own, factor]), kind="stable")]
 
     def verdict(self) -> str | None:
@@ -101,17 +103,13 @@ class Factors:
         texts = {"column": self.columns} | ({"wording": self.wording} if any(self.wording) else {})
         numbers = dict(zip(self.names, self.loadings.T, strict=True))
         numbers["communality"] = self.communalities
-        homes = [self.names[home] for home in self.homes]
-        return pl.DataFrame({**texts, **numbers, "factor": homes})
+        return pl.DataFrame({**texts, **numbers, "factor": [self.names[at] for at in self.primary]})
 
     def summary(self) -> dict[str, Any]:
-        def by_column(values: Array) -> dict[str, float]:
-            return dict(zip(self.columns, values.tolist(), strict=True))
-
         return {
             "rotation": self.rotation,
             "variance_shares": self.axes.variance_shares,
-            "communalities": by_column(self.communalities),
+            "communalities": dict(zip(self.columns, self.communalities.tolist(), strict=True)),
             "correlations": self.correlations,
             "items": {
                 name: {self.columns[item]: self.loadings[item, at] for item in self.items(at)}

@@ -11,13 +11,13 @@ from lowdim._core.types import Array, Matrix
 from lowdim._findings.markers import cross_counts
 
 _ROWS = 2_500
-# A strait is this many times as wide as the distance to a near neighbour, and wide enough to see.
-_NEIGHBOR, _STRAIT, _VISIBLE = 4, 2.5, 0.025
-# A point whose neighbours are farther off than this share of a strait is alone in it.
-_INLAND = 0.7
+# A gap is this many times as wide as the distance to a near neighbour, and wide enough to see.
+_NEIGHBOR, _GAP, _VISIBLE = 4, 2.5, 0.025
+# A core point has its near neighbours within this share of a gap.
+_CORE = 0.7
 _FEWEST_ROWS, _LEAST_SHARE = 6, 0.004
 # A cluster is broken if this share of its rows lies off its largest island.
-_OFF_MAINLAND = 0.15
+_OFF_LARGEST = 0.15
 # A column is discrete if so few values cover this share of the rows. Filled cells are the rest.
 _MOST_LEVELS, _COVERED = 12, 0.95
 # It parts two islands if its values overlap less than this on them (Bhattacharyya's coefficient).
@@ -51,7 +51,7 @@ def false_islands(
         sizes = np.bincount(islands[own], minlength=islands.max() + 1)
         # A few rows that strayed to another cluster's island do not make one of their own.
         sizes[(sizes < fewest) | (2 * sizes <= np.bincount(islands))] = 0
-        if sizes.sum() - sizes.max() >= _OFF_MAINLAND * own.sum():
+        if sizes.sum() - sizes.max() >= _OFF_LARGEST * own.sum():
             broken |= own & (sizes[islands] > 0)
     if not broken.any():
         return None
@@ -63,16 +63,16 @@ def false_islands(
 
 
 def _islands(places: Array) -> Array:
-    """The connected parts of a map. A lone point is its own, and bridges nothing."""
+    """The connected components of a map's core points, as in DBSCAN. Any other point is its own."""
     from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
     spots, spot_of, copies = np.unique(places, axis=0, return_inverse=True, return_counts=True)
     radii = KDTree(places).query(spots, [min(_NEIGHBOR + 1, len(places))])[0][:, 0]
     extent = np.linalg.norm(np.subtract(*np.quantile(places, [0.99, 0.01], axis=0)))
-    strait = max(_STRAIT * np.median(np.repeat(radii, copies)), _VISIBLE * extent)
-    pairs = KDTree(spots).query_pairs(strait, output_type="ndarray")
-    pairs = pairs[(radii[pairs] <= _INLAND * strait).all(axis=1)]
+    gap = max(_GAP * np.median(np.repeat(radii, copies)), _VISIBLE * extent)
+    pairs = KDTree(spots).query_pairs(gap, output_type="ndarray")
+    pairs = pairs[(radii[pairs] <= _CORE * gap).all(axis=1)]
     links = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (len(spots),) * 2)
     return np.asarray(connected_components(links, directed=False)[1][spot_of.ravel()])
 

@@ -89,13 +89,13 @@ def against_shuffles(
         weights = sparse.csc_array(rankdata(y[rows])[None] - (size + 1) / 2)
     offsets = np.outer(weights.sum(axis=1), means)
 
-    def ties(order: Array) -> Array:
+    def scores(order: Array) -> Array:
         """In proportion to each column's squared correlation, or correlation ratio."""
         sums = dense(weights[:, order] @ values) - offsets
         return np.asarray((sums**2).sum(axis=0) / spreads)
 
     random = np.random.default_rng(seed)
-    by_luck = sorted(ties(random.permutation(size)).max() for _ in range(_SHUFFLES))[-1 - _SPARED]
-    passed = set(compress(names, ties(np.arange(size)) > by_luck * (1 + 1e-9)))
+    by_luck = sorted(scores(random.permutation(size)).max() for _ in range(_SHUFFLES))[-1 - _SPARED]
+    passed = set(compress(names, scores(np.arange(size)) > by_luck * (1 + 1e-9)))
     beyond, within = ([name for name in kept if (name in passed) == side] for side in (True, False))
     return Luck(shorten(target.name, 40), beyond, within, size, len(names), dependence)

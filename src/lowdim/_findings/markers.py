@@ -2,11 +2,8 @@
 
 One effect size serves them all: Cliff's delta, which for a category is the difference between two
 shares. It depends on ranks alone, so neither skew nor a wild cell moves it. There are no p-values,
-since the clusters were made from the same columns.
-
-Cliff's delta is the chance that a row of the cluster is above one outside, less that of being
-below. Categories describe clusters whether or not they were encoded, and means leave out filled
-cells.
+since the clusters were made from the same columns. Categories describe clusters whether or not
+they were encoded, and means leave out filled cells.
 """
 
 from collections.abc import Iterator
@@ -41,7 +38,7 @@ MarkerKind = Literal["number", "category", "missing", "word"]
 
 @dataclass(frozen=True)
 class Marker:
-    """A cluster against all other rows. But for a number, the means are shares of rows."""
+    """A cluster against all other rows. Unless it is a number, the means are shares of rows."""
 
     kind: MarkerKind
     column: str

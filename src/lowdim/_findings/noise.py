@@ -43,7 +43,7 @@ class GroupTest:
     rows: int
 
     def verdict(self) -> None:
-        """The finding on clusters words it."""
+        """None, as `ClusterFinding.verdict` already says it."""
 
 
 def group_test(X: Matrix, finding: ClusterFinding, metric: str, seed: int) -> GroupTest:

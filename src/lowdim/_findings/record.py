@@ -12,7 +12,7 @@ from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import listed, percent, plural, shorten, some_of
 from lowdim._findings.calibration import Calibration
 from lowdim._findings.clusters import ClusterFinding
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.drivers import Drivers
 from lowdim._findings.factors import Factors
 from lowdim._findings.faithfulness import Faithfulness
@@ -52,7 +52,7 @@ class Reduction:
     """The command line, or the Python call, that repeats the run."""
     quality: Faithfulness
     leading_features: list[str]
-    components: Components | None = None
+    components: Decomposition | None = None
     outliers: Outliers | None = None
     selection: Selection | None = None
     best_predicted: Drivers | None = None
@@ -88,7 +88,7 @@ class Reduction:
         return found if found and found.beyond_chance else None
 
     @property
-    def written_axes(self) -> Components | None:
+    def written_axes(self) -> Decomposition | None:
         """What the reduced columns are made of: the components, after any rotation."""
         return self.factors.axes if self.factors else self.components
 

@@ -1,8 +1,8 @@
-"""Measure every row of a table against its usual rows.
+"""Robust outlier screening: every row's T² and Q residual against a PCA of the usual rows.
 
-Unusual rows inflate the deviations and turn the axes that they would be measured by, and so mask
-one another. So they are first set aside, by their cells and then as clumps, and each row is
-measured by a fit to other rows.
+Outliers inflate the deviations and turn the axes that they would be measured by, and so mask one
+another. So they are first set aside, cell by cell and then by projection pursuit, and each row is
+measured by a fit to other rows (cross-fitting).
 """
 
 from collections.abc import Callable

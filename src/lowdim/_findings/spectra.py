@@ -38,12 +38,9 @@ class NoisyChannels:
 
     def verdict(self) -> str:
         spans = listed([f"{a:g}" if a == b else f"{a:g} to {b:g}" for a, b in self.spans], 3)
-        noisy, share = (
-            f"{plural(len(self.channels), 'noisy channel')} ({spans})",
-            percent(self.share),
-        )
+        noisy = f"{plural(len(self.channels), 'noisy channel')} ({spans})"
         s, them = ("s", "it") if len(self.channels) == 1 else ("", "them")
-        cure = self.cure
+        share, cure = percent(self.share), self.cure
         if cure.count("--drop ") > _NAMED_DROPS:
             cure = "the --drop list in summary.json"
         if self.left_out:

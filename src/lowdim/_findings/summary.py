@@ -10,7 +10,7 @@ from scipy import sparse
 from lowdim import __version__
 from lowdim._core.types import Array
 from lowdim._findings.cluster_output import cluster_summary
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.record import Reduction
 from lowdim._tables.describe import describe
@@ -86,7 +86,7 @@ def _storage(record: Reduction) -> dict[str, Any]:
     return {"numbers_before": before, "numbers_after": after, "saved": 1 - after / max(before, 1)}
 
 
-def _components(record: Reduction, components: Components, outliers: Outliers) -> dict[str, Any]:
+def _components(record: Reduction, components: Decomposition, outliers: Outliers) -> dict[str, Any]:
     most = max(_FEWEST_LOADINGS_EACH, _MOST_LOADINGS // len(components.loadings))
     ids, names = record.table.ids, record.preparation.names
     axes = record.written_axes or components

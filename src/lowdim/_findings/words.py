@@ -1,18 +1,12 @@
 """Name clusters whose columns have no meaning of their own, by the words of a text column."""
 
-import re
-from collections import Counter
-
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._findings.markers import MOST_MARKERS, Marker, text_series
 
-_FEWEST_NUMBERED, _FEWEST_EMBEDDED = 8, 32
-_NEARLY_ALL = 0.9
 _WORD = r"\p{L}[\p{L}\p{M}\p{N}]+"
 _CHARACTERS = 2_000
 # A word marks a cluster if it is in this share of its rows, and this many times rarer elsewhere.
@@ -21,19 +15,6 @@ _LEAST_SHARE, _LEAST_LIFT = 0.03, 2
 _LEAST_EVIDENCE = 9
 # With more levels than this to a cluster, no one level of a category describes it.
 _LEVELS_EACH = 2
-
-
-def is_numbered(table: Table) -> bool:
-    """Whether nearly all features have one name between them, as in `dim_1`, `dim_2`, …"""
-    most = max(Counter(re.sub(r"\d+", "", name) for name in table.features).values(), default=0)
-    return most >= max(_FEWEST_NUMBERED, _NEARLY_ALL * len(table.features))
-
-
-def is_anonymous(table: Table) -> bool:
-    """Pixels, or an embedding: many numbered columns of either sign, unlike genes or answers."""
-    is_wide = len(table.features) >= _FEWEST_EMBEDDED and not sparse.issparse(table.X)
-    signed = is_wide and (table.X[:200] < 0).any(axis=0).mean() > 0.5
-    return bool(table.image_shape or (signed and is_numbered(table)))
 
 
 def find_words(

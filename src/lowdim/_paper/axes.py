@@ -1,7 +1,5 @@
 """Plotly's axis settings, shapes and annotations on Matplotlib's axes."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.patches import Rectangle
@@ -14,6 +12,7 @@ from matplotlib.ticker import (
 )
 from matplotlib.transforms import Transform, blended_transform_factory
 
+from lowdim._core.types import Array
 from lowdim._paper.panel import Label, Panel
 from lowdim._paper.style import LARGE, PIXEL, SMALL, stroke
 from lowdim._paper.text import plain, title_of, width, wrapped
@@ -166,7 +165,7 @@ def _tick_texts(settings: Spec) -> list[str]:
     return [_tick_text(value, settings) for value in settings["tickvals"]]
 
 
-def _tick_text(value: Any, settings: Spec) -> str:
+def _tick_text(value: float, settings: Spec) -> str:
     if "%" in settings.get("tickformat", ""):
         text = f"{100 * value:zg}%"
     elif value and not 1e-4 <= abs(value) < 1e6:
@@ -176,7 +175,7 @@ def _tick_text(value: Any, settings: Spec) -> str:
     return text.replace("+", "").replace("-", "−")
 
 
-def _apart(places: Any, sizes: Any) -> list[int]:
+def _apart(places: Array, sizes: Array) -> list[int]:
     """The ticks that keep their labels, each clear of the one before."""
     kept: list[int] = []
     for at, place in enumerate(places):

@@ -16,10 +16,10 @@ from lowdim._paper.style import LARGE, SMALL
 from lowdim._paper.text import width
 from lowdim.plot._style import INK, MUTED, PAPER
 
-# In points of distance that a label would rather move.
+# Penalties, each as the distance in points that a label would move to avoid it.
 _TOUCHING, _COVERING, _AMID, _CROSSING = 10, 150, 30, 60
 _LINE_WEIGHT = 8
-"""A line tells more than one dot of many."""
+"""Hiding a line costs as much as hiding this many dots."""
 _PLAIN_GAP = 4.5
 _CLOUD_GAP = 17
 _TRIED_PLACES = 300
@@ -45,31 +45,16 @@ def place_labels(panel: Panel) -> None:
         cells = tuple(slice(start, start + side) for start, side in zip(corner, box, strict=True))
         backing = {"facecolor": PAPER, "alpha": 0.75, "linewidth": 0, "pad": 0.5}
         x, y = (corner + box / 2) / panel.size
-        text = panel.axes.text(
-            x,
-            y,
-            label.text,
-            transform=panel.axes.transAxes,
-            ha="center",
-            va="center",
-            size=size,
-            weight=weight,
-            zorder=5,
-        )
+        text = panel.axes.text(x, y, label.text, ha="center", va="center", size=size, weight=weight)
+        text.set(transform=panel.axes.transAxes, zorder=5)
         text.set_bbox(backing if ink[cells].any() else None)
         taken[cells] = True
         start = np.clip(anchor, corner, corner + box)
         # Between two clouds, only a line tells which is meant.
         if label.bold or np.hypot(*(anchor - start)) > _PLAIN_GAP:
             x, y = (np.array([start, anchor]) / panel.size).T
-            leader = Line2D(
-                x,
-                y,
-                lw=0.4,
-                color=INK if label.bold else MUTED,
-                zorder=4,
-                transform=panel.axes.transAxes,
-            )
+            leader = Line2D(x, y, lw=0.4, color=INK if label.bold else MUTED, zorder=4)
+            leader.set_transform(panel.axes.transAxes)
             panel.axes.add_artist(leader)
             _mark(taken, _along(start, anchor))
 

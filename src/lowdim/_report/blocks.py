@@ -82,7 +82,7 @@ class Trait:
 
 
 @dataclass(frozen=True)
-class Profile:
+class ClusterCard:
     number: int
     colour: str
     name: str
@@ -93,17 +93,15 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Profiles:
-    """A card for each cluster."""
-
-    kind: ClassVar[str] = "profiles"
+class ClusterCards:
+    kind: ClassVar[str] = "cluster_cards"
     title: str
     caption: str
-    profiles: Sequence[Profile]
+    cards: Sequence[ClusterCard]
     wide: bool = True
 
 
-Block: TypeAlias = Chart | Listing | Meters | Profiles | Verbatim
+Block: TypeAlias = Chart | Listing | Meters | ClusterCards | Verbatim
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """The section on clusters, and what the page says of the test behind them."""
 
-import base64
-import io
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,12 +13,12 @@ from lowdim._findings.agreement import AmountAgreement, ClassAgreement
 from lowdim._findings.clusters import Cluster, ClusterFinding
 from lowdim._findings.markers import Marker
 from lowdim._findings.record import Reduction
-from lowdim._report.blocks import Block, Chart, Profile, Profiles, Section, Trait
+from lowdim._report.blocks import Block, Chart, ClusterCard, ClusterCards, Section, Trait
 from lowdim._report.common_sections import rows_used
 from lowdim._report.excerpt import SHOWN_MARKERS
 from lowdim.plot import _clusters
 from lowdim.plot._columns import cluster_column
-from lowdim.plot._images import picture, pixel_range
+from lowdim.plot._images import data_url, picture, pixel_range
 from lowdim.plot._style import class_colours
 
 _PICTURE_CELLS, _PICTURE_SIDE = 2_000_000, 112
@@ -28,20 +26,20 @@ _PICTURE_CELLS, _PICTURE_SIDE = 2_000_000, 112
 
 def cluster_section(record: Reduction, finding: ClusterFinding) -> Section:
     shown, total = finding.clusters[: _clusters.MOST_CLUSTERS], len(finding.clusters)
-    profiles = list(_profiles(record.table, finding, shown, bool(record.reduced_names)))
+    cards = list(_cards(record.table, finding, shown, bool(record.reduced_names)))
     caption = f"The {len(shown)} largest of {total:,}. " * (len(shown) < total)
     if record.table.image_shape:
         caption += "Each picture is the average of the rows. "
-    if any(profile.traits for profile in profiles):
+    if any(card.traits for card in cards):
         caption += (
             f"Figures compare a {finding.noun} with all other rows, in the table's own units. "
             "A full bar means no overlap with them."
         )
-        if any(trait.column for profile in profiles for trait in profile.traits):
+        if any(trait.column for card in cards for trait in card.traits):
             caption += " Click a column to colour the map by it."
     elif not record.table.image_shape:
         caption += "No single column means much here. A column of text would lend them names."
-    blocks: list[Block] = [Profiles("What sets each apart", caption, profiles)]
+    blocks: list[Block] = [ClusterCards("What sets each apart", caption, cards)]
     # Without a target, the map at the top is coloured by cluster.
     if record.target and record.reduced_names and (column := cluster_column(record)):
         caption = "The map again, by cluster. Choose it under Colour by to explore them above."
@@ -76,14 +74,14 @@ def gap_chart(record: Reduction, finding: ClusterFinding) -> Chart:
     return Chart(name, _clusters.gaps(finding), "A gap is real if it passes the dotted line.")
 
 
-def _profiles(
+def _cards(
     table: Table, finding: ClusterFinding, shown: list[Cluster], is_mapped: bool
-) -> Iterator[Profile]:
+) -> Iterator[ClusterCard]:
     limits = pixel_range(table) if table.image_shape else None
     for cluster, colour in zip(shown, class_colours(len(shown)), strict=True):
         markers = [one for one in cluster.markers if one.kind != "number" or not finding.anonymous]
         rows = np.flatnonzero(finding.labels == cluster.number - 1)
-        yield Profile(
+        yield ClusterCard(
             cluster.number,
             colour,
             cluster.name,
@@ -128,6 +126,4 @@ def _mean_picture(table: Table, rows: Array, limits: tuple[float, float]) -> str
     pixels = np.ma.masked_invalid(dense(table.X[rows]).astype(np.float32))
     image = picture(pixels.mean(axis=0).filled(limits[0]), table.image_shape, limits)
     image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    encoded = io.BytesIO()
-    image.save(encoded, "PNG")
-    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
+    return data_url(image)

@@ -3,7 +3,7 @@
 from lowdim._core.wording import percent
 from lowdim._findings.factors import SALIENT, Factors
 from lowdim._report.blocks import Block, Chart, Listing, Section
-from lowdim.plot import _factors
+from lowdim.plot._factors import loadings, two_decimals
 
 _LISTED_FACTORS, _LISTED_ITEMS = 20, 40
 
@@ -14,12 +14,12 @@ def factor_section(factors: Factors) -> Section:
     caption = "A clear structure has one strong cell in each line."
     if len(factors.names) > len(shown):
         caption += " loadings.csv holds every factor."
-    blocks.append(Chart("loadings", _factors.loadings(factors), caption, wide=True))
+    blocks.append(Chart("loadings", loadings(factors), caption, wide=True))
     meaning = "A loading is an item's correlation with the factor"
     if factors.correlations is not None:
         meaning = "A loading is what a factor adds to an item while the others stay the same"
         lines = factors.correlations[: len(shown), : len(shown)]
-        rows = [[factors.names[at], *map(_two_decimals, lines[at])] for at in shown]
+        rows = [[factors.names[at], *map(two_decimals, lines[at])] for at in shown]
         header, numeric = ["", *factors.names[: len(shown)]], range(1, len(shown) + 1)
         caption = "If all are near 0, varimax gives much the same, and is simpler."
         blocks.append(Listing("How the factors correlate", caption, header, rows, numeric))
@@ -35,22 +35,13 @@ def factor_section(factors: Factors) -> Section:
 def _item_listing(factors: Factors, factor: int) -> Listing:
     every = factors.items(factor)
     items = every[:_LISTED_ITEMS]
-    rows = [
-        [
-            ": ".join(filter(None, [factors.columns[item], factors.wording[item]])),
-            _two_decimals(factors.loadings[item, factor]),
-            percent(factors.communalities[item]),
-            ", ".join(
-                f"{name} ({_two_decimals(loading)})"
-                for at, (name, loading) in enumerate(
-                    zip(factors.names, factors.loadings[item], strict=True)
-                )
-                if at != factor and abs(loading) >= SALIENT
-            )
-            or "–",
-        ]
-        for item in items
-    ]
+    rows = []
+    for item in items:
+        name = ": ".join(filter(None, [factors.columns[item], factors.wording[item]]))
+        own = factors.loadings[item]
+        salient = [at for at, loading in enumerate(own) if at != factor and abs(loading) >= SALIENT]
+        cross = ", ".join(f"{factors.names[at]} ({two_decimals(own[at])})" for at in salient) or "–"
+        rows.append([name, two_decimals(own[factor]), percent(factors.communalities[item]), cross])
     caption = f"{percent(factors.axes.variance_shares[factor])} of the variance."
     if len(items) < len(every):
         caption += f" The first {len(items)} of {len(every):,} items."
@@ -59,7 +50,3 @@ def _item_listing(factors: Factors, factor: int) -> Listing:
     header = ["Item", "Loading", "Communality", "Also on"]
     wide = any(len(row[0]) > 40 for row in rows)
     return Listing(factors.names[factor], caption, header, rows, numeric=[1, 2], wide=wide)
-
-
-def _two_decimals(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−")

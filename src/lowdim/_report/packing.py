@@ -39,12 +39,5 @@ def deflate(values: Array) -> bytes:
     # Looking only for runs is several times quicker than the default, and as small on numbers.
     compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
     cells = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
-    return b"".join(
-        [
-            *(
-                compressor.compress(cells[at : at + _STEP].data)
-                for at in range(0, len(cells), _STEP)
-            ),
-            compressor.flush(),
-        ]
-    )
+    parts = [compressor.compress(cells[at : at + _STEP].data) for at in range(0, len(cells), _STEP)]
+    return b"".join([*parts, compressor.flush()])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lowdim._core.wording import capitalised, number, percent, plural, some_of
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outliers
 from lowdim._findings.rank import Rank
@@ -116,7 +116,7 @@ def _quality(record: Reduction) -> Meters:
     return Meters("How much was kept", caption, meters)
 
 
-def _axes(record: Reduction, components: Components) -> Section:
+def _axes(record: Reduction, components: Decomposition) -> Section:
     blocks: list[Block] = [
         Chart("scree", _components.scree(components), "The dotted line follows the last one kept."),
         Chart(
@@ -157,7 +157,7 @@ def _axes(record: Reduction, components: Components) -> Section:
 
 
 def _picture_blocks(
-    record: Reduction, components: Components, shape: tuple[int, ...]
+    record: Reduction, components: Decomposition, shape: tuple[int, ...]
 ) -> list[Block]:
     return [
         Chart(
@@ -173,7 +173,7 @@ def _picture_blocks(
     ]
 
 
-def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]:
+def _column_blocks(record: Reduction, components: Decomposition) -> Iterator[Block]:
     if len(components.axes) > 1:
         caption = "An arrow points towards the rows in which its column is high. "
         caption += rows_drawn(record, DETAIL_ROWS)
@@ -191,7 +191,7 @@ def _column_blocks(record: Reduction, components: Components) -> Iterator[Block]
     yield Listing("How to read each axis", caption, header, rows, numeric=[1], wide=True)
 
 
-def _poles(record: Reduction, components: Components, axis: int) -> list[str]:
+def _poles(record: Reduction, components: Decomposition, axis: int) -> list[str]:
     weights = components.axes[axis]
     top = components.heaviest(axis)[:5]
     top = top[np.abs(weights[top]) >= abs(weights[top[0]]) / 3]

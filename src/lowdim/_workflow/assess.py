@@ -12,7 +12,7 @@ from lowdim._core.target import Target
 from lowdim._core.types import Matrix
 from lowdim._core.wording import percent, plural, some_of
 from lowdim._findings.anonymous import anonymous_columns
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.dominance import Extremes, column_notes
 from lowdim._findings.drivers import LEADING_FEATURES, find_drivers, leading_features
 from lowdim._findings.faithfulness import measure
@@ -53,7 +53,7 @@ def assess(
     distances = options.choice.takes_distances
     components = outliers = selection = drivers = None
     if kind.has_components:
-        components = Components.of(estimator, prepared)
+        components = Decomposition.of(estimator, prepared)
         outliers = _outliers(survey, preparation, prepared, len(components.axes))
     elif kind.selects:
         X, y = training_rows(prepared, table, target)
@@ -93,15 +93,16 @@ def assess(
         lead_in=fit.reducer.led_in if len(fit.reducer.steps) > 1 else None,
         nested=kind.has_components and METRIC.name in options.choice.values,
     )
+    spectra = None if distances else find_spectra(survey, preparation, by_variance=not kind.selects)
     settled = {"k": fit.reduced.shape[1], "scale": preparation.scale, "impute": preparation.impute}
-    given: dict[str, object] = {"encode": options.prepare.encode, "seed": options.seed}
-    given |= {"metric": quality.metric} if quality.recall_by_dimensions else {}
-    given |= {"clusters": options.clusters} if options.clusters else {}
-    given |= {
-        name: value
-        for name in ("spectra", "most_variable")
-        if (value := getattr(options.prepare, name))
+    settled |= {"encode": options.prepare.encode, "seed": options.seed}
+    optional = {
+        "metric": quality.recall_by_dimensions and quality.metric,
+        "clusters": options.clusters,
+        "spectra": options.prepare.spectra,
+        "most_variable": options.prepare.most_variable,
     }
+    given = {name: value for name, value in optional.items() if value}
     record = Reduction(
         table=table,
         total_rows=survey.stats.rows,
@@ -120,9 +121,7 @@ def assess(
         outliers=outliers,
         selection=selection,
         best_predicted=drivers,
-        spectra=None
-        if distances
-        else find_spectra(survey, preparation, by_variance=not kind.selects),
+        spectra=spectra,
     )
     return with_axes(record, fit.sizing)
 
@@ -169,7 +168,7 @@ def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: 
     return with_cells(found, table, preparation)
 
 
-def _size_note(method: Method, kept: int, columns: int, components: Components | None) -> Note:
+def _size_note(method: Method, kept: int, columns: int, components: Decomposition | None) -> Note:
     """Why there are `kept` dimensions, when the user asked for no number."""
     share = method.defaults.get("n_components", 1)
     if method.kind.selects:

@@ -25,22 +25,17 @@ def with_axes(record: Reduction, sizing: Sizing) -> Reduction:
         return replace(record, calibration=_calibration(record, record.target, sizing))
     if record.components and record.model.reducer.makes_factors:
         fitted, test = cast("PCA", record.model.reducer.estimator), sizing.noise_test
-        factors = Factors.of(
-            fitted,
-            record.components,
-            fitted._column_deviations(record.prepared),
-            (names, preparation.names),
-            record.table.descriptions,
-            test.real_components if test else None,
-        )
+        wording = {name: record.table.descriptions.get(name) for name in preparation.names}
+        real = test.real_components if test else None
+        factors = Factors.of(fitted, record.components, record.prepared, names, wording, real)
         record = replace(record, factors=factors, noise_test=test)
     if (written := record.written_axes) is None or not preparation.categories:
         return record
     variables = VariableShares.of(preparation, written.axes, names)
-    rare = variables.are_weighed and rare_level_notes(
-        preparation, record.table, written.axes, names
-    )
-    return replace(record, variables=variables, notes=record.notes + (rare or []))
+    notes = record.notes
+    if variables.are_weighed:
+        notes = notes + rare_level_notes(preparation, record.table, written.axes, names)
+    return replace(record, variables=variables, notes=notes)
 
 
 def _calibration(record: Reduction, target: Target, sizing: Sizing) -> Calibration:

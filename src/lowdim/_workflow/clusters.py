@@ -14,11 +14,11 @@ from lowdim._core.options import ClusterCount
 from lowdim._core.table import Table
 from lowdim._core.types import Array, Matrix
 from lowdim._findings.agreement import find_agreement
+from lowdim._findings.anonymous import is_anonymous
 from lowdim._findings.clusters import ClusterFinding, describe_clusters
 from lowdim._findings.islands import false_islands
 from lowdim._findings.noise import group_test
 from lowdim._findings.record import Reduction
-from lowdim._findings.words import is_anonymous
 from lowdim._linalg.moments import column_scatter
 from lowdim._model.model import FittedModel
 from lowdim._model.reducer import Reducer

@@ -1,8 +1,10 @@
 """Fit the reducer: to the rows at hand or, if they are a sample, to the moments of them all."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +22,9 @@ from lowdim._prepare.survey import Survey
 from lowdim._tables.pieces.passes import Passes
 from lowdim._workflow.options import ReduceOptions
 from lowdim._workflow.sizing import Sizing, settle_size
+
+if TYPE_CHECKING:
+    from lowdim._estimators._from_moments import Summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,7 @@ def fit_reducer(
 
 
 def _doubt_shuffles(reducer: Reducer, table: Table, target: Target, seed: int) -> None:
-    """An estimator sees the order of the rows, but not their dates or their ids."""
+    """Warn if the rows' dates or ids, which the estimator cannot see, void its permutation test."""
     from lowdim._compare.dependence import dependence
     from lowdim._compare.posing import with_target
 
@@ -125,7 +130,7 @@ def _target_notes(survey: Survey, target: Target) -> list[Note]:
 
 def _moments(
     passes: Passes, survey: Survey, preparation: Preparation, target: Target | None
-) -> Any:
+) -> Summary:
     """Of all the prepared rows. Where scaling is all that was done, they need no new pass."""
     from lowdim._estimators._from_moments import merge_summaries
 
@@ -135,7 +140,7 @@ def _moments(
     return passes.merged("Reducing", partial(_piece_moments, preparation, target), merge_summaries)
 
 
-def _piece_moments(preparation: Preparation, target: Target | None, table: Table) -> Any:
+def _piece_moments(preparation: Preparation, target: Target | None, table: Table) -> Summary:
     from lowdim._estimators._from_moments import summarise
 
     X, y = training_rows(preparation.transform(table), table, target)

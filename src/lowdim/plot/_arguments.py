@@ -11,7 +11,7 @@ from lowdim._core.errors import InputError
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._findings.calibration import Influence
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
 from lowdim._findings.spectra import Spectra
@@ -28,34 +28,39 @@ def needed(part: Part | None, what: str) -> Part:
     return part
 
 
-def _record_of(result: Any, kind: type[Part], what: str) -> Part:
+def tested(result: object) -> object:
+    """A result's record with its test against noise, which for a map also finds the clusters."""
+    return getattr(result, "_tested_record", result)
+
+
+def _record_of(result: object, kind: type[Part], what: str) -> Part:
     record = getattr(result, "_record", result)
     return needed(record if isinstance(record, kind) else None, what)
 
 
-def any_source(source: Any) -> Record | Table:
+def any_source(source: object) -> Record | Table:
     what = "what lowdim.read, lowdim.reduce or lowdim.compare returns"
     return source if isinstance(source, Table) else any_record(source, what)
 
 
-def any_record(result: Any, what: str = "a result of lowdim.reduce or lowdim.compare") -> Record:
+def any_record(result: object, what: str = "a result of lowdim.reduce or lowdim.compare") -> Record:
     record = getattr(result, "_record", result)
     return needed(record if isinstance(record, Reduction | Comparison) else None, what)
 
 
-def reduction(result: Any) -> Reduction:
+def reduction(result: object) -> Reduction:
     return _record_of(result, Reduction, "a result of lowdim.reduce")
 
 
-def comparison(result: Any) -> Comparison:
+def comparison(result: object) -> Comparison:
     return _record_of(result, Comparison, "a result of lowdim.compare")
 
 
-def components(result: Any) -> Components:
+def components(result: object) -> Decomposition:
     return needed(reduction(result).components, HAS_COMPONENTS)
 
 
-def selection(result: Any) -> Selection:
+def selection(result: object) -> Selection:
     return needed(reduction(result).selection, 'a selection, as of method="corr"')
 
 
@@ -71,23 +76,24 @@ def influence(record: Record) -> Influence:
     )
 
 
-def target(source: Any) -> Column:
+def target(source: object) -> Column:
     return needed(target_column(any_source(source)), "a target: name its column with target=")
 
 
-def image_shape(source: Any) -> tuple[int, ...]:
+def image_shape(source: object) -> tuple[int, ...]:
     what = "rows that are pictures: an IDX file, a folder of images or a 3-D array"
     return needed(table_of(any_source(source)).image_shape, what)
 
 
-def numeric_columns(source: Any, names: Sequence[str], *, fewest: int) -> list[Column]:
+def numeric_columns(source: object, names: Sequence[str], *, fewest: int) -> list[Column]:
+    names = [names] if isinstance(names, str) else names
     columns = [named_column(any_source(source), name, classes=False) for name in names]
     if text := [column.name for column in columns if column.levels is not None]:
         raise InputError(f"This figure needs columns of numbers, and {text[0]} holds text.")
     return needed(columns if len(columns) >= fewest else None, f"{fewest} or more columns")
 
 
-def candidate(result: Any, chosen: Candidate | None) -> Candidate:
+def candidate(result: object, chosen: Candidate | None) -> Candidate:
     return chosen or comparison(result).featured
 
 

@@ -8,7 +8,7 @@ from lowdim._findings.calibration import Influence, Predicted, Validation
 from lowdim._findings.spectra import Spectra
 from lowdim.plot import _spectra
 from lowdim.plot._points import DETAIL_ROWS, point_traces
-from lowdim.plot._style import BLUE, FAINT, MUTED, ORANGE, Spec, axis, figure, ranked_bars, rule
+from lowdim.plot._style import BLUE, FAINT, MUTED, ORANGE, Spec, axis, count_axis, figure, ranked_bars, rule
 from lowdim.plot._text import literal
 
 _RANKED_COLUMNS, _DRAWN_OUTCOMES = 15, 6
@@ -44,7 +44,7 @@ def scores_by_size(found: Validation) -> Spec:
         "Score against components",
         [curve],
         height=420,
-        xaxis=axis("Components", showgrid=False, **({"dtick": 1} if len(found.sizes) < 13 else {})),
+        xaxis=count_axis("Components", len(found.sizes)),
         yaxis=axis(f"{capitalised(found.metric)} on held-out rows"),
         shapes=[rule("y", found.chance)],
     )

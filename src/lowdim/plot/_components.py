@@ -5,7 +5,7 @@ import numpy as np
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array
 from lowdim._core.wording import percent, plural
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.drivers import Drivers
 from lowdim._findings.noise import ParallelAnalysis
 from lowdim._findings.outliers import Outliers
@@ -23,6 +23,7 @@ from lowdim.plot._style import (
     Spec,
     axis,
     colour_bar,
+    count_axis,
     figure,
     heat_map,
     hover,
@@ -40,7 +41,7 @@ _LOADING_AXES = 9
 _LOADING_COLUMNS = 18
 
 
-def scree(components: Components) -> Spec:
+def scree(components: Decomposition) -> Spec:
     kept = len(components.axes)
     shares = components.variance_shares[: max(30, kept + kept // 2)]
     bars = [
@@ -61,14 +62,14 @@ def scree(components: Components) -> Spec:
         bars,
         showlegend=True,
         barmode="overlay",
-        xaxis=_count_axis("Component", len(shares)),
+        xaxis=count_axis("Component", len(shares)),
         yaxis=axis("Share of the variance", tickformat="~%"),
         shapes=[rule("x", kept + 0.5)],
         bargap=0.2 if len(shares) < 60 else 0,
     )
 
 
-def variance_kept(components: Components) -> Spec:
+def variance_kept(components: Decomposition) -> Spec:
     kept = len(components.axes)
     totals = np.cumsum(components.variance_shares)
     curve = {
@@ -103,7 +104,7 @@ def variance_kept(components: Components) -> Spec:
     return figure(
         "Variance kept against dimensions",
         [curve | {"showlegend": False}, cut | {"showlegend": False}, level],
-        xaxis=_count_axis("Dimensions kept", len(totals)),
+        xaxis=count_axis("Dimensions kept", len(totals)),
         yaxis=axis("Share of the variance", tickformat="~%", range=[0, 1.05]),
         shapes=[rule("x", kept)],
         showlegend=True,
@@ -132,7 +133,7 @@ def recall_by_dimensions(recalls: dict[int, float], metric: str) -> Spec:
     )
 
 
-def biplot(record: Reduction, components: Components) -> Spec:
+def biplot(record: Reduction, components: Decomposition) -> Spec:
     rows = sample_rows(len(record.reduced), DETAIL_ROWS)
     scores = record.reduced[rows, :2]
     # Stretching each axis's loadings as its scores are stretched keeps the arrows' directions true.
@@ -164,7 +165,7 @@ def biplot(record: Reduction, components: Components) -> Spec:
     )
 
 
-def loadings(record: Reduction, components: Components) -> Spec:
+def loadings(record: Reduction, components: Decomposition) -> Spec:
     count = min(len(components.axes), _LOADING_AXES)
     each = _LOADING_COLUMNS // count
     leading = np.concatenate([components.heaviest(axis)[:each] for axis in range(count)])
@@ -258,7 +259,7 @@ def parallel_analysis(test: ParallelAnalysis) -> Spec:
         "Components against noise",
         curves,
         height=420,
-        xaxis=_count_axis("Component", len(test.shares[:shown])),
+        xaxis=count_axis("Component", len(test.shares[:shown])),
         yaxis=axis("Share of the variance", tickformat="~%", **scale),
         shapes=[rule("x", test.real_components + 0.5)],
     )
@@ -267,11 +268,6 @@ def parallel_analysis(test: ParallelAnalysis) -> Spec:
 def _by_component(shares: Array, first: int = 1) -> Spec:
     positions = np.arange(len(shares)) + first
     return {"x": positions, "y": shares, "hovertemplate": "%{x}: %{y:.2%}<extra></extra>"}
-
-
-def _count_axis(title: str, count: int) -> Spec:
-    """An axis of whole numbers; left alone, a short one would get ticks at halves."""
-    return axis(title, showgrid=False, **({"dtick": 1} if count <= 12 else {}))
 
 
 def _apart(places: Array) -> list[int]:

@@ -4,6 +4,7 @@ from itertools import combinations, pairwise
 from math import comb
 
 import numpy as np
+from scipy import sparse
 
 from lowdim._core.sampling import sample_rows
 from lowdim._core.table import Table
@@ -95,7 +96,7 @@ def missing_counts(table: Table) -> Array:
     X, width = table.X, len(table.features)
     if X.dtype.kind != "f":
         return np.zeros(width, dtype=int)
-    if hasattr(X, "indices"):
+    if sparse.issparse(X):
         return np.bincount(X.indices[np.isnan(X.data)], minlength=width)
     return np.asarray(np.isnan(X).sum(axis=0))
 

@@ -26,9 +26,13 @@ def loadings(factors: Factors) -> Spec:
         factors.loadings[items, :count],
         [factors.columns[item] for item in items],
         factors.names[:count],
-        lambda value: f"{value:z.2f}".replace("-", "−"),
+        two_decimals,
         {"zmin": -1 / _TINT, "zmax": 1 / _TINT, "colorscale": DIVERGING},
     )
+
+
+def two_decimals(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def variable_shares(found: VariableShares) -> Spec:

@@ -43,8 +43,7 @@ def embedding(result: Any, *, color: str | None = None, dimensions: int | None =
     clusters that were asked for. `dimensions` is 2 or 3; it defaults to 3 for a t-SNE, UMAP,
     Isomap or kernel PCA made in three, and otherwise to 2.
     """
-    is_lazy = color == "cluster" and hasattr(result, "_tested_record")
-    record = take.any_record(result._tested_record if is_lazy else result)
+    record = take.any_record(take.tested(result) if color == "cluster" else result)
     take.needed(map_axes(record)[1] or None, take.KEEPS_A_COLUMN)
     colouring = target_column(record) if color is None else named_column(record, color)
     if colouring is None and isinstance(record, Reduction) and record.model.clusters:
@@ -64,7 +63,7 @@ def drivers(result: Any) -> Figure:
 
 def noise_test(result: Any) -> Figure:
     """A PCA's components against noise, or the gaps between a map's clusters."""
-    record = take.reduction(getattr(result, "_tested_record", result))
+    record = take.reduction(take.tested(result))
     if isinstance(record.noise_test, ParallelAnalysis):
         return _finish(_components.parallel_analysis(record.noise_test))
     return _finish(_clusters.gaps(take.needed(record.clusters, "a PCA or a map, of enough rows")))
@@ -72,7 +71,7 @@ def noise_test(result: Any) -> Figure:
 
 def cluster_agreement(result: Any) -> Figure:
     """The rows of each class in each cluster."""
-    clusters = take.reduction(getattr(result, "_tested_record", result)).clusters
+    clusters = take.reduction(take.tested(result)).clusters
     found = clusters.agreement if clusters else None
     by_class = found if isinstance(found, ClassAgreement) else None
     what = "a target of classes, and several clusters: reduce with clusters=, or to a map"
@@ -260,7 +259,7 @@ def missing_cells(source: Any) -> Figure:
 
 
 def _finish(spec: Spec) -> Figure:
-    # The command line words its results with this package, and must not wait for Plotly.
+    # The report imports this package for its dictionaries alone, and must not wait for Plotly.
     from plotly.graph_objects import Figure
 
     return Figure(spec["data"], {**spec["layout"], "template": TEMPLATE})

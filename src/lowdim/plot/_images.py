@@ -12,7 +12,7 @@ from lowdim._core.sampling import affordable_rows, sample_rows
 from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import percent
-from lowdim._findings.components import Components
+from lowdim._findings.components import Decomposition
 from lowdim._findings.record import Reduction
 from lowdim.plot._columns import Record, row_names, table_of, target_column
 from lowdim.plot._style import BLUE, MUTED, ORANGE, Spec, figure
@@ -38,6 +38,12 @@ def picture(values: Array, shape: tuple[int, ...], limits: tuple[float, float]) 
     return Image.fromarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0])
 
 
+def data_url(image: Image.Image) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG")
+    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
+
+
 def sample_images(source: Record | Table, shape: tuple[int, ...]) -> Spec:
     table, target = table_of(source), target_column(source)
     rows = sample_rows(table.X.shape[0], 3 * _ACROSS)
@@ -49,7 +55,7 @@ def sample_images(source: Record | Table, shape: tuple[int, ...]) -> Spec:
     return _mosaic("Sample images", tiles, captions)
 
 
-def component_images(record: Reduction, components: Components, shape: tuple[int, ...]) -> Spec:
+def component_images(record: Reduction, components: Decomposition, shape: tuple[int, ...]) -> Spec:
     kept, shown = record.preparation.kept, components.axes[: 3 * _ACROSS]
     axes = np.zeros((len(shown), len(record.table.features)))
     axes[:, kept] = shown[:, : len(kept)]
@@ -58,7 +64,7 @@ def component_images(record: Reduction, components: Components, shape: tuple[int
     return _mosaic("The components as images", [_signed(axis, shape) for axis in axes], captions)
 
 
-def reconstructions(record: Reduction, components: Components, shape: tuple[int, ...]) -> Spec:
+def reconstructions(record: Reduction, components: Decomposition, shape: tuple[int, ...]) -> Spec:
     table, kept = record.table, len(components.axes)
     rows = sample_rows(table.X.shape[0], _ACROSS)
     prepared = dense(record.prepared[rows])
@@ -100,12 +106,9 @@ def _mosaic(
             anchor = {"xanchor": "left", "yanchor": "bottom", "borderpad": 0}
             font = {"size": 10, "color": MUTED}
             labels.append({"x": x, "y": y, "text": literal(caption, 9), **anchor, "font": font})
-    encoded = io.BytesIO()
-    sheet.save(encoded, "PNG")
-    source = "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()
     return figure(
         title,
-        [{"type": "image", "source": source, "hoverinfo": "skip"}],
+        [{"type": "image", "source": data_url(sheet), "hoverinfo": "skip"}],
         height=90 + sheet.height,
         xaxis={"visible": False},
         yaxis={"visible": False},

@@ -28,7 +28,7 @@ MAP_ROWS = 100_000
 DETAIL_ROWS = 1_000
 """The same for the smaller scatter plots, which are drawn as SVG."""
 
-_LEGEND_CLASSES = 12
+LEGEND_CLASSES = 12
 
 
 def point_traces(
@@ -64,7 +64,7 @@ def point_traces(
     levels = [*literals(colouring.levels, 30), "(missing)"]
     colours = [*class_colours(len(colouring.levels)), FAINT]
     texts = texts + "<br>" + np.array(levels, dtype=object)[colouring.values]
-    if len(colouring.levels) > _LEGEND_CLASSES:
+    if len(colouring.levels) > LEGEND_CLASSES:
         return [trace(everything, {"color": [colours[code] for code in colouring.values]})]
     return [
         trace(

@@ -10,6 +10,7 @@ from lowdim._findings.spectra import Spectra
 from lowdim._prepare.wavelengths import stretches
 from lowdim.plot._colours import ColourScale, ramp_marker
 from lowdim.plot._columns import Column, Record, row_names, target_column
+from lowdim.plot._points import LEGEND_CLASSES
 from lowdim.plot._style import (
     BLUE,
     FAINT,
@@ -24,7 +25,6 @@ from lowdim.plot._style import (
 )
 from lowdim.plot._text import literal
 
-_LEGEND_CLASSES = 12
 _CURVES = 4
 _DIGITS = 5
 
@@ -117,7 +117,7 @@ def _row_styles(target: Column | None, count: int) -> tuple[list[Spec], list[Spe
     if target.levels is not None:
         colours, codes = [*class_colours(len(target.levels)), FAINT], target.values.tolist()
         styles = [style(colours[code]) | {"legendgroup": str(code)} for code in codes]
-        for code in set(codes) - {-1} if len(target.levels) <= _LEGEND_CLASSES else ():
+        for code in set(codes) - {-1} if len(target.levels) <= LEGEND_CLASSES else ():
             name = literal(target.levels[code], 24)
             styles[codes.index(code)] |= {"name": name, "showlegend": True, "legendrank": code}
         return styles, []

@@ -113,6 +113,11 @@ def axis(title: str, **settings: Any) -> Spec:
     return {"title": {"text": title}, **settings}
 
 
+def count_axis(title: str, count: int) -> Spec:
+    """An axis of whole numbers; left alone, a short one would get ticks at halves."""
+    return axis(title, showgrid=False, **({"dtick": 1} if count <= 12 else {}))
+
+
 def named_axis(names: Sequence[str], width: int = 22, **settings: Any) -> Spec:
     """Names at 0, 1, 2 and so on. A category axis would merge names that shorten alike."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": literals(names, width)}
@@ -132,7 +137,7 @@ def _in_scene(settings: Spec) -> Spec:
     return safe
 
 
-def hover(texts: Any) -> Spec:
+def hover(texts: str | list[str] | list[list[str]]) -> Spec:
     """Show these texts on hover, and nothing else."""
     return {"hovertext": texts, "hoverinfo": "text"}
 

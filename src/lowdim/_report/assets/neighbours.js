@@ -14,7 +14,7 @@ function distanceIn(cells, stretch, metric) {
       return -product / (Math.sqrt(square) || 1);
     };
   }
-  const absolute = ["manhattan", "cityblock", "l1"].includes(metric);
+  const absolute = metric === "manhattan";
   return (first, second) => {
     let sum = 0;
     for (let at = 0; at < width; at++) {
