@@ -8,7 +8,18 @@ from lowdim._findings.calibration import Influence, Predicted, Validation
 from lowdim._findings.spectra import Spectra
 from lowdim.plot import _spectra
 from lowdim.plot._points import DETAIL_ROWS, point_traces
-from lowdim.plot._style import BLUE, FAINT, MUTED, ORANGE, Spec, axis, count_axis, figure, ranked_bars, rule
+from lowdim.plot._style import (
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    Spec,
+    axis,
+    count_axis,
+    figure,
+    ranked_bars,
+    rule,
+)
 from lowdim.plot._text import literal
 
 _RANKED_COLUMNS, _DRAWN_OUTCOMES = 15, 6
