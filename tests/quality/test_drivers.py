@@ -124,3 +124,9 @@ def test_an_embedding_is_known_by_its_values_whatever_its_name():
         for each in (X, X.clip(0), amounts)
     ]
     assert found == [True, True, False]
+
+
+def test_a_few_distinct_rows_are_drawn_but_prove_nothing():
+    X = np.tile(np.random.default_rng(0).normal(size=(8, 5)), (6, 1))
+    figure = lowdim.plot.drivers(lowdim.reduce(X, method="kpca"))
+    assert len(figure.data[0].x) == 5 and "no column beyond chance" in figure.layout.title.text

@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 from matplotlib import style
 from PIL import Image
+from sklearn.decomposition import PCA
 
 import lowdim
 from lowdim._cli.app import run
@@ -161,10 +162,10 @@ def test_a_confusion_matrix_keeps_the_true_class_down():
     assert axes.yaxis_inverted() and axes.get_ylabel() == "True class"
 
 
-def test_a_note_on_the_paper_stands_at_the_panels_edge(pca):
-    axes = render(charts(pca._record)["variance_kept"]).axes[0]
-    note = next(text for text in axes.texts if "95% takes" in text.get_text())
-    assert note.get_window_extent().x1 == pytest.approx(axes.bbox.x1, abs=1)
+def test_the_legend_says_how_many_components_95_percent_takes(pca, blobs):
+    needed = PCA(0.95).fit(blobs.drop("id", "kind").to_numpy()).n_components_
+    [legend] = render(charts(pca._record)["variance_kept"]).legends
+    assert [text.get_text() for text in legend.texts] == [f"95% takes {needed}"]
 
 
 def test_a_map_of_a_sample_says_so(pictures):

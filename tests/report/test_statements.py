@@ -63,7 +63,8 @@ def test_spectra_and_predictions_of_some_rows_say_so():
 
 
 def test_the_page_names_the_column_that_holds_the_clusters(blobs):
-    result = lowdim.reduce(blobs.rename({"marker": "cluster"}), method="corr", k=4, clusters=3)
+    table = blobs.drop("echo").rename({"marker": "cluster"})
+    result = lowdim.reduce(table, method="corr", k=3, clusters=3)
     assert result.reduced.columns[-1] != "cluster"
     assert f"in the column {result.reduced.columns[-1]}," in words(result._record)
 

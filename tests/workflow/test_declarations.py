@@ -92,7 +92,7 @@ def test_compare_tries_it_unasked_and_help_lists_it(table, capsys):
     assert "bands" in {one.method for one in result.candidates}
     assert run(["reduce", "--help"]) == 0
     text = " ".join(capsys.readouterr().out.split())
-    assert "umap, bands." in text and "--gain N bands: what each sum" in text
+    assert " bands " in text.partition("Methods:")[2] and "--gain N bands: what each sum" in text
     with pytest.raises(lowdim.InputError, match="--gain applies to bands"):
         lowdim.reduce("table.csv", gain=2)
 

@@ -54,11 +54,11 @@ def find_drivers(
     A column with a large share is named only if rows that are near in the other columns are alike
     in it, if it shapes the map alone, or if it differs between the `classes`.
     """
-    rows = affordable_rows(X)
-    values = _centred(dense(X[rows]))
-    distinct = _without_copies(values)
-    if len(distinct) < _FEWEST_ROWS:
+    if len(rows := affordable_rows(X)) < _FEWEST_ROWS:
         return None
+    values = _centred(dense(X[rows]))
+    if len(distinct := _without_copies(values)) < _FEWEST_ROWS:
+        return _unproven(names, _shares(values, reduced[rows]))
     rows, values = rows[distinct], _centred(values[distinct])
     shares, varies = _shares(values, reduced[rows]), np.ptp(values, axis=0) > 0
 
@@ -77,6 +77,10 @@ def find_drivers(
         if real.any():
             found = {names[at]: float(shares[at]) for at in best[real]}
             return Drivers(found, among is is_anonymous)
+    return _unproven(names, shares)
+
+
+def _unproven(names: list[str], shares: Array) -> Drivers:
     best = np.argsort(-shares, kind="stable")[:_MOST_COLUMNS]
     return Drivers({names[at]: max(float(shares[at]), 0) for at in best}, beyond_chance=False)
 

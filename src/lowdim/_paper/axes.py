@@ -99,12 +99,11 @@ def draw_annotation(panel: Panel, note: Spec) -> None:
         axes.annotate("", anchors[0], tail, arrowprops=arrow, zorder=4)
         axes.update_datalim([tail, anchors[0]])
         panel.lines.append(np.array([tail, anchors[0]]))
-    on_paper, frame = _frame(panel, note)
-    if text and (axes.images or any(on_paper)):
+    if text and axes.images:
         up = note.get("yanchor", "middle").replace("middle", "center")
         align: Spec = {"ha": note.get("xanchor", "center"), "va": up}
         gap = (0, -2 if up == "top" else 0)
-        fixed = axes.annotate(text, anchors[0], gap, frame, "offset points", **align)
+        fixed = axes.annotate(text, anchors[0], gap, "data", "offset points", **align)
         panel.fixed_texts.append(fixed)
     elif text:
         panel.labels.append(Label(text, anchors, bold=note["text"].startswith("<b>")))

@@ -137,7 +137,9 @@ def _moments(
     affine = preparation.affine()
     if survey.moments and affine and preparation.names == preparation.features:
         return survey.moments.rescaled(*affine)
-    return passes.merged("Reducing", partial(_piece_moments, preparation, target), merge_summaries)
+    of_piece = partial(_piece_moments, preparation, target)
+    moments: Summary = passes.merged("Reducing", of_piece, merge_summaries)
+    return moments
 
 
 def _piece_moments(preparation: Preparation, target: Target | None, table: Table) -> Summary:

@@ -226,7 +226,7 @@ def outliers(record: Reduction, unusual: Outliers) -> Spec:
 def drivers(found: Drivers) -> Spec:
     names, shares = list(found.shares), list(found.shares.values())
     title, unit = "The columns that the map follows", "Share explained by place on the map"
-    title = title if found.beyond_chance else "The map follows no column beyond chance"
+    title = title if found.beyond_chance else "Found no column beyond chance"
     spec = ranked_bars(title, names, shares, [*map(percent, shares)], colours=BLUE, unit=unit)
     spec["layout"]["xaxis"] |= {"range": [0, 1], "tickformat": ".0%"}
     # In the report, a click on a bar colours the map by its column.

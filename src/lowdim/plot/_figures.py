@@ -56,7 +56,7 @@ def drivers(result: Any) -> Figure:
 
     If it follows none beyond chance, the title says so, above the columns that come nearest.
     """
-    what = "a t-SNE, UMAP, Isomap, kernel PCA or LDA map of 12 or more different rows"
+    what = "a t-SNE, UMAP, Isomap, kernel PCA or LDA map of 12 or more rows"
     what += ", and not of pictures or distances"
     return _finish(_components.drivers(take.needed(take.reduction(result).best_predicted, what)))
 
