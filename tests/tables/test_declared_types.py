@@ -60,6 +60,12 @@ def test_extension_type_that_pyarrow_does_not_know(read):
         assert read(source).features == ["x"]
 
 
+@pytest.mark.parametrize("number", [float, np.float32])
+def test_a_float_among_texts_keeps_its_point(read, number):
+    frame = pd.DataFrame({"f": ["?", number(1.234), number(2.345)], "c": ["1,5", "2,5", "3,5"]})
+    np.testing.assert_allclose(read(frame).X, [[np.nan, 1.5], [1.234, 2.5], [2.345, 3.5]])
+
+
 def test_periods_in_pieces(tmp_path):
     frame = pd.DataFrame(
         {"x": np.arange(9.0), "year": pd.period_range("2020", periods=9, freq="Y")}

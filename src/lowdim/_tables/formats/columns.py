@@ -10,7 +10,7 @@ import polars as pl
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
 from lowdim._core.types import Array
-from lowdim._tables.cells import Cells
+from lowdim._tables.cells import Cells, spelled
 from lowdim._tables.limits import check_shape, check_width
 from lowdim._tables.matrices import matrix_table
 from lowdim._tables.names import name_columns, quoted
@@ -75,7 +75,9 @@ def series(name: str, values: Array) -> pl.Series:
     objects = values.tolist()
     if (vectors := _vectors(objects)) is not None:
         return vectors.alias(name)
-    return pl.Series(name, [None if one is None else str(one) for one in objects], dtype=pl.String)
+    texts = pl.Series(name, [None if one is None else str(one) for one in objects], dtype=pl.String)
+    floats = [row for row, one in enumerate(objects) if isinstance(one, float | np.floating)]
+    return texts.scatter(floats, spelled(texts[floats].cast(pl.Float64))) if floats else texts
 
 
 def pandas_column(name: str, column: Any) -> pl.Series:
