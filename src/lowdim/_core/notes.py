@@ -12,6 +12,7 @@ READING_DOUBTS = (
     "other-files",
     "many-words",
     "not-detected",
+    "mixed-units",
     "survey-metadata",
 )
 

@@ -1,5 +1,6 @@
 """Say when what was read is likely not the table that the user meant, and the likely cure."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +12,7 @@ from lowdim._tables.kinds import ColumnKind
 from lowdim._tables.levels import Scale, shared_answers, stray_answers
 from lowdim._tables.names import quoted
 from lowdim._tables.pivot import suggest_pivot
-from lowdim._tables.spelling import AMBIGUOUS_GAPS
+from lowdim._tables.spelling import AMBIGUOUS_GAPS, SIGN
 from lowdim._tables.vectors import is_bracketed_vector, vector_length
 
 _FEW_FEATURES = 2
@@ -95,6 +96,26 @@ def lost_cell_notes(
         )
         notes.append(Note("not-detected", message, "--impute"))
     return notes
+
+
+def mixed_unit_notes(evidence: Evidence, features: Sequence[str]) -> list[Note]:
+    """Letters after some numbers are flags; after every one, they may be units, as in 5 s, 2 d."""
+    mixed = {}
+    for name in features:
+        counts = evidence.columns[name].counts
+        marks = evidence.columns[name].examples.get("mark", [])
+        if counts["decorated"] < counts["number"]:
+            marks = [mark for mark in marks if re.fullmatch(SIGN, mark)]
+        if len(marks) > 1:
+            mixed[name] = marks
+    if not mixed:
+        return []
+    message = (
+        f"The numbers of {quoted(list(mixed))} carry different signs, such as "
+        f"{quoted(next(iter(mixed.values()))[:3])}, and were not converted. If those are different "
+        "units or currencies, bring them to one, or leave the column out with --drop."
+    )
+    return [Note("mixed-units", message, "--drop")]
 
 
 def levels_cure(evidence: Evidence, names: Sequence[str]) -> str | None:

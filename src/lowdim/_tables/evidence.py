@@ -23,7 +23,7 @@ Trait = Literal[
     "censored", "nd", "unnamed date", "finite", "compact date", "compact month",
     "day count", "second count", "fraction with .", "fraction with ,", "huge", "not plain integer",
 ]  # fmt: skip
-Example = Literal["word", "value", "unit", "width", "ambiguous", "censored"]
+Example = Literal["word", "value", "unit", "width", "ambiguous", "censored", "mark"]
 
 MAX_CLASSES = 20
 TOP_ROWS = 500
@@ -31,7 +31,8 @@ TOP_ROWS = 500
 COMPARED_ROWS = 4_000_000
 """Repeated values are looked for among so many first rows, which bounds the memory for it."""
 _DATE_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:date|day|datetime|datum|fecha|timestamp)(?:$|[\W_]))|[a-z]Date"
+    r"(?i:(?:^|(?<!per)[\W_](?<!/))(?:date|day|datetime|datum|fecha|timestamp)(?:$|[\W_]))"
+    r"|[a-z]Date"
 )
 _MONTH_NAME = re.compile(r"(?i)month|period|yyyymm|^ym$|^time$|monat|^mois$|^mes$")
 
@@ -163,7 +164,9 @@ def _examine_text(
     is_number, is_word, is_ambiguous = readings.is_number, readings.is_word, readings.is_ambiguous
     found.count("number", is_number)
     found.count("word", is_word)
-    found.count("decorated", readings.decorated & is_number)
+    found.count("decorated", decorated := readings.decorated & is_number)
+    if decorated.any():
+        found.keep("mark", texts(decorated).str.to_lowercase().str.extract(spelling.MARK))
     found.count("only with .", no_comma & is_number)
     found.count("only with ,", no_point & is_number)
     if not readings.missing.all():

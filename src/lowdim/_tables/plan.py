@@ -8,7 +8,7 @@ from lowdim._core.notes import Note
 from lowdim._tables import ids
 from lowdim._tables.cells import Cells
 from lowdim._tables.column_notes import cell_notes, ignored_notes
-from lowdim._tables.doubts import doubt_notes, lost_cell_notes, metadata_notes
+from lowdim._tables.doubts import doubt_notes, lost_cell_notes, metadata_notes, mixed_unit_notes
 from lowdim._tables.evidence import MAX_CLASSES, ColumnEvidence, Evidence
 from lowdim._tables.filler import odd_row_notes
 from lowdim._tables.kinds import ColumnKind, column_kinds
@@ -105,6 +105,7 @@ def make_plan(
         notes.append(Note("id-column", message, "--id"))
     notes += [*ignored_notes(evidence, ignored, kinds), *cell_notes(columns, used)]
     notes += level_notes(columns, levels)
+    notes += mixed_unit_notes(evidence, features)
     if given.features is None:
         notes += doubt_notes(top, evidence, features, _left_unasked(top, kinds, ignored, given))
         notes += lost_cell_notes(evidence, features, levels, options.na)

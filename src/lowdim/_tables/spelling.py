@@ -19,7 +19,10 @@ TRUTH = {
 _CURRENCY_CODES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|czk|brl|kr\\.?|zł|kč"
 SIGN = rf"(?:(?:us|r|a|c|nz|hk)?\$|[€£¥₹₩₽₺₪¢%‰]|{_CURRENCY_CODES})"
 # Eurostat's flags, a laboratory's J for an estimate and significance stars, which follow a value.
-FLAG = r"(?:\s+[bcdefjnprsuz]{1,3}|\s*\*{1,3})$"
+_FLAG_LETTERS = "[bcdefjnprsuz]{1,3}"
+FLAG = rf"(?:\s+{_FLAG_LETTERS}|\s*\*{{1,3}})$"
+# What is dropped from a number, and may have been its unit.
+MARK = rf"({SIGN}|\b{_FLAG_LETTERS}$)"
 
 _EXPONENT = r"(?:[ed][-+]?[0-9]+)?"
 _GROUPS = r"[1-9][0-9]{{0,2}}(?:(?:{mark}[0-9]{{2}})*{mark}[0-9]{{3}}|(?:{mark}[0-9]{{3}})+)"
