@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -43,7 +43,8 @@ class Terminal:
         logger.setLevel(logging.INFO)
         logger.addHandler(notice)
         try:
-            with self._bar:
+            # In Rich 14.0, even a disabled bar ends with a blank line.
+            with nullcontext() if self._bar.disable else self._bar:
                 yield
         finally:
             logger.removeHandler(notice)
