@@ -141,6 +141,38 @@ def test_embeddings_are_named_by_words_and_never_by_their_columns():
     named = lowdim.reduce(frame.with_columns(text=pl.Series(texts)), clusters="auto").clusters
     assert named["name"].unique(maintain_order=True).to_list() == ["refund", "parcel", "contraseña"]
     assert lowdim.reduce(frame, clusters="auto").clusters["name"].is_null().all()
+    reviews = frame.with_columns(text=pl.Series(texts)).with_row_index("id")
+    chosen = {"columns": "embedding", "clusters": "auto"}
+    assert lowdim.reduce(reviews, **chosen).clusters["name"].equals(named["name"])
+    assert lowdim.reduce(reviews, drop="TEXT", **chosen).clusters["name"].is_null().all()
+
+
+def test_a_word_that_few_rows_hold_does_not_pass_for_the_topic():
+    group = np.repeat([0, 1], [300, 200])
+    X = np.random.default_rng(0).normal(size=(500, 40)) + 3 * group[:, None] * np.tile([1, -1], 20)
+    words = np.where(group, "parcel", np.where(np.arange(500) < 40, "refund", "the"))
+    frame = pl.DataFrame(X, [f"embedding_{at}" for at in range(40)])
+    frame = frame.with_columns(text=pl.Series([f"{word} {row}" for row, word in enumerate(words)]))
+    names = lowdim.reduce(frame, k=2, clusters=2).clusters["name"].unique(maintain_order=True)
+    assert names.to_list() == ["mixed, partly refund", "parcel"]
+
+
+def test_cells_are_named_by_the_genes_that_they_have():
+    import anndata
+
+    # The smaller kind lacks 40 genes, and has two of its own that tell less.
+    is_large = TRUTH > 0
+    X = np.random.default_rng(0).normal(size=(len(TRUTH), 400))
+    X[is_large, :40] += 6
+    X[~is_large, 40:42] += 2
+    X[-1, :40] += 6
+    cells = anndata.AnnData(X)
+    cells.var_names = [f"{'ABCD'[at % 4]}gene{at}" for at in range(400)]
+    cells.obs["louvain"] = np.where(X[:, 0] + X[:, 1] > 6, "0", "1")
+    found = lowdim.reduce(cells, k=2, clusters=2).clusters
+    names = list(dict.fromkeys(found["name"]))
+    assert set(names[1].split(", ")) == {"high Agene40", "high Bgene41"}
+    assert names[0].count("high ") == 2 and "louvain" not in names[0]
 
 
 def test_pictures_are_shown_by_their_mean():

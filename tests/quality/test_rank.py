@@ -91,7 +91,7 @@ def test_the_verdict_says_how_many_of_a_real_tables_components_are_weak():
     found = count_components(scale(load_breast_cancer().data))
     weak = found.real_components - found.strong_components
     assert 3 <= found.strong_components <= 6
-    assert f"The last {weak} are weak: together they hold" in found.verdict()
+    assert f"The last {weak} of them are weak: together they hold" in found.verdict()
 
 
 def test_wild_cells_make_no_factor():

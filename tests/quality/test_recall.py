@@ -41,9 +41,7 @@ def test_clean_cell_types_among_noisy_genes_lose_no_detail():
     counts = rng.poisson(profiles[rng.integers(6, size=1200)] * rng.lognormal(0, 0.3, (1200, 1)))
     result = lowdim.reduce(counts, method="tsne")
     assert result.quality["knn_recall"] < 0.25
-    assert "lost" not in repr(result) and "the components that the map was made from" in repr(
-        result
-    )
+    assert "lost" not in repr(result) and "the components that were mapped" in repr(result)
 
 
 def test_two_components_lose_the_detail_that_a_map_keeps():

@@ -134,3 +134,8 @@ def test_the_command_repeats_as_printed(blobs, tmp_path, monkeypatch):
     page = (tmp_path / "lowdim-out/report.html").read_text("utf-8")
     command = html.unescape(re.search(r"<code>(lowdim reduce.*)</code>", page)[1])
     assert run(shlex.split(command)[1:]) == 0
+
+
+def test_a_numbered_id_in_the_headline_cannot_be_taken_for_a_value():
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(60, 3))).with_row_index("key", 500)
+    assert "The farthest out is id 5" in str(lowdim.reduce(frame, id="key"))

@@ -13,7 +13,7 @@ from lowdim._core.wording import listed, percent, plural, shorten
 from lowdim._findings.agreement import Agreement
 from lowdim._findings.anonymous import is_anonymous, is_numbered
 from lowdim._findings.islands import Islands
-from lowdim._findings.markers import Marker, describing_rows, find_markers
+from lowdim._findings.markers import NAMING_MARKERS, Marker, describing_rows, find_markers
 from lowdim._findings.words import find_words
 from lowdim._prepare.preparation import Preparation
 
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from lowdim._clusters.doubts import Doubts
     from lowdim._clusters.find import Boundary
 
-_NAMING_MARKERS, _NAMING_WORDS = 2, 3
+_NAMING_WORDS = 3
+# Words that are together in a smaller share of a cluster's rows do not say what it is about.
+_LEAST_COVER = 0.2
 _DOMINANT = 0.8
 # Under this many rows, only a wide gap can pass the test.
 _FEW_ROWS = 100
-_MOST_LISTED = 3
+_MOST_LISTED, _MOST_NUMBERS = 3, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,12 +184,17 @@ def describe_clusters(
         own, telling = words[at] if words else [], markers[at]
         if anonymous:
             telling = [marker for marker in telling if marker.kind == "category"]
-        naming = own[:_NAMING_WORDS] or telling[:_NAMING_MARKERS]
+        else:
+            # An annotation of cells is often an earlier clustering, whose numbers name nothing.
+            telling = [one for one in telling if table.ignored.get(one.column) != "annotation"]
+        naming = own[:_NAMING_WORDS] or telling[:NAMING_MARKERS]
         name = ", ".join(marker.phrase for marker in naming)
+        if own and sum(word.mean for word in naming) < _LEAST_COVER:
+            name = f"mixed, partly {name}"
         others = [int(other) + 1 for other in np.flatnonzero(clouds == clouds[at]) if other != at]
         clusters.append(Cluster(at + 1, size, name, own + markers[at], others))
     return clusters
 
 
 def _numbers(numbers: list[int] | tuple[int, ...]) -> str:
-    return listed([str(number) for number in numbers])
+    return listed([str(number) for number in numbers], _MOST_NUMBERS)

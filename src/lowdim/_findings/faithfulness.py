@@ -86,7 +86,7 @@ class Faithfulness:
             return f"Fine detail is lost: on average {kept}."
         if self.led_in_recall is not None:
             recall = self.led_in_recall
-            kept += f", and {percent(recall)} of those by the components that the map was made from"
+            kept += f", or {percent(recall)} if they are sought in the components that were mapped"
         # Within real groups the finest detail is often noise, and no map can keep more of that.
         least = self.noise_recall * (_CLEAR_GAIN if self.is_round else _CLEAR_LOSS)
         lost = recall < min(_GOOD_RECALL, least)

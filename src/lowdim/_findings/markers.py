@@ -21,9 +21,8 @@ from lowdim._core.target import class_codes
 from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import shorten
 from lowdim._linalg.moments import column_scatter
-from lowdim._tables.roles import DROPPED
 
-MOST_MARKERS = 10
+MOST_MARKERS, NAMING_MARKERS = 10, 2
 
 _LEAST_EFFECT = 0.2
 # A small cluster needs a larger effect: this many standard errors, or nearly the largest possible.
@@ -32,6 +31,7 @@ _SAMPLE_ROWS, _FEWEST_EACH = 20_000, 200
 # Of a wider table, only the columns whose means differ most are ranked.
 _ALL_COLUMNS, _CANDIDATES_EACH = 300, 30
 _MOST_LEVELS = 50
+_LEAST_NAMING_RISE = 0.5
 
 MarkerKind = Literal["number", "category", "missing", "word"]
 
@@ -70,19 +70,18 @@ def describing_rows(labels: Array, seed: int) -> Array:
 
 
 def text_series(table: Table) -> Iterator[tuple[pl.Series, bool]]:
-    """Each column of text but the target and dropped ones, and whether it holds categories."""
+    """Each column of text but the target, and whether it holds categories."""
     most = min(_MOST_LEVELS, table.X.shape[0] // 2)
     for series in table.other_columns:
         is_text = series.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean)
-        is_dropped = table.ignored.get(series.name) == DROPPED
-        if is_text and not is_dropped and series.name != table.target_name:
+        if is_text and series.name != table.target_name:
             yield series.cast(pl.String), series.drop_nulls().n_unique() <= most
 
 
 def find_markers(
     table: Table, prepared: Matrix, labels: Array, rows: Array, *, by_prepared: bool
 ) -> list[list[Marker]]:
-    """Each cluster's markers, strongest first. Effects and medians are those of these `rows`.
+    """Each cluster's markers, in the order of `_ranked`, as measured in these `rows`.
 
     `by_prepared` ranks the prepared values, for counts whose rows differ in their totals.
     """
@@ -94,11 +93,22 @@ def find_markers(
             for cluster, markers in enumerate(category_markers(series.name, codes, levels, labels)):
                 found[cluster] += [marker for marker in markers if marker.effect > 0]
     least = _least_effects(np.bincount(labels[rows], minlength=count))
-    ranked = (sorted(markers, key=lambda marker: -abs(marker.effect)) for markers in found)
+    is_wide = len(table.features) > _ALL_COLUMNS
     return [
-        [marker for marker in markers if abs(marker.effect) >= limit][:MOST_MARKERS]
-        for markers, limit in zip(ranked, least, strict=True)
+        _ranked([marker for marker in markers if abs(marker.effect) >= limit], is_wide)
+        for markers, limit in zip(found, least, strict=True)
     ]
+
+
+def _ranked(markers: list[Marker], is_wide: bool) -> list[Marker]:
+    """The strongest first, but among many columns the raised ones that will name the cluster.
+
+    A kind of cell is known by the genes that it has, and not by the other kinds' that it lacks.
+    """
+    ranked = sorted(markers, key=lambda marker: -abs(marker.effect))
+    raised = [one for one in ranked if one.kind == "number" and one.effect >= _LEAST_NAMING_RISE]
+    first = raised[:NAMING_MARKERS] if is_wide else []
+    return [*first, *(marker for marker in ranked if marker not in first)][:MOST_MARKERS]
 
 
 def cross_counts(labels: Array, codes: Array, n_levels: int) -> Array:
@@ -135,7 +145,8 @@ def _number_markers(
     effects = np.array([_cliffs_deltas(values, own, count) for values in ranked])
     chosen = np.zeros(effects.shape, bool)
     best = np.argsort(-np.abs(effects), axis=0, kind="stable")[:MOST_MARKERS]
-    np.put_along_axis(chosen, best, True, axis=0)
+    raised = np.argsort(-effects, axis=0, kind="stable")[:NAMING_MARKERS]
+    np.put_along_axis(chosen, np.vstack([best, raised]), True, axis=0)
     chosen &= effects != 0
     sizes = np.bincount(labels)
     every = _column_values(table.X, np.arange(len(labels)), columns)
@@ -170,7 +181,9 @@ def _candidates(prepared: Matrix, rows: Array, labels: Array, width: int) -> Arr
     # Rare counts can lie many deviations apart and still be zero in most of the cluster's rows.
     differences = np.abs(inside - outside)
     scores = np.vstack([differences / np.where(spread > 0, spread, np.inf), differences])
-    return np.unique(np.argsort(-scores, axis=1, kind="stable")[:, :_CANDIDATES_EACH])
+    raised = np.where(np.tile(inside > outside, (2, 1)), scores, 0)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, :_CANDIDATES_EACH]
+    return np.union1d(best, np.argsort(-raised, axis=1, kind="stable")[:, :MOST_MARKERS])
 
 
 def _column_values(X: Matrix, rows: Array, columns: Array) -> Iterator[Array]:

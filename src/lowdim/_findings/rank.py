@@ -61,7 +61,7 @@ class Rank(ParallelAnalysis):
         if not weak:
             return super().verdict()
         share = percent(self.shares[strong : self.real_components].sum())
-        last = f"{weak:,} are weak: together they hold" if weak > 1 else "is weak: it holds"
+        last = f"{weak:,} of them are weak: together they hold" if weak > 1 else "is weak: it holds"
         return f"{super().verdict()} The last {last} {share} of the variance."
 
 

@@ -52,6 +52,8 @@ class Reduction:
     """The command line, or the Python call, that repeats the run."""
     quality: Faithfulness
     leading_features: list[str]
+    dropped: set[str]
+    """The columns that --drop names. Unlike those outside --columns, they describe no cluster."""
     components: Decomposition | None = None
     outliers: Outliers | None = None
     selection: Selection | None = None

@@ -47,11 +47,11 @@ def comparison_sections(record: Comparison) -> Iterator[Section]:
     yield Section("methods", "The methods", [introduction], [chart, _candidate_listing(record)])
 
     choice = record.featured
-    standing = (
-        "recommended" if choice is record.recommended else "picked" if record.saved else "best"
-    )
+    standing = "Your pick" if record.saved else "The best choice"
+    if choice is record.recommended:
+        standing = "The recommended choice"
     luck = "" if choice.beats_chance else ", though it is no better than chance"
-    introduction = f"The {standing} choice is {choice.describe()}{luck}."
+    introduction = f"{standing} is {choice.describe()}{luck}."
     if doubts(record):
         introduction += " The doubt at the top of this page holds for all that follows."
     yield Section("choice", "The choice", [introduction], list(_detail(record, choice)))

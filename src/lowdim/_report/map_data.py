@@ -212,7 +212,7 @@ def _shape_caveats(record: Record) -> Iterator[str]:
         yield "This map is for orientation only; no score was measured on it."
     elif len(record.reduced_names) > 3:
         dimensions = plural(len(record.reduced_names), "dimension")
-        yield f"These are the first of {dimensions}: rows that overlap here may differ in the rest."
+        yield f"The result has {dimensions}: rows that overlap here may differ in those not shown."
     if len(map_axes(record)[1]) == 1:
         yield "There is one dimension: points are spread up and down only to part them."
 

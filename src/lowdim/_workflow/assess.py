@@ -1,6 +1,7 @@
 """Make the findings that suit a method's kind, and gather them in the record of the run."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -8,8 +9,9 @@ from scipy import sparse
 from lowdim._blocks.threads import threads
 from lowdim._core.notes import Note
 from lowdim._core.stages import Run
+from lowdim._core.table import Table
 from lowdim._core.target import Target
-from lowdim._core.types import Matrix
+from lowdim._core.types import Array, Matrix
 from lowdim._core.wording import percent, plural, some_of
 from lowdim._findings.anonymous import anonymous_columns
 from lowdim._findings.components import Decomposition
@@ -30,6 +32,7 @@ from lowdim._prepare.distances import distance_notes
 from lowdim._prepare.preparation import Preparation
 from lowdim._prepare.statistics import ColumnStats
 from lowdim._prepare.survey import Survey
+from lowdim._tables.patterns import PatternIndex
 from lowdim._workflow.axes import with_axes
 from lowdim._workflow.clusters import with_map_verdict
 from lowdim._workflow.fit import Fit, training_rows
@@ -117,6 +120,7 @@ def assess(
         command=run.command,
         quality=quality,
         leading_features=leading[:LEADING_FEATURES],
+        dropped=PatternIndex(table.other_columns.columns).matching_any(options.read.drop),
         components=components,
         outliers=outliers,
         selection=selection,
@@ -164,8 +168,13 @@ def _outliers(survey: Survey, preparation: Preparation, prepared: Matrix, kept: 
         X = counts
     one_unit = preparation.scale in ("none", "counts")
     names, rows = preparation.names, table.sampled_from or survey.stats.rows
-    found = find_outliers(X, kept, names, rows, table.row_names, one_unit=one_unit)
+    found = find_outliers(X, kept, names, rows, partial(_spoken_names, table), one_unit=one_unit)
     return with_cells(found, table, preparation)
+
+
+def _spoken_names(table: Table, rows: Array) -> list[str]:
+    """In a sentence, an id that is a bare number would read as a value."""
+    return [f"id {name}" if name.isdecimal() else name for name in table.row_names(rows)]
 
 
 def _size_note(method: Method, kept: int, columns: int, components: Decomposition | None) -> Note:

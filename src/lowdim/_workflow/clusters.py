@@ -81,9 +81,10 @@ def with_clusters(record: Reduction, fit: ClusterFit) -> Reduction:
     if is_map:
         names = preparation.sources
         islands = false_islands(record.reduced, found.groups, labels, prepared, names, fit.seed)
+    described = replace(table, other_columns=table.other_columns.drop(record.dropped))
     finding = ClusterFinding(
         labels,
-        describe_clusters(table, prepared, labels, fit.sizes, clouds, preparation, fit.seed),
+        describe_clusters(described, prepared, labels, fit.sizes, clouds, preparation, fit.seed),
         found.boundaries,
         found.supported,
         apart=float(1 - np.bincount(found.groups).max() / len(labels)),
