@@ -14,7 +14,7 @@ from matplotlib.transforms import Transform, blended_transform_factory
 
 from lowdim._core.types import Array
 from lowdim._paper.panel import Label, Panel
-from lowdim._paper.style import LARGE, PIXEL, SMALL, stroke
+from lowdim._paper.style import LARGE, PIXEL, SMALL, rgba, stroke
 from lowdim._paper.text import plain, title_of, width, wrapped
 from lowdim.plot._style import INK, PAPER, Spec
 
@@ -78,7 +78,8 @@ def draw_shape(panel: Panel, shape: Spec) -> None:
     corners = np.array([[shape["x0"], shape["y0"]], [shape["x1"], shape["y1"]]], float)
     if shape["type"] == "rect":
         across, up = corners[1] - corners[0]
-        look = {"color": shape["fillcolor"], "linewidth": 0, "zorder": 0.4, "transform": frame}
+        fill = rgba(shape["fillcolor"])
+        look = {"color": fill, "linewidth": 0, "zorder": 0.4, "transform": frame}
         axes.add_artist(Rectangle(corners[0], across, up, **look))
     elif any(on_paper):
         draw, at = (axes.axhline, shape["y0"]) if on_paper[0] else (axes.axvline, shape["x0"])

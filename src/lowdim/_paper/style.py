@@ -65,6 +65,12 @@ def stroke(line: dict[str, Any], colour: Any = INK) -> dict[str, Any]:
     }
 
 
+def rgba(colour: str) -> tuple[float, float, float, float]:
+    """What `translucent` gives, as Matplotlib takes it."""
+    red, green, blue, opacity = map(float, colour.removeprefix("rgba(")[:-1].split(","))
+    return red / 255, green / 255, blue / 255, opacity
+
+
 def colour_map(scale: list[list[Any]]) -> LinearSegmentedColormap:
     """Few enough steps that a picture of many dots compresses well."""
     return LinearSegmentedColormap.from_list("", [tuple(step) for step in scale], N=101)

@@ -15,7 +15,7 @@ from PIL import Image
 
 from lowdim._core.types import Array
 from lowdim._paper.panel import Dots, Label, Panel
-from lowdim._paper.style import PIXEL, colour_map, stroke
+from lowdim._paper.style import PIXEL, colour_map, rgba, stroke
 from lowdim._paper.text import plain
 from lowdim.plot._style import BLUE, FAINT, PAPER, Spec
 
@@ -54,11 +54,11 @@ def _scatter(panel: Panel, trace: Spec) -> None:
     colour = line.get("color", BLUE)
     sample: dict[str, Any] = {"linestyle": "none"}
     if trace.get("fill"):
-        axes.fill(*places.T, color=trace["fillcolor"], linewidth=0)
+        axes.fill(*places.T, color=rgba(trace["fillcolor"]), linewidth=0)
     if error := trace.get("error_y"):
         ends = places[:, 1] - error["array"], places[:, 1] + error["array"]
         thickness = PIXEL * error.get("thickness", 1.5)
-        axes.vlines(places[:, 0], *ends, color=error["color"], linewidth=thickness)
+        axes.vlines(places[:, 0], *ends, color=rgba(error["color"]), linewidth=thickness)
     if "lines" in modes:
         sample = stroke(line, colour)
         axes.plot(*places.T, **sample, alpha=trace.get("opacity"))

@@ -102,7 +102,9 @@ def class_colours(count: int) -> list[str]:
 
 
 def translucent(colour: str, opacity: float) -> str:
-    return f"{colour}{round(255 * opacity):02x}"
+    """Not as eight hex digits, which Plotly 6 refuses."""
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
 
 
 def figure(title: str, traces: Sequence[Spec], *, height: int = 340, **layout: Any) -> Spec:
