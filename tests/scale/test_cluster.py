@@ -9,6 +9,7 @@ import sys
 import polars as pl
 import pytest
 from distributed import Client, versions
+from frames import assert_frame_close
 from polars.testing import assert_frame_equal
 
 from lowdim._blocks import cluster as cluster_module
@@ -77,7 +78,7 @@ def test_workers_write_the_single_machine_result(
     expected, _ = reduce("memory", source, *options.split())
     rows, _ = reduce("cluster", source, *options.split(), "--scheduler", cluster.address)
     assert len(list((tmp_path / "cluster/reduced.parquet").glob("part-*.parquet"))) > 1
-    assert_frame_equal(rows, expected, rel_tol=1e-7, abs_tol=1e-7)
+    assert_frame_close(rows, expected)
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
@@ -123,7 +124,7 @@ def test_parts_whose_types_differ_are_written_under_one_schema(cluster, frame, r
     rows, summary = reduce("cluster", source, *options, "--scheduler", cluster.address)
     written = list((tmp_path / "cluster/reduced.parquet").iterdir())
     assert [pl.read_parquet_schema(part) for part in written] == [expected.schema] * 3
-    assert_frame_equal(rows, expected, rel_tol=1e-7, abs_tol=1e-7)
+    assert_frame_close(rows, expected)
     assert set(rows["kind"]) == {0, 1, 2} and rows["id"][199:201].to_list() == ["199", "A200"]
     assert summary["notes"] == in_memory["notes"]
 
@@ -179,4 +180,4 @@ def test_an_unreachable_scheduler_is_explained(
 def test_a_local_cluster_gives_the_same_rows(frame, save_parts, reduce):
     source = save_parts(frame)
     rows, _ = reduce("cluster", source, "--scheduler", "local", "--jobs", "1")
-    assert_frame_equal(rows, reduce("memory", source)[0], rel_tol=1e-7, abs_tol=1e-7)
+    assert_frame_close(rows, reduce("memory", source)[0])

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 import pytest
+from frames import assert_frame_close
 from messy import write_messy
-from polars.testing import assert_frame_equal
 
 import lowdim
 from lowdim._core.stages import Run
@@ -49,7 +49,7 @@ def both_ways(call, cells):
         raise
     rows, notes, _ = in_pieces()
     precision = 1e-3 if pl.Float32 in rows.dtypes else 1e-7
-    assert_frame_equal(rows, whole[0], rel_tol=precision, abs_tol=precision)
+    assert_frame_close(rows, whole[0], precision)
     notes = [note for note in notes if note.code != "streamed"]
     assert notes == list(whole[1]), set(notes) ^ set(whole[1])
     return whole

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
+from frames import assert_frame_close
 
 import lowdim
 from lowdim._cli.app import run
@@ -12,7 +12,7 @@ from lowdim._workflow import plan
 
 
 def assert_same_rows(ours, expected):
-    assert_frame_equal(ours, expected, rel_tol=1e-7, abs_tol=1e-7)
+    assert_frame_close(ours, expected)
 
 
 def with_gaps(frame, columns, share):
