@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
-from sample_files import X, arrow_stream, saved, statistical
+from sample_files import X, arrow_stream, hdf5, saved, statistical
 
 import lowdim
 from lowdim._tables import sources
@@ -292,3 +292,19 @@ def test_a_name_column_with_one_gap_is_the_id(read):
     names = [None, *(f"s{n}" for n in range(39))]
     table = read(pl.DataFrame({"name": names, "a": AMOUNTS * 10}))
     assert table.id_name == "name" and "except 1 row" in table.notes[0].message
+
+
+def test_h5ad_from_before_anndata_0_7(read):
+    cells = np.array([("a", 1), ("b", 0), ("c", 1)], [("index", "S1"), ("kind", "i1")])
+    genes = np.array([("CD3",), ("CD4",)], [("index", "S3")])
+    counts = np.array([[1.0, 5], [2, 0], [4, 7]])
+    obsm = np.array([(row,) for row in -counts], [("X_pca", "f8", (2,))])
+    stored = {"X": counts, "obs": cells, "var": genes, "obsm": obsm}
+    stored |= {"raw.X": 2 * counts, "raw.var": genes[::-1], "uns/kind_categories": [b"B", b"T"]}
+    data = hdf5(stored)
+    table = read(data, target="kind")
+    assert (table.features, list(table.ids)) == (["CD3", "CD4"], ["a", "b", "c"])
+    assert list(table.target) == ["T", "B", "T"]
+    assert read(data, sheet="raw").features == ["CD4", "CD3"]
+    for sheet, factor in {"X": 1, "raw": 2, "X_pca": -1}.items():
+        np.testing.assert_array_equal(read(data, sheet=sheet).X, factor * counts)

@@ -11,7 +11,7 @@ import polars as pl
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
 from lowdim._core.table import Table
-from lowdim._core.types import Matrix
+from lowdim._core.types import Array, Matrix
 from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.columns import coded, pandas_column, series
 from lowdim._tables.matrices import matrix_table, with_column
@@ -43,17 +43,21 @@ def read_anndata(adata: Any, wanted: Sheet) -> Table:
 
 
 def read_h5ad(file: Any, wanted: Sheet) -> Table:
-    """`file` is an open HDF5 file."""
-    groups = (file.get(group, ()) for group in ("obsm", "layers"))
-    group, name = _choose_matrix(wanted, "X" in file, "raw/X" in file, *groups)
-    node = file[f"{group}/{name}"]
-    if "column-order" in node.attrs:
-        table = _frame_table(_stored_columns(node)[1:])
-    elif group == "obsm":
-        table = matrix_table(_stored_matrix(node))
+    """`file` is open. Before anndata 0.7, frames and `obsm` were records, and `raw/` was `raw.`."""
+    obsm, layers = file.get("obsm", ()), file.get("layers", ())
+    fields = obsm.dtype.names if hasattr(obsm, "dtype") else None
+    raw = "raw." if "raw.X" in file else "raw/"
+    group, name = _choose_matrix(wanted, "X" in file, f"{raw}X" in file, fields or obsm, layers)
+    if group != "obsm":
+        matrix, var = (f"{raw}X", f"{raw}var") if group == "raw" else (f"{group}/{name}", "var")
+        genes = _stored_columns(file[var], only_index=True)[0]
+        table = _named_table(_stored_matrix(file[matrix]), genes.cast(pl.String).to_list())
+    elif fields:
+        table = matrix_table(hdf5.load(obsm)[name])
+    elif "column-order" in obsm[name].attrs:
+        table = _frame_table(_stored_columns(obsm[name])[1:])
     else:
-        genes = _stored_columns(file["raw/var" if group == "raw" else "var"], only_index=True)[0]
-        table = _named_table(_stored_matrix(node), genes.cast(pl.String).to_list())
+        table = matrix_table(_stored_matrix(obsm[name]))
     return _annotated(_noting_other_layer(table, wanted, group), *_stored_columns(file["obs"]))
 
 
@@ -142,9 +146,16 @@ def _stored_columns(node: Any, *, only_index: bool = False) -> list[pl.Series]:
     """A stored data frame's index, then its columns."""
     if hasattr(node, "dtype"):
         records = hdf5.load(node)
-        return [series(name, records[name]) for name in records.dtype.names or ()]
+        return [_field(node.file, name, records[name]) for name in records.dtype.names or ()]
     names = [node.attrs["_index"], *(() if only_index else node.attrs.get("column-order", ()))]
     return [_stored_column(node, str(name)) for name in names]
+
+
+def _field(file: Any, name: str, values: Array) -> pl.Series:
+    levels = file.get(f"uns/{name}_categories")
+    return (
+        series(name, values) if levels is None else coded(series(name, hdf5.load(levels)), values)
+    )
 
 
 def _stored_column(frame: Any, name: str) -> pl.Series:
