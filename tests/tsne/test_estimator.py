@@ -28,6 +28,7 @@ def test_scikit_learn_contract(estimator, check):
 
 def test_takes_every_argument_of_scikit_learn():
     theirs = sklearn.manifold.TSNE().get_params()
+    theirs = {name: value for name, value in theirs.items() if value != "deprecated"}
     assert set(theirs) <= set(inspect.signature(TSNE).parameters)
     assert silhouette_score(TSNE(**theirs).fit_transform(BLOBS), GROUPS) > 0.7
 

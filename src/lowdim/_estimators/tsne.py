@@ -39,7 +39,7 @@ class TSNE(NeighborMap):
         steps, 250 at most, and falls over the next 12%.
     exaggeration : The factor on attraction after that. Above 1, groups are tighter.
     learning_rate : In scikit-learn's units. "auto" is also the largest that is used.
-    max_iter : Steps in all. "auto" is 200 to 500, by the number of rows.
+    max_iter : Steps in all. "auto" or None is 200 to 500, by the number of rows.
     metric : "euclidean", "cosine" and "manhattan" are fast; "precomputed" and scikit-learn's
         other metrics work too.
     init : "pca", "random", or an array of starting positions.
@@ -71,7 +71,7 @@ class TSNE(NeighborMap):
         "early_exaggeration": [allow.number(1)],
         "exaggeration": [allow.number(0.5)],
         "learning_rate": [allow.one_of("auto"), allow.between(0)],
-        "max_iter": [allow.one_of("auto"), allow.whole(1, MOST_STEPS)],
+        "max_iter": [allow.one_of("auto"), allow.NONE, allow.whole(1, MOST_STEPS)],
         "n_iter_without_progress": [allow.whole(-1)],
         "min_grad_norm": [allow.number(0)],
         "metric": [allow.TEXT, allow.FUNCTION],
@@ -102,7 +102,7 @@ class TSNE(NeighborMap):
         early_exaggeration: float = 12.0,
         exaggeration: float = 1.0,
         learning_rate: float | str = "auto",
-        max_iter: int | str = "auto",
+        max_iter: int | str | None = "auto",
         n_iter_without_progress: int = 300,
         min_grad_norm: float = 1e-7,
         metric: Any = "euclidean",
@@ -209,7 +209,8 @@ class TSNE(NeighborMap):
             self.learning_rate, n_rows, self.early_exaggeration
         )
         self.notes_ += shrunk + lowered
-        n_steps = default_steps(n_rows, pace) if isinstance(self.max_iter, str) else self.max_iter
+        asked = self.max_iter or "auto"
+        n_steps = default_steps(n_rows, pace) if isinstance(asked, str) else asked
         exact = self.method == "exact"
         return Settings(
             self.perplexity_,
