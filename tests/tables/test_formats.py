@@ -274,7 +274,7 @@ def test_frames(read):
         assert (list(table.ids), list(table.target)) == (["p", "q"], ["u", "v"])
         assert table.ignored == {"when": "date"}
         assert_array_equal(table.X, [[1, 2.5], [nan, nan]])
-    assert read(pl.DataFrame({"v": [[1.0, 2], [3, 4]]})).features == ["v_1", "v_2"]
+    assert read(pl.DataFrame({"v": [[1.0, 2.0], [3.0, 4.0]]})).features == ["v_1", "v_2"]
 
 
 def test_array_is_not_changed_and_takes_roles(read):

@@ -1,5 +1,6 @@
 """Pieces, put together, are the table that is read in memory, or both are refused alike."""
 
+import gzip
 import pickle
 from operator import add
 
@@ -228,7 +229,7 @@ def test_words_where_a_model_needs_numbers(save):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
 def test_untidy_csv(tmp_path, frame, encoding):
-    text = frame.write_csv(separator=";", decimal_comma=True, line_terminator="\r\n")
+    text = frame.write_csv(separator=";", line_terminator="\r\n").replace(".", ",")
     (tmp_path / "t.csv").write_bytes(f"Résumé\r\n{text}\r\nSource: é\r\n".encode(encoding))
     assert read_both_ways(tmp_path / "t.csv", target="kind").features == ["a", "b", "rare"]
 
@@ -250,7 +251,8 @@ def test_parquet_folder_and_glob(tmp_path, frame):
 
 
 def test_vectors_that_change_their_length_are_refused_with_the_place(tmp_path):
-    pl.DataFrame({"v": [[1.0, n] for n in range(75)] + [[1.0]]}).write_parquet(tmp_path / "t.pq")
+    vectors = [[1.0, float(n)] for n in range(75)] + [[1.0]]
+    pl.DataFrame({"v": vectors}).write_parquet(tmp_path / "t.pq")
     with pytest.raises(InputError, match="Near row 76, vectors"):
         stream(tmp_path, ReadOptions())
 
@@ -319,7 +321,7 @@ def test_a_file_that_vanishes_between_passes_is_named(save):
 
 
 def test_other_input_has_no_pieces(tmp_path, frame):
-    frame.write_csv(tmp_path / "t.csv.gz", compression="gzip")
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(frame.write_csv().encode()))
     frame.write_excel(tmp_path / "t.xlsx")
     for source in (frame, "sample:wine", tmp_path / "t.csv.gz", tmp_path / "t.xlsx"):
         assert open_partitions(source, ReadOptions()) is None
