@@ -171,3 +171,11 @@ def test_the_legend_says_how_many_components_95_percent_takes(pca, blobs):
 def test_a_map_of_a_sample_says_so(pictures):
     title = maps(pictures._record)["map"]["layout"]["title"]
     assert title["subtitle"]["text"] == "A sample of 300 of the 1,797 rows."
+
+
+def test_long_class_names_go_by_letters_as_numbers_are_the_clusters(blobs):
+    named = blobs.with_columns(kind=blobs["kind"] + " of the northern uplands")
+    found = maps(lowdim.reduce(named, k=2, target="kind", id="id", clusters=3)._record)
+    for name, labels in (("map", "ABC"), ("cluster_map", "123")):
+        texts = {note["text"] for note in found[name]["layout"]["annotations"]}
+        assert texts == {f"<b>{label}</b>" for label in labels}

@@ -1,6 +1,9 @@
 """The figures of `lowdim.plot` show the right numbers, and say what they need."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from trade_tables import mixtures
@@ -8,6 +11,9 @@ from trade_tables import mixtures
 import lowdim
 from lowdim import plot
 from lowdim._paper.render import draw
+from lowdim.plot._clusters import cluster_map
+from lowdim.plot._columns import cluster_column
+from lowdim.plot._components import outliers
 
 FIGURES = {
     "pca": "embedding noise_test scree variance_kept biplot loadings outliers "
@@ -106,3 +112,41 @@ def test_a_band_spans_one_standard_deviation():
 def test_a_figure_of_another_method_names_the_right_one(selection):
     with pytest.raises(lowdim.InputError, match='method="pca"'):
         plot.scree(selection)
+
+
+@pytest.mark.parametrize(("count", "named"), [(13, 13), (70, 60)])
+def test_a_map_of_many_classes_has_a_key_to_the_largest(count, named):
+    kinds = np.repeat([f"kind {at}" for at in range(count)], 2 + np.arange(count) // 10)
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(len(kinds), 3)))
+    figure = plot.embedding(lowdim.reduce(frame.with_columns(kind=kinds), k=2, target="kind"))
+    keys = {trace.name for trace in figure.data if trace.showlegend}
+    assert keys == {f"kind {at}" for at in range(count - named, count)}
+    assert sum(len(trace.x) for trace in figure.data) == len(kinds)
+    assert ("the largest 60 of 70" in figure.layout.legend.title.text) == (count > named)
+
+
+def test_the_numbers_of_a_cluster_map_stand_clear_and_point_at_their_own(clustered):
+    record = clustered._record
+    notes = cluster_map(record, cluster_column(record))["layout"]["annotations"]
+    places, labels = record.reduced, record.clusters.labels
+    assert len(notes) == labels.max() + 1 > 1
+    for note in notes:
+        gaps = np.linalg.norm((places - [note["ax"], note["ay"]]) / np.ptp(places, axis=0), axis=1)
+        assert 0.035 < gaps.min() < 0.1
+        row = np.linalg.norm(places - [note["x"], note["y"]], axis=1).argmin()
+        assert note["text"] == f"<b>{labels[row] + 1}</b>"
+
+
+def test_unusual_rows_stand_among_the_others_and_a_far_limit_is_left_out():
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    X[7, 0] = 90
+    record = lowdim.reduce(X, k=2)._record
+    found = record.outliers
+    spec = outliers(record, found)
+    others, unusual = spec["data"]
+    assert len(others["x"]) == 199 and unusual["text"] == ["Row 8"]
+    assert "log" in (spec["layout"]["xaxis"].get("type"), spec["layout"]["yaxis"].get("type"))
+    assert found.t2_limit in [line["x0"] for line in spec["layout"]["shapes"]]
+    assert not outliers(record, replace(found, t2_limit=1e9, residual_limit=1e9))["layout"][
+        "shapes"
+    ]

@@ -139,3 +139,11 @@ def test_the_command_repeats_as_printed(blobs, tmp_path, monkeypatch):
 def test_a_numbered_id_in_the_headline_cannot_be_taken_for_a_value():
     frame = pl.DataFrame(np.random.default_rng(0).normal(size=(60, 3))).with_row_index("key", 500)
     assert "The farthest out is id 5" in str(lowdim.reduce(frame, id="key"))
+
+
+def test_an_embeddings_axes_are_not_explained_by_its_coordinates():
+    X = np.random.default_rng(0).normal(size=(50, 32))
+    for names, is_read in (("embedding_{}", False), ("{0}{0}", True)):
+        columns = [names.format(chr(0x3B1 + at) if is_read else at) for at in range(32)]
+        page = render(lowdim.reduce(pl.DataFrame(X, columns), k=3)._record)
+        assert ("How to read each axis" in page) == is_read

@@ -27,7 +27,7 @@ _LEAST_COVER = 0.2
 _DOMINANT = 0.8
 # Under this many rows, only a wide gap can pass the test.
 _FEW_ROWS = 100
-_MOST_LISTED, _MOST_NUMBERS = 3, 12
+_MOST_LISTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,4 +197,5 @@ def describe_clusters(
 
 
 def _numbers(numbers: list[int] | tuple[int, ...]) -> str:
-    return listed([str(number) for number in numbers], _MOST_NUMBERS)
+    # After other numbers, "and 2 more" would read as one of them.
+    return listed([str(number) for number in numbers]).replace("more", "others")

@@ -20,6 +20,7 @@ _LISTED_OUTLIERS = 100
 _LISTED_COLUMNS = 3
 _FARTHEST_ROWS = 3
 _MEDIAN_ROWS = 100_000
+USUAL_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ class Outliers:
     """How many of the `count` form a separate group."""
     farthest: list[str] = field(default_factory=list)
     """If no row is unusual, the ones that come nearest, each with its column."""
+    usual: list[list[float]] = field(default_factory=list)
+    """The T² and residual of the other rows, or of a sample of them."""
 
     def verdict(self) -> str | None:
         if not self.judged:
@@ -138,6 +141,7 @@ def find_outliers(
             for row, column in ([] if rows else screen.farthest(_FARTHEST_ROWS))
         ]
     t2_limit, residual_limit = screen.limits.tolist()
+    usual = np.delete(screen.squares, screen.unusual, axis=0)
     return Outliers(
         rows,
         len(screen.unusual),
@@ -147,6 +151,7 @@ def find_outliers(
         long_tails=screen.has_long_tails,
         grouped=int(screen.in_group.sum()),
         farthest=farthest,
+        usual=usual[sample_rows(len(usual), USUAL_ROWS)].tolist(),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -25,7 +26,7 @@ from lowdim.plot._text import literal
 
 _NAMED_CLASSES, _NAMED_ROWS = 40, 60
 _LABEL_CHARACTERS = 160
-"""If the names of the classes are longer than this in all, the map shows their numbers."""
+"""If the names of the classes are longer than this in all, the map shows letters for them."""
 _NEIGHBOURS, _ANCHORS = 10, 60
 
 
@@ -103,7 +104,8 @@ def _classes(places: Array, column: Column, numbered: bool) -> tuple[list[Spec],
     if numbered:
         texts = {code: str(code + 1) for code in codes}
     elif sum(lengths) > _LABEL_CHARACTERS or max(lengths, default=0) > 24:
-        texts = {code: str(number) for number, code in enumerate(codes, start=1)}
+        # Numbers would be taken for those of the clusters.
+        texts = dict(zip(codes, ascii_uppercase + ascii_lowercase, strict=False))
         names = {code: f"{texts[code]}: {names[code]}" for code in codes}
     colours = [*class_colours(len(column.levels)), FAINT]
     if (column.values < 0).any():

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from lowdim._core.wording import capitalised, number, percent, plural, some_of
+from lowdim._findings.anonymous import anonymous_columns, is_anonymous
 from lowdim._findings.components import Decomposition
 from lowdim._findings.noise import ParallelAnalysis
-from lowdim._findings.outliers import Outliers
+from lowdim._findings.outliers import USUAL_ROWS, Outliers
 from lowdim._findings.rank import Rank
 from lowdim._findings.record import Reduction
 from lowdim._findings.selection import Selection
@@ -134,16 +135,19 @@ def _axes(record: Reduction, components: Decomposition) -> Section:
     elif record.spectra:
         loadings = (record.written_axes or components).loadings
         blocks.append(loading_chart(record.spectra, loadings, record.reduced_names))
-    elif not record.factors:
+    elif not (record.factors or _is_embedding(record)):
         blocks += _column_blocks(record, components)
     if record.variables:
         caption = "A category's share is the sum of its levels'. Each axis sums to 100%."
         blocks.append(Chart("variable_shares", _factors.variable_shares(record.variables), caption))
     if record.outliers and record.outliers.rows:
         caption = (
-            "Rows beyond a dotted line are extreme (right) or fit the pattern badly (top). Any "
-            "within both lines are far out in a single column, or a little off in many."
+            "Rows on the right are extreme, and those at the top fit the pattern badly. A row is "
+            "unusual beyond a dotted line, if one is in view, or if it is far out in a single "
+            "column or a little off in many."
         )
+        if len(record.outliers.usual) == USUAL_ROWS:
+            caption += f" Of the other rows, {USUAL_ROWS:,} are shown."
         blocks += [
             Chart("outliers", _components.outliers(record, record.outliers), caption),
             _outlier_listing(record, record.outliers),
@@ -154,6 +158,12 @@ def _axes(record: Reduction, components: Decomposition) -> Section:
     )
     introduction += " The shares here are from before the rotation." * bool(record.factors)
     return Section("components", "The components", [introduction], blocks)
+
+
+def _is_embedding(record: Reduction) -> bool:
+    """Nobody can read an axis by the numbers of an embedding's coordinates."""
+    names = set(record.preparation.names)
+    return is_anonymous(record.table) and names <= anonymous_columns(record.table)
 
 
 def _picture_blocks(

@@ -1,8 +1,12 @@
 """Figures on clusters: their gaps, their places on the map, and their agreement with classes."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.spatial import KDTree
 
 from lowdim._core.sampling import sample_rows
+from lowdim._core.types import Array
 from lowdim._core.wording import percent, plural
 from lowdim._findings.agreement import ClassAgreement
 from lowdim._findings.clusters import ClusterFinding
@@ -12,6 +16,7 @@ from lowdim.plot._points import map_coordinates, map_layout, point_traces
 from lowdim.plot._style import (
     BLUE,
     FAINT,
+    MUTED,
     ORANGE,
     PAPER,
     SEQUENTIAL,
@@ -31,6 +36,8 @@ MOST_CLUSTERS = 48
 
 _BOUNDARIES, _CLASSES, _COUNTED_CELLS = 12, 40, 400
 _MAP_ROWS = 2_500
+# In shares of the map's side: the room that a number needs, and how far it goes to find that.
+_CLEARANCE, _COVERING = 0.04, 0.3
 
 
 def gaps(finding: ClusterFinding) -> Spec:
@@ -56,17 +63,38 @@ def gaps(finding: ClusterFinding) -> Spec:
 
 
 def cluster_map(record: Reduction, clusters: Column) -> Spec:
-    """A small map by cluster, with each one's number at its middle."""
+    """A small map by cluster, with each one's number beside it."""
     rows = sample_rows(len(clusters.values), _MAP_ROWS)
     places, shown = map_coordinates(record)[rows, :2], clusters.take(rows)
     traces = point_traces(places, row_names(record.table, rows), shown, size=4, legend=False)
-    numbers = [
-        dict(zip("xy", np.median(places[shown.values == at], axis=0), strict=True))
-        | {"text": f"<b>{at + 1}</b>", "font": {"size": 14}, "bgcolor": translucent(PAPER, 0.75)}
-        for at in np.unique(shown.values)[:MOST_CLUSTERS]
-    ]
+    numbers = list(_numbers(places, shown.values))
     own = {"title": {"text": "Where they lie"}, "height": 460, "annotations": numbers}
     return {"data": traces, "layout": map_layout(record, 2)["layout"] | own}
+
+
+def _numbers(places: Array, codes: Array) -> Iterator[Spec]:
+    """Each cluster's number on the nearest free ground, with a line to one of its central rows."""
+    low, sides = places.min(axis=0), np.ptp(places, axis=0)
+    sides = np.maximum(sides, sides.max() / 1e9 or 1)
+    points = (places - low) / sides
+    spots = np.mgrid[-0.06:1.06:75j, -0.06:1.06:75j].reshape(2, -1).T
+    penalties = _COVERING * (KDTree(points).query(spots)[0] < _CLEARANCE)
+    # A small cluster has the fewest places near it, so it chooses first.
+    for code in np.unique(codes)[:MOST_CLUSTERS][::-1]:
+        own = points[codes == code]
+        from_middle = np.linalg.norm(own - np.median(own, axis=0), axis=1)
+        core = own[from_middle <= np.median(from_middle)]
+        distances, nearest = KDTree(core).query(spots)
+        best = np.argmin(distances + penalties)
+        penalties[np.linalg.norm(spots - spots[best], axis=1) < 1.5 * _CLEARANCE] += 1
+        (x, y), (ax, ay) = low + sides * np.array([core[nearest[best]], spots[best]])
+        line = {"showarrow": True, "arrowhead": 0, "arrowwidth": 1, "arrowcolor": MUTED}
+        yield {
+            **{"x": x, "y": y, "ax": ax, "ay": ay, "axref": "x", "ayref": "y", **line},
+            "text": f"<b>{code + 1}</b>",
+            "font": {"size": 14},
+            "bgcolor": translucent(PAPER, 0.75),
+        }
 
 
 def agreement(found: ClassAgreement) -> Spec:

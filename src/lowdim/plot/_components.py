@@ -39,6 +39,7 @@ _LABEL_SIZE = (0.28, 0.055)
 _USUAL_SHARE = 0.95
 _LOADING_AXES = 9
 _LOADING_COLUMNS = 18
+_NAMED_OUTLIERS, _FARTHEST_LIMIT, _LINEAR_SPAN = 5, 3, 30
 
 
 def scree(components: Decomposition) -> Spec:
@@ -198,29 +199,51 @@ def _part(which: str, shown: int, total: int, nouns: str) -> Spec:
 
 
 def outliers(record: Reduction, unusual: Outliers) -> Spec:
+    """The unusual rows beside the others, on axes that fit the rows and not the limits."""
     found = unusual.rows
     names = literals(row_names(record.table, np.array([row.row for row in found], dtype=int)), 24)
+    places = np.array([[row.t2, row.residual] for row in found] + unusual.usual).reshape(-1, 2)
+    limits = unusual.t2_limit, unusual.residual_limit
+    titles = "Distance along the kept axes (T²)", "Distance off them (residual)"
+    layout: Spec = {"shapes": [], "showlegend": True}
+    shares = np.zeros(places.shape)
+    for at, letter in enumerate("xy"):
+        values, limit = places[:, at], limits[at]
+        middle, top = np.quantile(values, [0.5, 1]) if len(values) else (0, 0)
+        # Long tails raise a limit so far that the rows would shrink to a speck beside it.
+        if 0 < limit < _FARTHEST_LIMIT * top:
+            layout["shapes"].append(rule(letter, limit))
+            top = max(top, limit)
+        if 0 < _LINEAR_SPAN * middle < top:
+            # A logarithmic axis has no place for 0, so the nearest rows gather at its foot.
+            values[:] = values.clip(min=middle / _LINEAR_SPAN)
+            shares[:, at] = np.log(values) / np.log(top / values.min())
+            scale: Spec = {"type": "log", **({"dtick": 1} if top > 100 * values.min() else {})}
+        else:
+            shares[:, at], scale = values / (top or 1), {"rangemode": "tozero"}
+        layout[f"{letter}axis"] = axis(titles[at], **scale)
+    named = _apart(shares[: len(found)])[:_NAMED_OUTLIERS]
+    others = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "Other rows",
+        **dict(zip("xy", places[len(found) :].T, strict=True)),
+        "marker": {"color": FAINT, "size": 5},
+        "hoverinfo": "skip",
+    }
     points = {
         "type": "scatter",
         "mode": "markers+text",
-        "x": [row.t2 for row in found],
-        "y": [row.residual for row in found],
-        "text": names[:3],
+        "name": "Unusual",
+        **dict(zip("xy", places[: len(found)].T, strict=True)),
+        "text": [name if at in named else "" for at, name in enumerate(names)],
         "textposition": "top center",
         "textfont": {"size": 11},
         "cliponaxis": False,
         "marker": {"color": ORANGE, "size": 8, "opacity": 0.85},
         **hover(names),
     }
-    limits = {"x": unusual.t2_limit, "y": unusual.residual_limit}
-    return figure(
-        "Unusual rows",
-        [points],
-        height=380,
-        xaxis=axis("Distance along the kept axes (T²)", rangemode="tozero"),
-        yaxis=axis("Distance off them (residual)", rangemode="tozero"),
-        shapes=[rule(name, limit) for name, limit in limits.items() if np.isfinite(limit)],
-    )
+    return figure("Unusual rows", [others, points], height=420, **layout)
 
 
 def drivers(found: Drivers) -> Spec:
@@ -252,7 +275,7 @@ def parallel_analysis(test: ParallelAnalysis) -> Spec:
         }
         for name, shares, line in (
             ("Your data", test.shares, {"color": BLUE}),
-            ("Noise", test.noise_shares, {"color": MUTED, "dash": "dash"}),
+            ("Needed to beat noise", test.noise_shares, {"color": MUTED, "dash": "dash"}),
         )
     ]
     return figure(

@@ -146,7 +146,7 @@ def predicted(result: Any) -> Figure:
 
 
 def outliers(result: Any) -> Figure:
-    """The unusual rows of a PCA by T² and residual, with the limit of each."""
+    """The unusual rows of a PCA by T² and residual, beside the others and any limit near them."""
     record = take.reduction(result)
     return _finish(_components.outliers(record, take.needed(record.outliers, take.HAS_COMPONENTS)))
 

@@ -29,6 +29,7 @@ DETAIL_ROWS = 1_000
 """The same for the smaller scatter plots, which are drawn as SVG."""
 
 LEGEND_CLASSES = 12
+_MAP_LEGEND_CLASSES = 60
 
 
 def point_traces(
@@ -39,8 +40,9 @@ def point_traces(
     kind: str = "scatter",
     size: float = 5,
     legend: bool = True,
+    most_classes: int = LEGEND_CLASSES,
 ) -> list[Spec]:
-    """One trace for each class while a legend can hold them, otherwise one for all rows."""
+    """A trace for each of the `most_classes` largest classes, over one for all the rest."""
     texts = np.array(literals(names), dtype=object)
 
     def trace(rows: Array | slice, colour: Spec, **settings: object) -> Spec:
@@ -64,18 +66,24 @@ def point_traces(
     levels = [*literals(colouring.levels, 30), "(missing)"]
     colours = [*class_colours(len(colouring.levels)), FAINT]
     texts = texts + "<br>" + np.array(levels, dtype=object)[colouring.values]
-    if len(colouring.levels) > LEGEND_CLASSES:
-        return [trace(everything, {"color": [colours[code] for code in colouring.values]})]
-    return [
+    codes = colouring.values
+    present, counts = np.unique(codes, return_counts=True)
+    # Missing values take no class's place in the legend.
+    ranked = present[np.lexsort((-counts, present >= 0))]
+    named = np.sort(ranked[: most_classes + (present < 0).sum()])
+    traces = [
         trace(
-            colouring.values == code,
+            codes == code,
             {"color": colours[code]},
             name=levels[code],
             legendgroup=str(code),
             showlegend=legend,
         )
-        for code in np.unique(colouring.values)
+        for code in named
     ]
+    if (rest := ~np.isin(codes, named)).any():
+        traces.insert(0, trace(rest, {"color": [colours[code] for code in codes[rest]]}))
+    return traces
 
 
 def target_points(
@@ -150,8 +158,16 @@ def embedding(record: Record, colouring: Column | None, dimensions: int | None) 
         colouring and colouring.take(rows),
         kind="scattergl" if len(rows) > DETAIL_ROWS else "scatter",
         size=point_size(len(rows)) * (0.6 if dimensions == 3 else 1),
+        most_classes=_MAP_LEGEND_CLASSES,
     )
     layout = map_layout(record, dimensions)["layout"]
+    if colouring and colouring.levels and len(colouring.levels) > LEGEND_CLASSES:
+        title, count = literal(colouring.name, 30), len(colouring.levels)
+        if count > _MAP_LEGEND_CLASSES:
+            title += f"<br>the largest {_MAP_LEGEND_CLASSES} of {count:,}"
+        # Beside the map a legend scrolls, and above it would crowd the points out.
+        beside = {"orientation": "v", "y": 1, "yanchor": "top", "itemsizing": "constant"}
+        layout["legend"] = {**beside, "title": {"text": title}}
     if len(rows) < record.input_rows:
         layout["title"]["text"] += f", on a sample of {len(rows):,} of {record.input_rows:,} rows"
     return {"data": traces, "layout": layout}

@@ -6,6 +6,8 @@ const LABELLED_ROWS = 300;
 const COVER_CELL = 3;
 // A label that hides this share of a class is as bad as one that stands this many pixels away.
 const [HIDDEN_SHARE, DISTANCE] = [0.1, 40];
+// A class's name goes this many pixels farther to hide no row at all.
+const CLEAR_DETOUR = 40;
 const GREY_WEIGHT = 0.2;
 const CLASS_GAPS = [8, 16, 26, 38, 54, 74];
 const DIRECTIONS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.8, -0.8], [-0.8, -0.8], [0.8, 0.8], [-0.8, 0.8]];
@@ -81,11 +83,14 @@ function placeLabels(labels, map) {
       const free = [...(label.members ? [box(0, [0, 0])] : []), ...around].filter((one) => !placed.some((other) => overlap(one, other)));
       // A long name that reaches to one side would seem to belong to the class over there.
       const distance = (one) => one.gap + (label.members ? Math.abs(one.x - anchor[0]) / 2 : 0);
-      const costs = free.map((one) => covered(one, label.members ? radius : radius / 2) / HIDDEN_SHARE + distance(one) / DISTANCE);
+      const costs = free.map((one) => {
+        const hidden = covered(one, label.members ? radius : radius / 2);
+        return hidden / HIDDEN_SHARE + (distance(one) + (label.members && hidden > 1e-9 ? CLEAR_DETOUR : 0)) / DISTANCE;
+      });
       return { box: free[costs.indexOf(Math.min(...costs))], cost: Math.min(...costs) };
     };
     let best = bestPlace(names[at]);
-    if (label.brief && best.cost > 4) best = bestPlace(label.brief);
+    if (label.brief && best.cost > 5) best = bestPlace(label.brief);
     // Most rows go unnamed rather than hide another.
     const isWorthIt = label.members || label.isFocus || best.cost < 1 / HIDDEN_SHARE;
     if (best.box && isWorthIt) placed.push({ ...label, ...best.box, anchor, size, weight });
