@@ -10,6 +10,7 @@ from sklearn.datasets import make_friedman1
 
 import lowdim
 from lowdim._cli.compare_view import show_comparison
+from lowdim._compare.explain import picked_features
 
 
 def shown(result):
@@ -141,3 +142,11 @@ def test_a_printed_equation_gives_the_error_printed_beside_it(frame, signal):
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(
         result.recommended.test.scores["rmse"], 0.05
     )
+
+
+def test_a_column_that_only_the_last_fit_keeps_has_its_substitutes():
+    found = picked_features([["a"], ["a"]], ["b"], {"a": ["b"], "b": ["a"]})
+    assert [(one.name, one.share, one.substitutes) for one in found] == [
+        ("a", 1, ["b"]),
+        ("b", 0, ["a"]),
+    ]

@@ -51,16 +51,17 @@ def add_details(
         for one in scored
         if one.candidate.method != ALL_FEATURES
     }
+    kept = {one: _names(*fit) for one, fit in fits.items() if one.candidate.selects}
     picked = {name for folds in picks.values() for names in folds for name in names}
-    substitutes = find_substitutes(whole, picked)
+    substitutes = find_substitutes(whole, picked.union(*kept.values()))
     return {
         one: replace(
             one.candidate,
             search=curves.get(one),
             equations=list(found[one][0]),
             digits=found[one][1],
-            picked=picked_features(picks.get(one, []), substitutes),
-            columns=_names(*fits[one]) if one.candidate.selects and one in fits else [],
+            picked=picked_features(picks.get(one, []), kept.get(one, []), substitutes),
+            columns=kept.get(one, []),
         )
         for one in scored
     }

@@ -76,10 +76,11 @@ def equations(
 
 
 def picked_features(
-    folds: list[Sequence[str]], substitutes: dict[str, list[str]]
+    folds: list[Sequence[str]], kept: Sequence[str], substitutes: dict[str, list[str]]
 ) -> list[PickedFeature]:
-    """The features that any fold selected, the most often selected first."""
+    """The features that any fold selected or the last fit `kept`, the most often picked first."""
     counts = Counter(name for picks in folds for name in picks)
+    counts.update(dict.fromkeys(kept, 0))
     return [
         PickedFeature(name, count / len(folds), substitutes.get(name, []))
         for name, count in counts.most_common()

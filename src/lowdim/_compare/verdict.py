@@ -83,7 +83,9 @@ def _title(record: Comparison) -> str:
     if _is_uncertain(record, choice):
         return f"{target} can be predicted, but the best way to do it is a toss-up."
     if choice.method == ALL_FEATURES:
-        return f"Keep all {plural(columns, 'column')}: every reduction predicts {target} worse."
+        return (
+            f"Keep all {plural(columns, 'column')}: each reduction tried predicts {target} worse."
+        )
     unit = "column" if choice.selects else "dimension"
     verb = "is" if choice.k == 1 else "are"
     where = " in a sample of the rows" * bool(codes & set(_SAMPLED))

@@ -39,7 +39,7 @@ def choose_scale(table: Table, sample: Matrix, stats: ColumnStats) -> tuple[Scal
     if mark is None and sparse.issparse(sample):
         mark = "they form a sparse matrix"
     if mark is None:
-        message = "Standardised the columns, as they seem to be in different units."
+        message = "Standardised the columns, so that each counts alike whatever its unit."
         return "standard", Note("scale-standard", message, "--scale")
     message = f"Did not rescale the columns, since they seem to share one unit: {mark}."
     return "none", Note("scale-none", message, "--scale")
