@@ -161,3 +161,8 @@ def test_hovering_over_an_embedding_shows_its_text_and_carried_columns(open_repo
     assert list(filter(None, page.inner_text("#tooltip").splitlines())) == lines
     search(page, "parcel 12 came", "#detail h4:text-is('k12')")
     assert "came late" in page.locator(".links-to-rows button").first.inner_text()
+
+
+def test_the_values_beside_a_rows_neighbours_are_named(open_report, pca):
+    page = open_report(pca._record)
+    search(page, "s007", "#detail h5:text-is('Its true neighbours, with their kind')")

@@ -147,3 +147,8 @@ def test_an_embeddings_axes_are_not_explained_by_its_coordinates():
         columns = [names.format(chr(0x3B1 + at) if is_read else at) for at in range(32)]
         page = render(lowdim.reduce(pl.DataFrame(X, columns), k=3)._record)
         assert ("How to read each axis" in page) == is_read
+
+
+def test_five_kept_columns_are_all_named_in_the_headline():
+    result = lowdim.reduce("sample:wine", method="chi2", k=5)
+    assert all(name in result._record.headline()[0] for name in result.reduced.columns[-5:])

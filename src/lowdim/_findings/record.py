@@ -120,7 +120,7 @@ class Reduction:
             return "No column is kept."
         if self.selection:
             names = listed(
-                [shorten(one.name, 30) for one in self.selection.verdicts if one.kept], 3
+                [shorten(one.name, 30) for one in self.selection.verdicts if one.kept], 4
             )
             verb = "is" if kept == 1 else "are"
             return f"{kept:,} of {plural(columns, 'column')} {verb} kept: {names}."

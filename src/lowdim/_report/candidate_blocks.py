@@ -78,6 +78,8 @@ def _score_listing(
         for key, score in test.scores.items()
     ]
     caption = f"For {candidate.describe()}."
+    if record.task == "classify":
+        caption += " Precision, recall and F1 are averages of the classes, weighted by size."
     if candidate is record.featured and is_assured(record):
         caption += " The held-out figures are the ones to expect on new rows like these."
     return Listing("Scores", caption, ["Measure", "Training rows", "Held-out rows"], rows, [1, 2])

@@ -72,8 +72,9 @@ function neighboursKept(rows, { row, members }, map) {
 
 function rowCard(rows, focus, map, open) {
   const approximate = rows.data.neighbours?.approximate ? " (approximate)" : "";
+  const showsTarget = rows.target && !rows.data.pictures && !rows.passages;
   const neighbours = () => [
-    element("h5", {}, `Its true neighbours${approximate}`),
+    element("h5", {}, `Its true neighbours${approximate}${showsTarget ? `, with their ${shorten(rows.data.target, 30)}` : ""}`),
     element("p", {}, neighboursKept(rows, focus, map)),
     rowLinks(rows, focus.members, open),
   ];
