@@ -79,7 +79,7 @@ def draw_shape(panel: Panel, shape: Spec) -> None:
     if shape["type"] == "rect":
         across, up = corners[1] - corners[0]
         fill = rgba(shape["fillcolor"])
-        look = {"color": fill, "linewidth": 0, "zorder": 0.4, "transform": frame}
+        look: Spec = {"color": fill, "linewidth": 0, "zorder": 0.4, "transform": frame}
         axes.add_artist(Rectangle(corners[0], across, up, **look))
     elif any(on_paper):
         draw, at = (axes.axhline, shape["y0"]) if on_paper[0] else (axes.axvline, shape["x0"])
