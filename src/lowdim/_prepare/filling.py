@@ -152,6 +152,7 @@ def _fill_from_donors(filled: Array, missing: Array, donors: Array) -> None:
     scaled = np.where(known, (donors - stats.mean) * weight, 0)
     comparable = (known & stats.varies).astype(np.float64)
     terms = np.hstack([scaled * scaled, -2 * scaled, comparable])
+    lacking = len(donors) - known.sum(axis=0)
 
     def fill_row(row: int) -> None:
         has = ~missing[row]
@@ -160,6 +161,10 @@ def _fill_from_donors(filled: Array, missing: Array, donors: Array) -> None:
         usable = np.flatnonzero(shared)
         distances = (terms @ np.concatenate([has, own, own * own]))[usable] / shared[usable]
         gaps = np.flatnonzero(missing[row])
+        # Among this many, enough have each column, and the rest need no sorting.
+        if (enough := _NEIGHBORS + lacking[gaps].max()) < len(usable):
+            is_near = ~(distances > np.partition(distances, enough)[enough])
+            usable, distances = usable[is_near], distances[is_near]
         nearest_first = np.ix_(usable[np.argsort(distances, kind="stable")], gaps)
         chosen = known[nearest_first]
         chosen &= chosen.cumsum(axis=0) <= _NEIGHBORS
