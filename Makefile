@@ -4,22 +4,29 @@ BIN := $(VENV)/bin
 # The newest Python for which every library has wheels.
 NEWEST := 3.14
 
-.PHONY: gpu demo test test-lowest test-newest lint
+.PHONY: gpu demo test test-browser test-lowest test-newest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/lowdim reduce sample:digits -m tsne --force
 
-# Two workers fill the cores, and idle BLAS threads would spin on them.
+# Two workers fill the cores, and idle BLAS threads would spin on them. Many tests start a Python,
+# which without bytecode would compile the source each time.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q
+
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
+	$(PYTEST) -n 2 --dist worksteal -m "not browser"
+
+# A browser that draws without a GPU fills the cores by itself.
+test-browser: $(VENV)/.installed-dev
+	$(PYTEST) -m browser tests/report
 
 test-lowest:
 	mkdir -p build
 	$(PYTHON) .ci/lowest-bounds > build/lowest.txt
-	$(MAKE) test VENV=build/lowest PIP_FLAGS="-c build/lowest.txt"
+	$(MAKE) test test-browser VENV=build/lowest PIP_FLAGS="-c build/lowest.txt"
 
 test-newest: build/python$(NEWEST)/bin/python
-	$(MAKE) test VENV=build/newest PYTHON=$<
+	$(MAKE) test test-browser VENV=build/newest PYTHON=$<
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

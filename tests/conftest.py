@@ -2,11 +2,19 @@ import gc
 import os
 from unittest.mock import patch
 
+import pytest
 import scipy.stats  # noqa: F401  SciPy must read its setting before it is patched.
 
 # Beside anndata's array-api-compat, scikit-learn 1.6's checks import only with this set.
 with patch.dict(os.environ, SCIPY_ARRAY_API="1"):
     import sklearn.utils.estimator_checks  # noqa: F401
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "firefox"} & set(item.fixturenames):
+            item.add_marker("browser")
 
 
 def pytest_collection_finish():
