@@ -308,3 +308,21 @@ def test_h5ad_from_before_anndata_0_7(read):
     assert read(data, sheet="raw").features == ["CD4", "CD3"]
     for sheet, factor in {"X": 1, "raw": 2, "X_pca": -1}.items():
         np.testing.assert_array_equal(read(data, sheet=sheet).X, factor * counts)
+
+
+def test_arrow_integers_of_128_bits(read):
+    wide = pl.DataFrame({"x": AMOUNTS, "n": pl.Series([1, 2, 3, 5], dtype=pl.Int128)})
+    np.testing.assert_array_equal(read(saved(wide.write_ipc)).X[:, 1], [1, 2, 3, 5])
+
+
+@pytest.mark.skipif(not hasattr(pl, "BaseExtension"), reason="this Polars has no extension types")
+def test_feather_with_the_categories_of_pandas_cut(read):
+    banded = pd.DataFrame({"x": AMOUNTS, "band": pd.cut([1, 1, 9, 9], [0, 5, 10])})
+    table = read(saved(banded.to_feather))
+    assert table.features == ["x"] and table.other_columns["band"].n_unique() == 2
+
+
+def test_a_target_of_another_length_is_noted(read):
+    arrays = {"X": np.arange(12.0).reshape(3, 4), "y": np.arange(4)}
+    table = read(saved(lambda file: np.savez(file, **arrays)), transpose=True)
+    assert table.target is None and "unused-target" in {note.code for note in table.notes}

@@ -164,7 +164,11 @@ def target_name(shapes: Shapes, matrix: str) -> str | None:
 
 def with_target(table: Table, labels: pl.Series) -> Table:
     if len(labels) != table.X.shape[0]:
-        return table
+        message = (
+            f"Did not take the array {labels.name!r} as the target: it has {len(labels):,} values, "
+            f"and the matrix as stored has {table.X.shape[0]:,} rows. Give labels with --labels."
+        )
+        return replace(table, notes=[*table.notes, Note("unused-target", message, "--labels")])
     note = Note("target-array", f"Took the array {labels.name!r} as the target.", "--labels")
     table = with_column(table, labels, "target")
     return replace(table, notes=[*table.notes, note])

@@ -1,5 +1,6 @@
 """Arrow files, streams and tables, and what pandas and Hugging Face declare in their metadata."""
 
+import io
 import json
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,11 +21,19 @@ EXTENSION_MARK = b"ARROW:extension:name"
 
 def read_arrow(data: bytes) -> Cells:
     """By pyarrow, since Polars shows neither a file's metadata nor its dictionaries of numbers."""
+    import pyarrow as pa
     from pyarrow import ipc
 
     with parsing("an Arrow file"):
-        opener = ipc.open_file if data.startswith(FILE_MAGIC) else ipc.open_stream
-        table = opener(data).read_all()
+        is_file = data.startswith(FILE_MAGIC)
+        try:
+            table = (ipc.open_file if is_file else ipc.open_stream)(data).read_all()
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+            # pyarrow reads neither Polars' 128-bit integers nor the categories of `pandas.cut`.
+            if "more than 64 bits" not in str(error) and b"pandas.interval" not in data:
+                raise
+            frame = (pl.read_ipc if is_file else pl.read_ipc_stream)(io.BytesIO(data))
+            return frame_cells(frame.get_columns())
         check_shape(table.shape, cell_bytes=4)
         # Polars trusts the offsets and lengths that it is handed.
         table.validate(full=True)
