@@ -11,10 +11,6 @@ from lowdim._tables.pieces import passes
 from lowdim._workflow import plan
 
 
-def assert_same_rows(ours, expected):
-    assert_frame_close(ours, expected)
-
-
 def with_gaps(frame, columns, share):
     rng = np.random.default_rng(1)
     gaps = {name: pl.Series(rng.random(len(frame)) < share) for name in columns}
@@ -40,7 +36,7 @@ def test_streaming_gives_the_in_memory_result(frame, save_parts, reduce, large, 
     expected, in_memory = reduce("memory", source, *options.split())
     large()
     rows, streamed = reduce("stream", source, *options.split())
-    assert_same_rows(rows, expected)
+    assert_frame_close(rows, expected)
     assert "streamed" in streamed["codes"] and "streamed" not in in_memory["codes"]
     assert streamed["input"]["rows"] == len(frame)
     assert streamed["parameters"] == in_memory["parameters"]
@@ -56,7 +52,7 @@ def test_missing_cells_and_targets_are_handled_as_in_memory(
     expected, in_memory = reduce("memory", source, *options)
     large()
     rows, streamed = reduce("stream", source, *options)
-    assert_same_rows(rows, expected)
+    assert_frame_close(rows, expected)
     assert streamed["input"]["missing_cells"] == in_memory["input"]["missing_cells"] > 0
     for note in in_memory["notes"]:
         assert note in streamed["notes"] or note["code"] not in (
@@ -72,7 +68,7 @@ def test_a_median_is_exact_even_where_the_sample_misses_it(
     source = save_parts(with_gaps(with_gaps(frame, ["height", "speed"], 0.3), ["depth"], 0.998))
     expected, _ = reduce("memory", source, "--impute", "median", "-k", "7")
     large()
-    assert_same_rows(reduce("stream", source, "--impute", "median", "-k", "7")[0], expected)
+    assert_frame_close(reduce("stream", source, "--impute", "median", "-k", "7")[0], expected)
 
 
 @pytest.mark.parametrize("form", ["csv", "glob", "npy"])
@@ -85,7 +81,7 @@ def test_other_inputs_stream_too(frame, save_parts, reduce, large, tmp_path, for
     expected, _ = reduce("memory", source)
     large()
     rows, summary = reduce("stream", source)
-    assert_same_rows(rows, expected)
+    assert_frame_close(rows, expected)
     assert "streamed" in summary["codes"]
 
 
@@ -95,8 +91,8 @@ def test_the_library_streams_and_its_report_shows_the_sample(frame, save_parts, 
     large()
     result = lowdim.reduce(source, k=2)
     result.write(tmp_path / "out")
-    assert_same_rows(result.reduced, expected)
-    assert_same_rows(pl.read_csv(tmp_path / "out" / "reduced.csv"), expected)
+    assert_frame_close(result.reduced, expected)
+    assert_frame_close(pl.read_csv(tmp_path / "out" / "reduced.csv"), expected)
     assert "3,000" in (tmp_path / "out" / "report.html").read_text()
 
 
@@ -132,7 +128,7 @@ def test_apply_streams_any_model(
     if format == "npy":
         np.testing.assert_allclose(np.load(output), expected[summary["columns"]].to_numpy())
     else:
-        assert_same_rows(getattr(pl, f"read_{format}")(output), expected)
+        assert_frame_close(getattr(pl, f"read_{format}")(output), expected)
 
 
 @pytest.mark.parametrize(("method", "more"), [("tsne", ["--max-iter", "300"]), ("umap", [])])
@@ -238,4 +234,4 @@ def test_streamed_clusters_are_counted_and_numbered_over_all_rows(
     assert [one["size"] for one in summary["clusters"]["clusters"]] == sizes.tolist()
     again = tmp_path / "again.parquet"
     assert run(["apply", str(tmp_path / "stream/model.lowdim"), str(source), "-o", str(again)]) == 0
-    assert_same_rows(pl.read_parquet(again), rows)
+    assert_frame_close(pl.read_parquet(again), rows)

@@ -214,7 +214,6 @@ class ComparisonResult(_Shown):
 
 
 def _as_pandas(frame: pl.DataFrame, index: Any = None) -> Any:
-    """Polars' own `to_pandas` needs PyArrow."""
     import pandas as pd
 
     return pd.DataFrame({column.name: column.to_numpy() for column in frame}, index=index)
@@ -231,7 +230,7 @@ def pandas_index(data: Any, read: ReadOptions, record: Reduction) -> Any:
     if pd is None or not isinstance(data, pd.DataFrame):
         return None
     # The rows of a reshaped table are not the frame's.
-    if read.transpose or read.pivot:
+    if read.reshapes:
         ids = record.table.ids
         return pd.RangeIndex(record.total_rows) if ids is None else pd.Index(ids)
     return data.index[record.table.places]

@@ -10,8 +10,13 @@ def dense(matrix: Matrix) -> Array:
     return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
 
 
+def row_dots(left: Matrix, right: Matrix) -> Array:
+    """The dot product of each row with its counterpart."""
+    if hasattr(left, "multiply"):
+        return np.asarray(left.multiply(right).sum(axis=1)).ravel()
+    return np.asarray(np.einsum("ij,ij->i", left, right))
+
+
 def squared_norms(matrix: Matrix) -> Array:
     """Each row's sum of squares."""
-    if hasattr(matrix, "multiply"):
-        return np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel()
-    return np.asarray(np.einsum("ij,ij->i", matrix, matrix))
+    return row_dots(matrix, matrix)

@@ -12,10 +12,12 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 5, total: int | None = None) -> str:
+def listed(
+    names: Sequence[str], most: int = 5, total: int | None = None, *, rest: str = "more"
+) -> str:
     """`a`, `a and b`, `a, b, c, d, e and 7 more`. The `names` may be the first of a `total`."""
     total = total or len(names)
-    shown = list(names) if total <= most + 1 else [*names[:most], f"{total - most:,} more"]
+    shown = list(names) if total <= most + 1 else [*names[:most], f"{total - most:,} {rest}"]
     shown = [name if len(name) <= _LONGEST_ITEM else shorten(name, 60) for name in shown]
     return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
 

@@ -16,6 +16,7 @@ from lowdim._findings.islands import Islands
 from lowdim._findings.markers import NAMING_MARKERS, Marker, describing_rows, find_markers
 from lowdim._findings.words import find_words
 from lowdim._prepare.preparation import Preparation
+from lowdim._tables.roles import ANNOTATION
 
 if TYPE_CHECKING:
     from lowdim._clusters.doubts import Doubts
@@ -186,7 +187,7 @@ def describe_clusters(
             telling = [marker for marker in telling if marker.kind == "category"]
         else:
             # An annotation of cells is often an earlier clustering, whose numbers name nothing.
-            telling = [one for one in telling if table.ignored.get(one.column) != "annotation"]
+            telling = [one for one in telling if table.ignored.get(one.column) != ANNOTATION]
         naming = own[:_NAMING_WORDS] or telling[:NAMING_MARKERS]
         name = ", ".join(marker.phrase for marker in naming)
         if own and sum(word.mean for word in naming) < _LEAST_COVER:
@@ -198,4 +199,4 @@ def describe_clusters(
 
 def _numbers(numbers: list[int] | tuple[int, ...]) -> str:
     # After other numbers, "and 2 more" would read as one of them.
-    return listed([str(number) for number in numbers]).replace("more", "others")
+    return listed([str(number) for number in numbers], rest="others")

@@ -7,10 +7,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.matrices import dense
+from lowdim._core.matrices import dense, row_dots
 from lowdim._core.sampling import sample_rows
 from lowdim._core.types import Array, Matrix
-from lowdim.quality._distances import row_dots
 
 # A population holds more than this share of the table, and at least this many rows.
 _LEAST_SHARE, _FEWEST_ROWS = 0.05, 10

@@ -9,11 +9,10 @@ from scipy import sparse
 from scipy.special import ndtri
 
 from lowdim._blocks.threads import map_blocks, row_blocks
-from lowdim._core.matrices import dense
+from lowdim._core.matrices import dense, row_dots
 from lowdim._core.types import Array, Matrix
 from lowdim._findings import wild
 from lowdim._findings.limits import FALSE_ALARM, group_allowance, tail_limits
-from lowdim.quality._distances import row_dots
 
 _BLOCK_CELLS = 2**17
 # A column that mostly holds one value needs this many others to show what is usual for them.

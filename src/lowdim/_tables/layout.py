@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from statistics import median_high
 
 import polars as pl
@@ -57,8 +56,7 @@ class _Sample:
         self.rows = [row for row in rows if row.filled]
         if not self.rows:
             raise InputError(NO_ROWS)
-        kind = cache(words.kind)
-        self.kinds = {row.line: list(map(kind, row.cells)) for row in self.rows}
+        self.kinds = {row.line: list(map(words.kind, row.cells)) for row in self.rows}
         plain = [row for row in self.rows if not row.is_comment] or self.rows
         with_numbers = [row for row in plain if "number" in self.kinds[row.line]]
         self.body = (with_numbers or plain)[len(with_numbers or plain) // 4 :]

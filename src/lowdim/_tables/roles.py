@@ -15,6 +15,7 @@ DROPPED = "dropped on request"
 CARRIED = "copied to the output"
 NOT_IN_MODEL = "not in the model"
 CODE = "code with leading zeros"
+ANNOTATION = "annotation"
 PIVOT_ANNOTATION = "describes the pivoted rows"
 
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks
 from lowdim._core.errors import InputError
+from lowdim._core.matrices import row_dots
 from lowdim._core.types import Array, Matrix
 from lowdim._linalg.medians import column_medians
 
@@ -229,13 +230,6 @@ def distances_to(space: Distances, rows: Array, others: Array) -> Array:
 
     map_blocks(fill, row_blocks(len(rows), max(1, _BLOCK_CELLS // space.width)))
     return distances
-
-
-def row_dots(left: Matrix, right: Matrix) -> Array:
-    """The dot product of each row with its counterpart."""
-    if sparse.issparse(left):
-        return np.asarray(left.multiply(right).sum(axis=1)).ravel()
-    return np.asarray(np.einsum("ij,ij->i", left, right))
 
 
 def _multiplier(block: Matrix) -> Ruler:

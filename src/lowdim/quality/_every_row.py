@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count
+from lowdim._core.matrices import row_dots
 from lowdim._core.types import Array
-from lowdim.quality._distances import TIE, Distances, distances_to, row_dots
+from lowdim.quality._distances import TIE, Distances, distances_to
 from lowdim.quality._ranks import rank, smallest
 
 # In the nominal nanoseconds of `Distances.pair_cost`.

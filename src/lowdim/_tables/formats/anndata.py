@@ -16,6 +16,7 @@ from lowdim._tables.formats import hdf5
 from lowdim._tables.formats.columns import coded, pandas_column, series
 from lowdim._tables.matrices import matrix_table, with_column
 from lowdim._tables.names import distinct_names, quoted
+from lowdim._tables.roles import ANNOTATION
 from lowdim._tables.trained import Sheet, TrainedSheet, sheet_among
 
 
@@ -110,7 +111,7 @@ def _annotated(table: Table, cells: pl.Series, *annotations: pl.Series) -> Table
     free, _ = distinct_names([*table.features, *(column.name for column in annotations)])
     plain = [c.cast(pl.String) if c.dtype == pl.Categorical else c for c in (cells, *annotations)]
     others = pl.DataFrame(dict(zip(free[len(table.features) :], plain[1:], strict=True)))
-    ignored = dict.fromkeys(others.columns, "annotation")
+    ignored = dict.fromkeys(others.columns, ANNOTATION)
     table = replace(table, other_columns=others, ignored=ignored)
     return with_column(table, plain[0].alias("cell"), "id")
 
