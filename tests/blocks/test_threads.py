@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lowdim._blocks.runner import ThreadRunner
 from lowdim._blocks.threads import map_blocks, row_blocks, thread_count, threads
@@ -37,12 +37,14 @@ def test_an_error_stops_the_blocks_that_wait():
 
 def test_blas_is_held_to_one_thread_and_then_given_back():
     map_blocks(abs, [1])
-    before = blas_threads()
-    with threads():
+    # The suite runs with one BLAS thread, from which holding would change nothing.
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
         with threads():
-            pass
-        assert blas_threads() == {1}
-    assert blas_threads() == before
+            with threads():
+                pass
+            assert blas_threads() == {1}
+        assert blas_threads() == before
 
 
 def test_row_blocks_cover_every_row_once():

@@ -55,7 +55,8 @@ for work in (
 def test_a_command_loads_only_what_it_needs(wine, line, absent):
     command = [sys.executable, "-X", "importtime", "-m", "lowdim", *line.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    loaded = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
+    # A package that `import_module` loads is logged only by its submodules.
+    loaded = {entry.rpartition("|")[2].strip().partition(".")[0] for entry in log.splitlines()}
     assert "click" in loaded
     assert not loaded & set(absent.split())
 

@@ -151,6 +151,7 @@ def test_folds_are_shuffled_and_stratified_and_search_their_training_rows_alone(
         assert np.bincount(y[fold.test]).tolist() == [16, 4]
         assert np.ptp(fold.test[y[fold.test] == 0]) > 16
         assert sorted([*fold.train, *fold.test]) == list(range(100))
+        assert fold.searches
         for fitted, checked in fold.searches:
             assert sorted([*fitted, *checked]) == list(range(80))
 
@@ -158,6 +159,7 @@ def test_folds_are_shuffled_and_stratified_and_search_their_training_rows_alone(
 def test_the_search_splits_no_group():
     groups = np.arange(120) // 4
     for fold in make_folds(np.arange(120) % 2, groups, 0):
+        assert fold.searches
         for fitted, checked in fold.searches:
             assert not set(groups[fold.train[fitted]]) & set(groups[fold.train[checked]])
 

@@ -178,8 +178,8 @@ def test_a_damaged_predictor_is_refused(rows, judge, field, value, tmp_path):
         members = {name: archive.read(name) for name in archive.namelist()}
     document = json.loads(members["model.json"])
     document["content"]["fields"]["outcome"]["fields"]["predictor"]["fields"][field] = value
-    with zipfile.ZipFile(tmp_path / "damaged.lowdim", "w") as archive:
+    with zipfile.ZipFile(tmp_path / "changed.lowdim", "w") as archive:
         for name, content in (members | {"model.json": json.dumps(document)}).items():
             archive.writestr(name, content)
     with pytest.raises(lowdim.InputError, match="damaged"):
-        lowdim.load(tmp_path / "damaged.lowdim")
+        lowdim.load(tmp_path / "changed.lowdim")

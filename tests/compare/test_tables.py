@@ -258,7 +258,7 @@ def test_an_encoded_column_is_not_said_to_be_left_out(frame, signal, run):
 def test_an_unusable_group_is_named_as_the_cause(frame, signal, group, message):
     X, _ = signal()
     data = frame(X[:, 1:], y=X[:, 0], site=["a", "b", *["c"] * 58])
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(lowdim.InputError, match=message):
         lowdim.compare(data, target="y", group=group, **QUICK)
 
 

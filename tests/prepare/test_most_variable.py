@@ -37,7 +37,7 @@ def test_markers_are_kept_and_rows_are_evened_by_all_their_counts(counts, form, 
 
 def test_clusters_are_marked_by_the_right_names(counts):
     result = lowdim.reduce(counts, scale="counts", most_variable=20, k=2, clusters=2)
-    assert set(result.clusters["column"]) <= {f"col{at + 1}" for at in MARKERS}
+    assert set() < set(result.clusters["column"]) <= {f"col{at + 1}" for at in MARKERS}
 
 
 @pytest.mark.parametrize("level", [0, 8])
@@ -47,7 +47,7 @@ def test_logged_and_centred_intensities_go_by_their_variance(level):
     X = level * random.uniform(0.5, 2, 400) + spread * random.normal(size=(200, 400))
     record = lowdim.reduce(X, most_variable=20, scale="standard", k=2)._record
     assert record.preparation.kept.tolist() == MARKERS
-    assert set(record.leading_features) <= set(record.preparation.names)
+    assert set() < set(record.leading_features) <= set(record.preparation.names)
 
 
 def test_chosen_pixels_are_drawn_in_their_places():

@@ -64,9 +64,9 @@ def test_each_flat_figure_can_be_drawn_for_print(request, monkeypatch, kind, nam
     spec = getattr(plot, name)(request.getfixturevalue(kind))
     panels = draw(Figure(), spec)[0]
     assert sum(len(panel.traces) for panel in panels) == len(spec["data"])
-    assert all(panel.dots or panel.axes.has_data() for panel in panels) or not len(
-        spec["data"][0]["x"]
-    )
+    # The table has no missing cells to draw.
+    is_drawn = [bool(panel.dots or panel.axes.has_data()) for panel in panels]
+    assert set(is_drawn) == {name != "missing_cells"}
 
 
 def test_the_map_shows_each_class_at_its_reduced_rows(pca):

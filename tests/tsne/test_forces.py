@@ -52,7 +52,7 @@ def test_reference_gradient_matches_finite_differences(dimensions):
 @pytest.mark.parametrize("dimensions", DIMENSIONS)
 @pytest.mark.parametrize("n_rows", [2, 31, 32, 33, 700])
 def test_exact_repulsion(n_rows, dimensions):
-    assert max(errors(TreeRepulsion(0.0), clustered_map(n_rows, dimensions, 0.2))) < 1e-5
+    assert np.max(errors(TreeRepulsion(0.0), clustered_map(n_rows, dimensions, 0.2))) < 1e-5
 
 
 @pytest.mark.parametrize("dimensions", DIMENSIONS)
@@ -60,15 +60,15 @@ def test_exact_repulsion(n_rows, dimensions):
 @pytest.mark.parametrize(("opening", "tolerance"), [(0.2, 0.015), (0.5, 0.08)])
 def test_tree_repulsion(scale, dimensions, opening, tolerance):
     Y = clustered_map(1500, dimensions, scale)
-    assert max(errors(Repulsion(len(Y), dimensions, opening).method_for(Y), Y)) < tolerance
+    assert np.max(errors(Repulsion(len(Y), dimensions, opening).method_for(Y), Y)) < tolerance
 
 
 def test_a_tree_stays_right_when_points_move_between_builds():
     tree = TreeRepulsion(0.3)
     errors(tree, clustered_map(1500, 2, seed=0))
-    assert max(errors(tree, clustered_map(1500, 2, seed=1))) < 0.02
+    assert np.max(errors(tree, clustered_map(1500, 2, seed=1))) < 0.02
     built = tree._tree
-    assert max(errors(tree, 1.5 * clustered_map(1500, 2, seed=1) + 3)) < 0.02
+    assert np.max(errors(tree, 1.5 * clustered_map(1500, 2, seed=1) + 3)) < 0.02
     assert tree._tree is built
 
 

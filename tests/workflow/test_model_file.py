@@ -97,7 +97,12 @@ def array_nodes(node):
 def test_an_array_that_disagrees_with_the_rest_is_refused_or_unused(path, tmp_path):
     """Each array in turn is cut or put out of range, with the document changed to match."""
     new_rows = path.with_name("new_rows.csv")
-    expected = lowdim.load(path).transform(new_rows)
+
+    def answers(model):
+        predicts = path.stem.startswith("predict")
+        return model.transform(new_rows), model.predict(new_rows) if predicts else None
+
+    expected = answers(lowdim.load(path))
     with ZipFile(path) as archive:
         count = len(list(array_nodes(json.loads(archive.read("model.json")))))
 
@@ -118,7 +123,7 @@ def test_an_array_that_disagrees_with_the_rest_is_refused_or_unused(path, tmp_pa
         except lowdim.InputError:
             refused += 1
         else:
-            np.testing.assert_array_equal(model.transform(new_rows), expected)
+            np.testing.assert_equal(answers(model), expected)
     assert refused > count
 
 
