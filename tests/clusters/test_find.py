@@ -68,6 +68,7 @@ def heaped(random):
 
 CLOUDS = {
     "gaussian": lambda r: r.normal(size=(600, 10)),
+    "two factors": lambda r: r.normal(size=(420, 12)) @ np.r_[r.normal(size=(2, 10)), np.eye(10)],
     "one column": lambda r: r.normal(size=(600, 1)),
     "wide": lambda r: r.normal(size=(150, 1000)),
     "skewed": lambda r: r.lognormal(size=(600, 5)),
@@ -158,6 +159,13 @@ def test_digits_from_more_neighbours_than_are_needed():
     X, truth = datasets.load_digits(return_X_y=True)
     found = find_clusters(X, nearest_others(X, 90))
     assert adjusted_rand_score(truth, found.labels) >= 0.85
+
+
+def test_the_wines_are_three_clusters():
+    X, truth = datasets.load_wine(return_X_y=True)
+    found = find_clusters(X / X.std(axis=0))
+    assert found.supported == 3
+    assert adjusted_rand_score(truth, found.labels) > 0.75
 
 
 def test_the_cosine_ignores_lengths():

@@ -61,8 +61,8 @@ def test_tight_groups_far_apart_keep_their_own_structure(mapped):
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("value", [0.0, 3.0])
-def test_identical_rows_share_one_place(mapped, convert, metric, value):
-    with pytest.warns(LowdimWarning, match="perplexity|neighbours"):
+def test_identical_rows_share_one_place(mapped, method, convert, metric, value):
+    with pytest.warns(LowdimWarning, match="perplexity" if method is TSNE else "neighbours"):
         model = mapped(convert(np.full((500, 4), value)), metric=metric)
     assert len(np.unique(model.embedding_, axis=0)) == 1
     assert "identical-rows" in [note.code for note in model.notes_]
@@ -79,7 +79,7 @@ def test_many_duplicates(mapped):
 def test_too_large_a_perplexity_shrinks_with_a_warning():
     with pytest.warns(LowdimWarning, match="from 500 to 13"):
         model = TSNE(perplexity=500).fit(X[:40])
-    assert np.isfinite(model.embedding_).all()
+    assert np.isfinite([*model.embedding_.flat, *model.sigmas_, model.kl_divergence_]).all()
     assert (model.perplexity, model.perplexity_) == (500, 13)
 
 

@@ -233,6 +233,11 @@ def test_clean_tables_seldom_have_any_outlier(kind):
     assert sum(bool(flagged(X)) for X in tables) <= 1
 
 
+@pytest.mark.parametrize(("n_rows", "k"), [(60, 3), (500, 1), (500, 2), (500, 11)])
+def test_clean_tables_seldom_have_any_outlier_however_many_axes_are_kept(n_rows, k):
+    assert sum(len(flagged(table(n_rows, seed=seed), k)) for seed in range(20)) <= 3
+
+
 @pytest.mark.parametrize("draw", ["standard_normal", "standard_cauchy", "lognormal", "random"])
 def test_a_limit_is_seldom_passed_whatever_the_tail(draw):
     distances = np.abs(getattr(np.random.default_rng(0), draw)(size=(500, 300)))

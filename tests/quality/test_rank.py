@@ -113,7 +113,8 @@ def test_the_shares_are_pcas_for_dense_and_sparse_rows_on_any_threads():
         serial = count_components(X)
     with threads(3):
         found = count_components(sparse.csr_array(X))
-    np.testing.assert_allclose(found.shares[:20], squares[:20] / squares.sum())
+    for shares in (serial.shares, found.shares):
+        np.testing.assert_allclose(shares[:20], squares[:20] / squares.sum())
     np.testing.assert_allclose(found.noise_shares[:20], serial.noise_shares[:20], rtol=1e-4)
 
 

@@ -273,12 +273,20 @@ def test_labels_keyed_by_ids(save, tmp_path):
     assert_array_equal(table.target, table.ids % 7)
 
 
-def test_sample_is_the_same_in_pieces(tmp_path, frame, monkeypatch):
-    frame.write_csv(tmp_path / "t.csv")
-    in_memory = read_table(tmp_path / "t.csv", ReadOptions(sample=40))
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_no_piece_is_much_larger_than_asked(tmp_path, frame, format):
+    getattr(frame, f"write_{format}")(tmp_path / f"t.{format}")
+    sizes = [len(table.X) for _, table in stream(tmp_path, ReadOptions())[1]]
+    assert sum(sizes) == ROWS and max(sizes) < ROWS / 5
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_sample_is_the_same_in_pieces(tmp_path, frame, monkeypatch, format):
+    getattr(frame, f"write_{format}")(path := tmp_path / f"t.{format}")
+    in_memory = read_table(path, ReadOptions(sample=40))
     monkeypatch.setattr("lowdim._tables.read._SAMPLE_IN_PIECES_BYTES", 0)
     monkeypatch.setattr("lowdim._tables.read._read_all", None)
-    in_pieces = read_table(tmp_path / "t.csv", ReadOptions(sample=40))
+    in_pieces = read_table(path, ReadOptions(sample=40))
     assert_same_table(in_pieces, in_memory)
     assert in_pieces.notes == in_memory.notes and len(in_pieces.X) == 40
 
