@@ -2,6 +2,7 @@ import gc
 import os
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 import scipy.stats  # noqa: F401  SciPy must read its setting before it is patched.
 
@@ -26,3 +27,9 @@ def pytest_collection_finish():
 def pytest_make_parametrize_id(val, argname):
     """Compressed bytes can hold the time, and parallel workers must agree on every test's name."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(autouse=True)
+def global_seed():
+    """An estimator without a `random_state` draws from NumPy's global generator."""
+    np.random.seed(0)

@@ -5,8 +5,7 @@ import pytest
 
 import lowdim
 
-RANDOM = np.random.default_rng(0)
-X, CLASSES = RANDOM.normal(size=(90, 5)), np.arange(90) % 3
+X, CLASSES = np.random.default_rng(0).normal(size=(90, 5)), np.arange(90) % 3
 
 
 @pytest.mark.parametrize("name", ["PCA", "TruncatedSVD", "LDA", "KernelPCA", "Isomap", "UMAP"])
@@ -58,7 +57,7 @@ def test_whitening_does_not_change_the_score():
 
 @pytest.mark.parametrize("count", [None, 11])
 def test_a_model_without_noise_finds_new_rows_impossible(count):
-    wide = RANDOM.normal(size=(20, 40))
+    wide = np.random.default_rng(0).normal(size=(20, 40))
     assert lowdim.PCA(count).fit(wide[:12]).score(wide[12:]) == -np.inf
     assert -1e3 < lowdim.PCA(3).fit(wide[:12]).score(wide[12:]) < 0
 

@@ -248,9 +248,8 @@ def long():
         site=pl.Series(list("abcdef") * 4), year=2030 + pl.int_range(24) // 6
     )
     frame = wide.unpivot(index=["site", "year"], variable_name="metal", value_name="value")
-    return frame.with_columns(
-        unit="metal", flag=pl.Series(RNG.choice(["E", "M"], 96)), soil=pl.col("site") < "c"
-    )
+    flags = pl.Series(np.random.default_rng(0).choice(["E", "M"], 96))
+    return frame.with_columns(unit="metal", flag=flags, soil=pl.col("site") < "c")
 
 
 def test_pivot(read, long):
@@ -303,8 +302,9 @@ def test_a_panel_is_not_long(read):
 
 @pytest.fixture
 def genes():
-    counts = pl.DataFrame(RNG.poisson(50, (15, 6)), [f"mouse{n}" for n in range(6)])
-    about = {"gene": [f"g{n}" for n in range(15)], "bases": RNG.integers(900, 4000, 15)}
+    random = np.random.default_rng(0)
+    counts = pl.DataFrame(random.poisson(50, (15, 6)), [f"mouse{n}" for n in range(6)])
+    about = {"gene": [f"g{n}" for n in range(15)], "bases": random.integers(900, 4000, 15)}
     return pl.DataFrame(about).hstack(counts)
 
 
