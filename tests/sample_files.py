@@ -4,6 +4,7 @@ import io
 import json
 import struct
 import tempfile
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -131,3 +132,11 @@ def text_files():
         "libsvm": "".join(f"+1 {line}\n" for line in pairs),
     }
     return {kind: text.encode() for kind, text in texts.items()}
+
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return file.getvalue()

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from notes import codes
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import cross_val_score
@@ -17,10 +18,6 @@ from lowdim._compare.posing import pose_problem
 from lowdim._prepare.preparation import Preparation
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.read import read_table
-
-
-def codes(result):
-    return {note.code for note in result.notes}
 
 
 def wide_noise(seed, rows=44, columns=600):

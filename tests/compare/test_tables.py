@@ -8,6 +8,7 @@ from io import StringIO
 import numpy as np
 import polars as pl
 import pytest
+from notes import note
 from rich.console import Console
 from scipy import sparse
 from sklearn.feature_selection import SelectKBest
@@ -21,11 +22,6 @@ from lowdim._cli.compare_view import show_comparison
 from lowdim._compare import posing, reductions
 
 QUICK = {"methods": ["corr"], "k": 1}
-
-
-def note(result, code):
-    (message,) = [note.message for note in result.notes if note.code == code]
-    return message
 
 
 def tried(result):

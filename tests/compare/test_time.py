@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from notes import codes
 
 import lowdim
 from lowdim._compare.folds import make_forward_folds
@@ -13,10 +14,6 @@ from lowdim._tables.dates import moments
 
 QUICK = {"target": "y", "methods": ["pca"], "k": 4}
 DAYS = [date(2021, 11, 20) + timedelta(day) for day in range(240)]
-
-
-def codes(result):
-    return {note.code for note in result.notes}
 
 
 @pytest.fixture(scope="module")

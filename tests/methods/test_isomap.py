@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from notes import fit_codes
 from scipy import sparse
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist
@@ -12,10 +13,6 @@ from lowdim import InputError, Isomap
 def curve(n_rows=300):
     X = make_s_curve(n_rows + 30, random_state=0)[0]
     return X[:n_rows], X[n_rows:]
-
-
-def codes(model):
-    return [note.code for note in model.notes_]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +34,7 @@ def test_a_small_table_gives_scikit_learns_result(options):
     np.testing.assert_allclose(ours.dist_matrix_, theirs.dist_matrix_, atol=1e-5)
     np.testing.assert_allclose(ours.kernel_pca_.eigenvalues_, theirs.kernel_pca_.eigenvalues_, 1e-5)
     assert ours.reconstruction_error() == pytest.approx(theirs.reconstruction_error(), rel=1e-4)
-    assert codes(ours) == []
+    assert fit_codes(ours) == []
 
 
 def test_sparse_rows_distances_and_a_huge_mean_give_the_same_map():
@@ -57,7 +54,7 @@ def test_a_large_table_is_unrolled_by_landmarks():
     sheet = np.column_stack([along, X[:, 1]])
     model = Isomap(n_neighbors=10, random_state=0).fit(X[:3100])
     places = model.transform(X)
-    assert codes(model) == ["landmarks"]
+    assert fit_codes(model) == ["landmarks"]
     assert model.dist_matrix_.shape == (3100, 500)
     assert procrustes(sheet, places)[2] < 0.002
     np.testing.assert_allclose(places[:3100], model.embedding_, atol=1e-5)
@@ -69,7 +66,7 @@ def test_a_few_pieces_are_joined_as_scikit_learn_joins_them():
     X = make_blobs(150, 3, centers=3, cluster_std=0.3, random_state=0)[0]
     model = Isomap().fit(X)
     np.testing.assert_allclose(model.embedding_, manifold.Isomap().fit_transform(X), atol=1e-4)
-    assert codes(model) == ["graph-disconnected"]
+    assert fit_codes(model) == ["graph-disconnected"]
 
 
 def test_many_pieces_of_repeated_rows_are_chained():
@@ -83,11 +80,11 @@ def test_many_pieces_of_repeated_rows_are_chained():
 def test_identical_rows_and_too_few_rows_get_notes():
     flat = Isomap().fit(np.ones((20, 3)))
     assert not flat.embedding_.any()
-    assert "empty-dimensions" in codes(flat)
+    assert "empty-dimensions" in fit_codes(flat)
     X = curve(3)[0]
     tiny = Isomap().fit(X)
     np.testing.assert_allclose(pdist(tiny.embedding_), pdist(X), rtol=1e-5)
-    assert codes(tiny) == ["fewer-neighbors"]
+    assert fit_codes(tiny) == ["fewer-neighbors"]
 
 
 def test_bad_input_is_named():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from notes import fit_codes
 from scipy import sparse
 from sklearn import decomposition
 from sklearn.datasets import make_blobs
@@ -16,10 +17,6 @@ def rows(n_rows=350):
     return X[:n_rows], X[n_rows:]
 
 
-def codes(model):
-    return [note.code for note in model.notes_]
-
-
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid", "cosine"])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_a_small_table_gives_scikit_learns_result(kernel, form):
@@ -30,7 +27,7 @@ def test_a_small_table_gives_scikit_learns_result(kernel, form):
     np.testing.assert_allclose(ours.transform(form(new)), theirs.transform(new), atol=1e-8)
     for name in ("eigenvalues_", "eigenvectors_", "gamma_"):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-8)
-    assert codes(ours) == (["indefinite-kernel"] if kernel == "sigmoid" else [])
+    assert fit_codes(ours) == (["indefinite-kernel"] if kernel == "sigmoid" else [])
 
 
 def test_the_inverse_is_scikit_learns():
@@ -64,7 +61,7 @@ def test_landmarks_come_close_to_the_exact_result(kernel, error):
     signs = np.sign((scores * exact.eigenvectors_).sum(axis=0))
     np.testing.assert_allclose(scores * signs, exact.transform(X), atol=error)
     np.testing.assert_allclose(ours.transform(new) * signs, exact.transform(new), atol=error)
-    assert codes(ours) == ["landmarks"]
+    assert fit_codes(ours) == ["landmarks"]
 
 
 def test_a_large_table_takes_landmarks_alike_on_any_threads(monkeypatch):
@@ -91,7 +88,7 @@ def test_an_indefinite_kernel_keeps_its_positive_part():
     model = KernelPCA(100, kernel="sigmoid").fit(X)
     np.testing.assert_allclose(model.eigenvalues_, np.maximum(values, 0), atol=1e-9)
     assert np.isfinite(model.transform(X)).all()
-    assert codes(model) == ["indefinite-kernel", "empty-dimensions"]
+    assert fit_codes(model) == ["indefinite-kernel", "empty-dimensions"]
 
 
 def test_landmarks_do_not_blow_up_an_indefinite_kernel():
@@ -107,7 +104,7 @@ def test_dimensions_that_the_rows_lack_are_zero_or_left_out(n_landmarks):
     assert KernelPCA(n_landmarks=n_landmarks).fit_transform(X).shape == (350, 5)
     flat = KernelPCA(2, kernel="rbf", n_landmarks=n_landmarks).fit(np.full((350, 5), 0.1))
     assert not flat.transform(X).any()
-    assert "empty-dimensions" in codes(flat)
+    assert "empty-dimensions" in fit_codes(flat)
 
 
 @pytest.mark.parametrize(

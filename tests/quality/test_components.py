@@ -1,19 +1,14 @@
 import numpy as np
 import pytest
+from factor_tables import table
 from sklearn import decomposition
 
 from lowdim import PCA
 from lowdim._findings.components import Decomposition
 
 
-def table(n_rows=400, width=12, factors=3, seed=0):
-    rng = np.random.default_rng(seed)
-    signal = rng.normal(size=(n_rows, factors)) @ rng.normal(size=(factors, width))
-    return signal + 0.3 * rng.normal(size=(n_rows, width))
-
-
-def describe(X, k=3, method=PCA):
-    return Decomposition.of(method(k).fit(X), X)
+def describe(X):
+    return Decomposition.of(PCA(3).fit(X), X)
 
 
 def test_loadings_of_standardised_columns_are_their_correlations_with_the_scores():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from factor_tables import table
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine, make_blobs
 
@@ -8,12 +9,6 @@ from lowdim._blocks.threads import threads
 from lowdim._findings.limits import tail_limits
 from lowdim._findings.outliers import find_outliers
 from lowdim._findings.screen import Screen
-
-
-def table(n_rows=400, width=12, factors=3, seed=0):
-    rng = np.random.default_rng(seed)
-    signal = rng.normal(size=(n_rows, factors)) @ rng.normal(size=(factors, width))
-    return signal + 0.3 * rng.normal(size=(n_rows, width))
 
 
 def unusual(X, k=3):

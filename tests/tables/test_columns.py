@@ -5,10 +5,12 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from notes import note
 from scipy import sparse
 
 import lowdim
 from lowdim._cli.app import run
+from lowdim._core.notes import reading_doubts
 
 RNG = np.random.default_rng(1)
 VALUES = RNG.uniform(1, 9, (24, 6)).round(2)
@@ -19,12 +21,8 @@ SURVEY = pl.DataFrame(np.array(SCALE)[ANSWERS], ["naps", "walks", "reads"]).with
 )
 
 
-def note(table, code):
-    return next(one.message for one in table.notes if one.code == code)
-
-
 def doubts(table):
-    return [one.code for one in table.notes if one.code in lowdim._core.notes.READING_DOUBTS]
+    return [one.code for one in reading_doubts(table.notes)]
 
 
 @pytest.mark.parametrize(

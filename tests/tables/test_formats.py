@@ -14,7 +14,7 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 from PIL import Image
-from sample_files import X, binary_files, h5ad, hdf5, saved, text_files, workbook
+from sample_files import X, binary_files, h5ad, hdf5, saved, text_files, workbook, zipped
 from scipy import sparse
 from scipy.io import mmwrite, savemat
 
@@ -157,12 +157,8 @@ def test_npz_with_an_unrelated_pickled_array(read):
         read(data, name="data.npz", sheet="info")
 
 
-def zipped(*names):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name in names:
-            archive.writestr(name, FILES["jsonl"])
-    return file.getvalue()
+def zip_of(*names):
+    return zipped(dict.fromkeys(names, FILES["jsonl"]))
 
 
 UNREAD = {
@@ -179,8 +175,8 @@ UNREAD = {
     "RAR": b"Rar!\x1a\x07\x01\0",
     "tar": gzip.compress(tarfile.TarInfo("a.csv").tobuf()),
     "zstd": b"\x28\xb5\x2f\xfd\x04",
-    "docx": zipped("word/document.xml"),
-    "PyTorch": zipped("model/data.pkl"),
+    "docx": zip_of("word/document.xml"),
+    "PyTorch": zip_of("model/data.pkl"),
     "loom": hdf5({"matrix": X, "row_attrs/a": [1], "col_attrs/a": [1]}),
     "HDF5 file of 'train'": hdf5({"train": X}),
 }
@@ -199,13 +195,13 @@ def test_a_header_is_not_taken_for_a_signature(read, name):
 
 def test_a_zipped_table_is_not_passed_over_in_silence(read):
     with pytest.raises(InputError, match="Give one table"):
-        read(zipped("rows.parquet", "docs/README.txt"))
-    notes = read(zipped("codes.csv", "1.jsonl", "2.jsonl")).notes
+        read(zip_of("rows.parquet", "docs/README.txt"))
+    notes = read(zip_of("codes.csv", "1.jsonl", "2.jsonl")).notes
     assert [note.code for note in notes] == ["other-files"]
 
 
 def test_zipped_table_of_another_format(read):
-    assert_array_equal(read(zipped("rows.jsonl", "readme.txt"), name="data.zip").X, X)
+    assert_array_equal(read(zip_of("rows.jsonl", "readme.txt"), name="data.zip").X, X)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 import xlsxwriter
+from notes import codes
 
 import lowdim
 from lowdim._blocks.runner import ThreadRunner
@@ -30,10 +31,6 @@ def records(names=CODES, values=VALUES):
 
 def title(text):
     return [text, "", "", ""]
-
-
-def codes(table):
-    return {note.code for note in table.notes}
 
 
 @pytest.fixture(params=["csv", "pieces", "xlsx"])

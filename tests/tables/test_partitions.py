@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from messy import write_messy
+from notes import codes
 from numpy.testing import assert_array_equal
 from polars.testing import assert_frame_equal
 
@@ -89,10 +90,6 @@ def read_both_ways(source, expected=None, **given):
         assert len({(table.X.dtype, str(table.other_columns.schema)) for table in tables}) == 1
         assert_same_table(stack(tables), whole)
     return whole
-
-
-def codes(table):
-    return {note.code for note in table.notes}
 
 
 def check_messy(folder, seed, monkeypatch):

@@ -2,14 +2,14 @@
 
 import bz2
 import gzip
-import io
 import lzma
-import zipfile
 
 import numpy as np
 import pytest
+from notes import codes
 from numpy import nan
 from numpy.testing import assert_array_equal
+from sample_files import zipped
 
 from lowdim import InputError
 
@@ -17,14 +17,6 @@ HEADER = "name,a,b,c\n"
 BODY = "x,1.5,20,-3\ny,2.5,10,4\nz,0.5,30,7\nw,4.25,15,1\n"
 CLEAN = HEADER + BODY
 VALUES = [[1.5, 20, -3], [2.5, 10, 4], [0.5, 30, 7], [4.25, 15, 1]]
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return file.getvalue()
 
 
 TWINS = {
@@ -58,10 +50,6 @@ TWINS = {
     "row names and spaces": ('"a" "b" "c"\n' + BODY).replace(",", " "),
     "single quotes": "'name','a','b','c'\n" + BODY.replace("x", "'x'"),
 }
-
-
-def codes(table):
-    return {note.code for note in table.notes}
 
 
 @pytest.mark.parametrize("quirk", TWINS)

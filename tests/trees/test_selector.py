@@ -3,6 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+from notes import fit_codes
 from sklearn.utils import estimator_checks
 
 import lowdim
@@ -24,10 +25,6 @@ def xor(rows=300):
     return pl.DataFrame(X, list("abcde")).with_columns(y=(X[:, 1] * X[:, 3] > 0).astype(int))
 
 
-def codes(holder):
-    return [note.code for note in holder.notes_]
-
-
 @estimator_checks.parametrize_with_checks([TreeSelector(2)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -46,14 +43,14 @@ def test_a_constant_column_is_never_kept():
     frame = xor().select("b", "d", "y", flat=1.0)
     selector = TreeSelector(3, task="classify").fit(frame.drop("y"), frame["y"])
     assert list(selector.get_feature_names_out()) == ["b", "d"]
-    assert codes(selector) == ["fewer-features"]
+    assert fit_codes(selector) == ["fewer-features"]
 
 
 def test_oversampled_noise_keeps_nothing():
     rng = np.random.default_rng(0)
     rows = rng.permutation(np.r_[:200, rng.integers(20, size=160)])
     selector = TreeSelector(task="classify").fit(rng.normal(size=(200, 6))[rows], rows < 20)
-    assert codes(selector) == ["trees-duplicates", "nothing-beats-shuffles"]
+    assert fit_codes(selector) == ["trees-duplicates", "nothing-beats-shuffles"]
     assert "160 duplicate rows" in selector.notes_[0].message
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from notes import codes
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.decomposition import PCA
@@ -21,10 +22,6 @@ def wine():
     frame = data.data.assign(grape=data.target.map({0: "a", 1: "b", 2: "c"}))
     frame.insert(0, "id", [f"w{row:03}" for row in range(len(frame))])
     return frame
-
-
-def codes(result):
-    return {note.code for note in result.notes}
 
 
 def test_pca_equals_scikit_learn_on_standardised_columns(wine):
