@@ -266,3 +266,8 @@ def test_durations_serve_as_groups_or_as_classes(frame, signal):
         options = {"methods": ["pca"], "k": 1, "models": ["svm"], "group": group}
         assert lowdim.compare(data, target="y", **options).recommended.score == 1
     assert "f0" in str(lowdim.reduce(data, target="y", method="corr", k=1))
+
+
+def test_a_label_given_to_a_method_is_used():
+    result = lowdim.compare("sample:wine", methods={"mine": "pca"}, k=2)
+    assert {one.method for one in result.candidates} == {"mine"}

@@ -95,3 +95,9 @@ def test_bad_input_is_named():
         Isomap(n_neighbors=None, radius=0).fit(curve(2100)[0])
     with pytest.raises(InputError, match="within the radius"):
         Isomap(n_neighbors=None, radius=0.8).fit(X).transform(new + 9)
+
+
+def test_isomap_searches_as_exactly_as_it_is_asked_to():
+    X = np.random.default_rng(0).normal(size=(80, 3)) + 1e8 * (np.arange(80) % 2)[:, None]
+    found = Isomap(n_neighbors=39, neighbors_algorithm="kd_tree").fit(X).dist_matrix_
+    np.testing.assert_allclose(found[::2, ::2], cdist(X[::2], X[::2]), atol=1e-6)

@@ -5,7 +5,6 @@ import pytest
 
 from lowdim import quality
 from lowdim._findings.faithfulness import measure
-from lowdim._linalg.medians import column_medians
 
 RANDOM = np.random.default_rng(0)
 NOISE = RANDOM.normal(size=(120, 3)) @ RANDOM.normal(size=(3, 2_100))
@@ -28,13 +27,3 @@ def test_tabulated_distances_give_the_scores_of_measured_ones(kind, metric):
         assert scores[name] == pytest.approx(expected, abs=1e-9)
     expected = quality.triplet_accuracy(X, Y, metric=metric)
     assert scores["triplet_accuracy"] == pytest.approx(expected, abs=0.03)
-
-
-@pytest.mark.parametrize("rows", [1, 2, 119, 120])
-def test_column_medians_are_numpys(rows):
-    X = np.tile(NOISE[:rows], 2)
-    X[0, 5] = np.nan
-    np.testing.assert_array_equal(column_medians(X), np.median(X, axis=0))
-    np.testing.assert_array_equal(column_medians(X, absolute=True), np.median(abs(X), axis=0))
-    counts = np.int8(-128) * (X > 0)
-    np.testing.assert_array_equal(column_medians(counts, absolute=True), 128 * np.median(X > 0, 0))

@@ -6,7 +6,7 @@ import pytest
 
 import lowdim
 from lowdim.plot._colours import ColourScale
-from lowdim.plot._columns import side_column
+from lowdim.plot._columns import side_column, target_column
 from lowdim.plot._style import DARK, PAPER, VIRIDIS
 
 RNG = np.random.default_rng(0)
@@ -67,3 +67,11 @@ def test_the_dark_ramp_rises_and_stands_out_from_its_paper():
 
 def test_a_figure_of_a_sample_says_so(pictures):
     assert "sample of 300 of 1,797 rows" in lowdim.plot.embedding(pictures).layout.title.text
+
+
+def test_many_numbered_classes_are_coloured_as_classes():
+    y = np.arange(260) % 26
+    X = np.random.default_rng(0).normal(size=(260, 5)) + y[:, None]
+    record = lowdim.reduce(X, labels=y, method="lda", task="classify")._record
+    assert record.target.task == "classify"
+    assert len(target_column(record).levels) == 26

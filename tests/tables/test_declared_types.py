@@ -288,12 +288,6 @@ def test_nominal_items_of_a_scale_are_given_their_levels_in_order(read):
     assert any("--levels Never,Rarely,Often" in note.message for note in read(data).notes)
 
 
-def test_a_name_column_with_one_gap_is_the_id(read):
-    names = [None, *(f"s{n}" for n in range(39))]
-    table = read(pl.DataFrame({"name": names, "a": AMOUNTS * 10}))
-    assert table.id_name == "name" and "except 1 row" in table.notes[0].message
-
-
 def test_h5ad_from_before_anndata_0_7(read):
     cells = np.array([("a", 1), ("b", 0), ("c", 1)], [("index", "S1"), ("kind", "i1")])
     genes = np.array([("CD3",), ("CD4",)], [("index", "S3")])

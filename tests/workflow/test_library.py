@@ -249,3 +249,26 @@ def test_clashing_names_are_kept_apart_or_refused(wine):
 def test_a_wrong_option_is_named(wine, options, cause):
     with pytest.raises(lowdim.InputError, match=cause):
         lowdim.reduce(wine, **options)
+
+
+def test_a_category_that_looks_like_a_number_survives_a_batch_of_it_alone(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(rng.normal(size=(60, 3))).with_columns(
+        dose=np.resize(["1", "1.0", "low", "high"], 60)
+    )
+    frame.write_csv(tmp_path / "all.csv")
+    model = lowdim.reduce(tmp_path / "all.csv", encode=True, k=5).model
+    expected = model.transform(tmp_path / "all.csv")
+    for first in (0, 1):
+        frame[first::4].write_csv(tmp_path / "batch.csv")
+        np.testing.assert_allclose(model.transform(tmp_path / "batch.csv"), expected[first::4])
+
+
+@pytest.mark.parametrize(("level", "typed"), [("1", 1.0), ("01", 1), ("1.50", 1.5), ("True", True)])
+def test_a_category_survives_a_batch_that_gave_it_a_type(level, typed):
+    frame = pl.DataFrame(np.random.default_rng(0).normal(size=(60, 3))).with_columns(
+        dose=np.resize([level, "low", "high", "none given", "double"], 60)
+    )
+    model = lowdim.reduce(frame, encode=True, k=5).model
+    batch = frame[::5].with_columns(dose=pl.lit(typed))
+    np.testing.assert_allclose(model.transform(batch), model.transform(frame)[::5])

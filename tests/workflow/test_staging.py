@@ -1,9 +1,11 @@
+import stat
 from pathlib import Path
 
 import pytest
 
 from lowdim import InputError
 from lowdim._api.staging import staged
+from lowdim._cli.app import run
 
 
 def contents(folder):
@@ -68,3 +70,18 @@ def test_force_replaces_a_folder_of_parts_but_no_other_folder(tmp_path):
     (tmp_path / "a" / "thesis.txt").unlink()
     write(tmp_path, "new", force=True)
     assert contents(tmp_path) == {"a": "new", "b": "new"}
+
+
+def test_a_comparison_between_two_reductions_leaves_no_stale_table(tmp_path):
+    where = ["sample:wine", "-m", "pca", "-o", str(tmp_path), "--force", "--no-report"]
+    assert run(["reduce", *where]) == 0
+    assert run(["compare", *where]) == 0
+    assert run(["reduce", *where, "--format", "parquet"]) == 0
+    names = sorted(path.name for path in tmp_path.iterdir())
+    assert names == ["model.lowdim", "reduced.parquet", "summary.json"]
+
+
+def test_other_users_can_reach_a_staging_folder_but_not_list_its_name(tmp_path):
+    with staged(tmp_path, ["a"], force=False) as staging:
+        assert all(path.stat().st_mode & stat.S_IXOTH for path in (staging, staging.parent))
+        assert not staging.parent.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH)
