@@ -74,21 +74,13 @@ def test_columns_that_the_folds_disagree_on_are_a_toss_up_and_get_no_equation(fr
     assert "The equation" not in shown(result)
 
 
-@pytest.mark.parametrize(
-    ("leak", "named"),
-    [
-        (lambda y: np.exp(2 * y), "leak alone"),
-        (lambda y: y + 0.03 * np.sin(1e3 * y), "leak alone"),
-    ],
-)
-def test_a_leak_heads_the_advice_whatever_the_methods_and_silences_the_rest(
-    frame, signal, leak, named
-):
+@pytest.mark.parametrize("leak", [lambda y: np.exp(2 * y), lambda y: y + 0.03 * np.sin(1e3 * y)])
+def test_a_leak_heads_the_advice_whatever_the_methods_and_silences_the_rest(frame, signal, leak):
     X, _ = signal(rows=120)
     y = X[:, 1] + X[:, 2]
     result = lowdim.compare(frame(X, y=y, leak=leak(y)), target="y", methods=["pca"], k=5)
     title, warning, *_ = str(result).splitlines()
-    assert "leak" in title and warning.startswith(named)
+    assert "leak" in title and warning.startswith("leak alone")
     assert not any(words in shown(result) for words in ("enough", "to expect", "safe choice"))
 
 

@@ -26,7 +26,7 @@ def words(record):
 
 @pytest.fixture(scope="module")
 def spiked():
-    """400 rows, of which the sample of 100 at seed 0 holds the one with a wild `c`."""
+    """400 rows, of which the sample of 100 holds the one with a wild `c`."""
     frame = pl.DataFrame(np.random.default_rng(0).normal(size=(400, 4)), schema=list("abcd"))
     place = int(lowdim.read(frame, sample=100).positions[70])
     return frame.with_columns(frame["c"].scatter(place, -2008.5)), place

@@ -34,7 +34,7 @@ def title(text):
 
 
 @pytest.fixture(params=["csv", "pieces", "xlsx"])
-def saved(request, tmp_path, monkeypatch):
+def read_rows(request, tmp_path, monkeypatch):
     """Read rows as a text file, as that file in small pieces, and as a sheet."""
 
     def read(rows, **options):
@@ -77,9 +77,9 @@ def assert_is_the_table(table, names=CODES, features=HEADER[1:]):
         (CODES, title("Upstream"), ["Downstream", "", "", "*"]),
     ],
 )
-def test_titles_among_the_rows(saved, names, first, second):
+def test_titles_among_the_rows(read_rows, names, first, second):
     rows = records(names)
-    table = saved([HEADER, first, *rows[:6], second, *rows[6:]])
+    table = read_rows([HEADER, first, *rows[:6], second, *rows[6:]])
     assert_is_the_table(table, names)
     assert codes(table) == {"id-column", "section-titles"}
 
@@ -88,17 +88,17 @@ def test_titles_among_the_rows(saved, names, first, second):
     ("names", "gap"), [(CODES, ""), (CODES, "NA"), (TOWNS, ""), (TOWNS, "lost")]
 )
 @pytest.mark.parametrize("place", [0, 5, 11])
-def test_a_record_without_measurements_keeps_its_line(saved, names, gap, place):
+def test_a_record_without_measurements_keeps_its_line(read_rows, names, gap, place):
     rows = records(names)
     rows[place] = [names[place], gap, gap, gap]
-    table = saved([HEADER, *rows])
+    table = read_rows([HEADER, *rows])
     assert list(table.ids) == names and np.isnan(table.X[place]).all()
 
 
-def test_a_record_without_measurements_stays_among_titles(saved):
+def test_a_record_without_measurements_stays_among_titles(read_rows):
     rows = records(TOWNS)
     rows[3] = title(TOWNS[3])
-    table = saved([HEADER, title("SOUTH COAST"), *rows[:6], title("NORTH"), *rows[6:]])
+    table = read_rows([HEADER, title("SOUTH COAST"), *rows[:6], title("NORTH"), *rows[6:]])
     assert list(table.ids) == TOWNS
 
 
@@ -113,30 +113,30 @@ def test_a_record_without_measurements_stays_among_titles(saved):
         ([*TOWNS[:8], "Statistics", *TOWNS[9:]], [8]),
     ],
 )
-def test_empty_records_that_resemble_titles(saved, names, empty):
+def test_empty_records_that_resemble_titles(read_rows, names, empty):
     rows = [title(names[n]) if n in empty else row for n, row in enumerate(records(names))]
-    assert np.flatnonzero(np.isnan(saved([HEADER, *rows]).X[:, 0])).tolist() == empty
+    assert np.flatnonzero(np.isnan(read_rows([HEADER, *rows]).X[:, 0])).tolist() == empty
 
 
-def test_a_first_record_may_look_like_years(saved):
+def test_a_first_record_may_look_like_years(read_rows):
     rows = [[1990, 2010, 2050], *(VALUES * 30).astype(int).tolist()]
-    assert saved([HEADER[1:], *rows]).X.tolist() == rows
+    assert read_rows([HEADER[1:], *rows]).X.tolist() == rows
 
 
-def test_limits_of_detection_are_no_sample_but_a_blank_is(saved):
-    table = saved([HEADER, ["LOR", 0.1, 0.1, 0.5], *records(), ["Field blank", *["BDL"] * 3]])
+def test_limits_of_detection_are_no_sample_but_a_blank_is(read_rows):
+    table = read_rows([HEADER, ["LOR", 0.1, 0.1, 0.5], *records(), ["Field blank", *["BDL"] * 3]])
     np.testing.assert_array_equal(table.X, [*VALUES, [0, 0, 0]])
 
 
-def test_a_page_repeats_the_header_with_its_units(saved):
+def test_a_page_repeats_the_header_with_its_units(read_rows):
     head, rows = [HEADER, ["", "(pH)", "(mg/l)", "(mg/l)"]], records()
-    assert_is_the_table(saved([*head, *rows[:7], BLANK, title("Page two"), *head, *rows[7:]]))
+    assert_is_the_table(read_rows([*head, *rows[:7], BLANK, title("Page two"), *head, *rows[7:]]))
 
 
-def test_delimiters_with_a_stray_mark(saved):
+def test_delimiters_with_a_stray_mark(read_rows):
     rows = [[*row, ""] for row in records()]
     stray = [*BLANK, "x"]
-    assert_is_the_table(saved([[*HEADER, "remark"], *rows[:4], stray, *rows[4:], stray, stray]))
+    assert_is_the_table(read_rows([[*HEADER, "remark"], *rows[:4], stray, *rows[4:], stray, stray]))
 
 
 @pytest.mark.parametrize(
@@ -148,53 +148,53 @@ def test_delimiters_with_a_stray_mark(saved):
         [BLANK, ["Europe", 1, 2, 3], ["Asia", 4, 5, 6], ["World", 7, 8, 9]],
     ],
 )
-def test_aggregates_set_apart(saved, below):
-    table = saved([HEADER, *records(TOWNS), *below])
+def test_aggregates_set_apart(read_rows, below):
+    table = read_rows([HEADER, *records(TOWNS), *below])
     assert_is_the_table(table, TOWNS)
     assert "total-rows" in codes(table)
 
 
-def test_a_last_block_of_records_is_no_aggregate(saved):
+def test_a_last_block_of_records_is_no_aggregate(read_rows):
     rows = records(TOWNS)
-    assert_is_the_table(saved([HEADER, *rows[:9], BLANK, *rows[9:]]), TOWNS)
+    assert_is_the_table(read_rows([HEADER, *rows[:9], BLANK, *rows[9:]]), TOWNS)
 
 
-def test_a_last_class_is_no_aggregate(saved):
+def test_a_last_class_is_no_aggregate(read_rows):
     rows = records(["T"] * 8 + ["N"] * 4)
-    np.testing.assert_array_equal(saved([HEADER, *rows[:8], BLANK, *rows[8:]]).X, VALUES)
+    np.testing.assert_array_equal(read_rows([HEADER, *rows[:8], BLANK, *rows[8:]]).X, VALUES)
 
 
-def test_names_then_units_then_years(saved):
+def test_names_then_units_then_years(read_rows):
     head = [["", *HEADER[1:]], ["site", "Value", "(mg)", "(mg)"], ["", 2030, 2031, "2028-2031"]]
-    table = saved([*head, *records()])
+    table = read_rows([*head, *records()])
     assert_is_the_table(table)
     assert table.id_name == "site"
 
 
-def test_groups_then_units_then_sexes_then_years_beside_the_names(saved):
+def test_groups_then_units_then_sexes_then_years_beside_the_names(read_rows):
     head = [
         ["", "Births", "Schooling", ""],
         ["", "(per 1,000)", "(years)", ""],
         ["", "", "Female", "Male"],
         ["Country", 2030, 2031, 2031],
     ]
-    table = saved([*head, *records(TOWNS)])
+    table = read_rows([*head, *records(TOWNS)])
     names = ["Births (per 1,000)", "Schooling (years) Female", "Schooling (years) Male"]
     assert_is_the_table(table, TOWNS, names)
     assert table.id_name == "Country"
 
 
-def test_an_assay_certificate_names_its_labels_last(saved):
+def test_an_assay_certificate_names_its_labels_last(read_rows):
     head = [["", "Analyte", "Au", "Cu", "Zn"], ["", "Unit", "ppb", "ppm", "ppm"]]
     head += [["", "MDL", 5, 0.1, 0.5], ["Sample", "Type", "", "", ""]]
     rows = [[name, "Soil", *values] for name, *values in records()]
     rows[3][2] = f"{rows[3][2]} J"
-    assert_is_the_table(saved([*head, *rows]), features=["Au", "Cu", "Zn"])
+    assert_is_the_table(read_rows([*head, *rows]), features=["Au", "Cu", "Zn"])
 
 
-def test_words_beside_unnamed_row_numbers_have_a_header(saved):
+def test_words_beside_unnamed_row_numbers_have_a_header(read_rows):
     rows = [[n, *("No", "Yes", "No")[n % 2 :][:2]] for n in range(12)]
-    table = saved([["", "smokes", "drinks"], *rows])
+    table = read_rows([["", "smokes", "drinks"], *rows])
     assert table.other_columns.shape == (12, 3) and list(table.ignored) == ["smokes", "drinks"]
 
 
@@ -217,41 +217,41 @@ def test_lines_in_quotes_before_a_spreadsheets_separators(read):
     assert_is_the_table(read("".join(f'"{line}";;\n' for line in lines)))
 
 
-def test_columns_of_two_levels_as_pandas_writes_them(saved):
+def test_columns_of_two_levels_as_pandas_writes_them(read_rows):
     days = [f"2031-01-{day:02}" for day in range(1, 13)]
     head = [["Field", "High", "High", "Low"], ["Fund", "AA", "BB", "AA"], title("Day")]
-    table = saved([*head, *records(days)])
+    table = read_rows([*head, *records(days)])
     assert_is_the_table(table, days, ["High AA", "High BB", "Low AA"])
     assert table.id_name == "Day"
 
 
-def test_merged_groups_name_repeated_columns_unless_the_plain_name_is_asked_for(saved):
+def test_merged_groups_name_repeated_columns_unless_the_plain_name_is_asked_for(read_rows):
     rows = [["", "Iron", "", "Zinc"], ["site", "mean", "sd", "mean"], *records()]
-    assert_is_the_table(saved(rows), features=["Iron mean", "Iron sd", "Zinc mean"])
-    assert saved(rows, target="mean_2").features == ["mean", "sd"]
+    assert_is_the_table(read_rows(rows), features=["Iron mean", "Iron sd", "Zinc mean"])
+    assert read_rows(rows, target="mean_2").features == ["mean", "sd"]
 
 
-def test_a_survey_export_keeps_its_wording(saved):
+def test_a_survey_export_keeps_its_wording(read_rows):
     wording = ["Response", "How clean was it?", "How fast was it?", "Would you come again?"]
     ids = [f'{{"ImportId":"QID{n}"}}' for n in range(4)]
-    table = saved([HEADER, wording, ids, *records()])
+    table = read_rows([HEADER, wording, ids, *records()])
     assert_is_the_table(table)
     assert table.descriptions["iron"] == "How fast was it?"
 
 
 @pytest.mark.parametrize("second_header", [HEADER, ["well", "depth", "flow", "heat"]])
-def test_stacked_tables(saved, second_header):
+def test_stacked_tables(read_rows, second_header):
     first = [title("Spring"), HEADER, *records()]
     rows = [*first, BLANK, title("Autumn"), second_header, *records(values=VALUES + 1)]
-    table = saved(rows)
+    table = read_rows(rows)
     assert_is_the_table(table)
     for options in ({"sheet": 2}, {"sheet": "autumn"}, {"header": 17}):
-        table = saved(rows, **options)
+        table = read_rows(rows, **options)
         assert table.features == second_header[1:]
         np.testing.assert_array_equal(table.X, VALUES + 1)
     assert "stacked-tables" in codes(lowdim.read(table.source))
     with pytest.raises(lowdim.InputError, match="2 tables are 'Spring' and 'Autumn'"):
-        saved(rows, sheet=3)
+        read_rows(rows, sheet=3)
 
 
 def test_paragraphs_in_a_cell_start_no_table(read):

@@ -34,7 +34,7 @@ def test_takes_every_argument_of_scikit_learn():
 
 
 @pytest.mark.parametrize("dimensions", [1, 2])
-def test_reaches_a_lower_divergence_than_scikit_learn(dimensions):
+def test_the_divergence_is_at_most_a_hundredth_above_scikit_learns(dimensions):
     X = DIGITS[:400]
     P, _ = reference.affinities(X, 30, 91)
     ours = TSNE(dimensions, random_state=0).fit_transform(X)
