@@ -312,7 +312,10 @@ def test_arrow_integers_of_128_bits(read):
 @pytest.mark.skipif(not hasattr(pl, "BaseExtension"), reason="this Polars has no extension types")
 def test_feather_with_the_categories_of_pandas_cut(read):
     banded = pd.DataFrame({"x": AMOUNTS, "band": pd.cut([1, 1, 9, 9], [0, 5, 10])})
+    banded["grade"] = pd.Categorical([3, 1, 2, 3])
+    banded.index = pd.Index([40, 10, 30, 25], name="depth")
     table = read(saved(banded.to_feather))
+    assert (table.id_name, [int(one) for one in table.ids]) == ("depth", [40, 10, 30, 25])
     assert table.features == ["x"] and table.other_columns["band"].n_unique() == 2
 
 

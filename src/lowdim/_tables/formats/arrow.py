@@ -26,14 +26,18 @@ def read_arrow(data: bytes) -> Cells:
 
     with parsing("an Arrow file"):
         is_file = data.startswith(FILE_MAGIC)
+        metadata: dict[str, str] = {}
         try:
-            table = (ipc.open_file if is_file else ipc.open_stream)(data).read_all()
+            reader = (ipc.open_file if is_file else ipc.open_stream)(data)
+            metadata = _metadata(reader.schema)
+            table = reader.read_all()
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
             # pyarrow reads neither Polars' 128-bit integers nor the categories of `pandas.cut`.
             if "more than 64 bits" not in str(error) and b"pandas.interval" not in data:
                 raise
             frame = (pl.read_ipc if is_file else pl.read_ipc_stream)(io.BytesIO(data))
-            return frame_cells(frame.get_columns())
+            check_shape(frame.shape, cell_bytes=4)
+            return declared_cells(frame.get_columns(), metadata)
         check_shape(table.shape, cell_bytes=4)
         # Polars trusts the offsets and lengths that it is handed.
         table.validate(full=True)
@@ -49,11 +53,14 @@ def table_cells(source: Any) -> Cells:
         _column(stored, field.metadata).alias(field.name)
         for field, stored in zip(table.schema, table.columns, strict=True)
     ]
-    metadata = {
+    return declared_cells(columns, _metadata(table.schema))
+
+
+def _metadata(schema: Any) -> dict[str, str]:
+    return {
         key.decode(errors="replace"): value.decode(errors="replace")
-        for key, value in (table.schema.metadata or {}).items()
+        for key, value in (schema.metadata or {}).items()
     }
-    return declared_cells(columns, metadata)
 
 
 def _column(stored: Any, marks: Mapping[bytes, bytes] | None = None) -> pl.Series:
