@@ -76,6 +76,8 @@ def test_twin_of_clean_file(read, quirk):
         ("1'234.5", 1234.5),
         ("12,34,567", 1234567),
         ("1.5D+02", 150),
+        ("1.5d2", 150),
+        ("15D-1", 1.5),
         ("１２", 12),
         ("3.5 p", 3.5),
         (": c", nan),
@@ -88,6 +90,11 @@ def test_spelling_of_a_number(read, cell, value):
     table = read(f"a\tb\n7\t1\n{cell}\t2\n9\t5\n")
     assert_array_equal(table.X[:, 0], [7, value, 9])
     assert "stray-words" not in codes(table)
+
+
+def test_wells_of_a_plate_are_no_exponents(read):
+    table = read("well,a,b\n1D2,7,1\n1E2,3,2\n2D11,9,5\n2E4,4,4\n")
+    assert (table.features, list(table.ids)) == (["a", "b"], ["1D2", "1E2", "2D11", "2E4"])
 
 
 @pytest.mark.parametrize(

@@ -24,12 +24,13 @@ FLAG = rf"(?:\s+{_FLAG_LETTERS}|\s*\*{{1,3}})$"
 # What is dropped from a number, and may have been its unit.
 MARK = rf"({SIGN}|\b{_FLAG_LETTERS}$)"
 
-_EXPONENT = r"(?:[ed][-+]?[0-9]+)?"
+# Fortran writes D for E. Without a sign or a point, 1D2 is a code, such as a plate's well.
+_EXPONENT = r"(?:(?:e[-+]?|d[-+])[0-9]+)?"
+_FORTRAN = r"(?:[0-9]+\.[0-9]*|\.[0-9]+)d[0-9]+"
 _GROUPS = r"[1-9][0-9]{{0,2}}(?:(?:{mark}[0-9]{{2}})*{mark}[0-9]{{3}}|(?:{mark}[0-9]{{3}})+)"
 _SPACED = r"[1-9][0-9]{0,2}(?:[\s'’][0-9]{3})+"
-WITH_POINT = (
-    rf"(?:(?:[0-9]+|{_GROUPS.format(mark=',')}|{_SPACED})(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
-)
+_POINTED = rf"(?:(?:[0-9]+|{_GROUPS.format(mark=',')}|{_SPACED})(?:\.[0-9]*)?|\.[0-9]+)"
+WITH_POINT = rf"(?:{_POINTED}{_EXPONENT}|{_FORTRAN})"
 WITH_COMMA = (
     rf"(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}})+|{_SPACED})(?:,[0-9]+)?|,[0-9]+){_EXPONENT}"
 )
