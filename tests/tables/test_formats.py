@@ -310,3 +310,10 @@ def test_older_and_open_workbooks(read, name):
     assert_array_equal(table.X, [[1.234, 10], [2.5, nan], [-3, 30]])
     with pytest.raises(InputError, match="cut short"):
         read(data[: len(data) // 4], name=name)
+
+
+def test_file_beyond_a_containers_memory_is_refused(read, tmp_path, monkeypatch):
+    (limit := tmp_path / "memory.max").write_text("1000\n")
+    monkeypatch.setattr("lowdim._blocks.memory._CONTAINER_LIMITS", [limit])
+    with pytest.raises(InputError, match="more memory than"):
+        read("a,b\n" + "1,2\n3,5\n" * 500)

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Sequence
 
-import psutil
-
+from lowdim._blocks.memory import memory_limit
 from lowdim._core.errors import InputError
 
 MAX_UNPACKED_BYTES = 16 * 2**30
@@ -45,9 +44,9 @@ def check_sparse_shape(shape: Sequence[int]) -> None:
 
 
 def check_memory(needed: int, what: str) -> None:
-    if needed > psutil.virtual_memory().total:
+    if needed > memory_limit():
         raise InputError(
-            f"{what} need {needed / 2**30:,.0f} GiB, more memory than this machine has. "
+            f"{what} need {needed / 2**30:,.0f} GiB, more memory than lowdim may use here. "
             "CSV, Parquet and NPY files of any size can be read in part with --sample N."
         )
 
