@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -49,7 +51,34 @@ class FittedModel:
 
     @property
     def expected(self) -> Expected:
-        return self.reading.expected(self.preparation.features, self.preparation.categories)
+        preparation = self.preparation
+        expected = self.reading.expected(preparation.features, preparation.categories)
+        if (narrowed := self._narrowed) is None:
+            return expected
+        fewer = narrowed.preparation
+        read = {*fewer.features, *fewer.categories, *expected.carried}
+        # As mere extras, they might be taken for the id.
+        unread = [n for n in (*preparation.features, *preparation.categories) if n not in read]
+        own = self.reading.expected(fewer.features, fewer.categories)
+        return replace(expected, fewer=replace(own, dropped=[*own.dropped, *unread]))
+
+    def for_table(self, table: Table) -> FittedModel:
+        """The model for a table that was read as `expected`, perhaps by the kept columns alone."""
+        expected = self.expected
+        return self if expected.met_by(table) is expected else self._narrowed or self
+
+    @cached_property
+    def _narrowed(self) -> FittedModel | None:
+        """A selection that reads only what it keeps. Clusters are found among all the columns."""
+        if self.clusters or not self.reducer.method.kind.selects:
+            return None
+        selector = self.reducer.estimator
+        if (preparation := self.preparation.narrowed(selector.get_support(indices=True))) is None:
+            return None
+        read = set(preparation.names)
+        narrow = copy(selector)
+        narrow.support_ = selector.support_[[name in read for name in self.preparation.names]]
+        return replace(self, preparation=preparation, reducer=Reducer([narrow]))
 
     def reduce(self, table: Table) -> Array:
         """The table's rows in the new dimensions; a selection's are in the user's own units."""

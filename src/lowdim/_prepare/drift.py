@@ -1,6 +1,6 @@
 """Notice new rows that are unlike the training rows, as after a change of units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -47,6 +47,9 @@ class Profile:
         else:
             magnitude = column_medians(sample, absolute=True)
         return cls(stats.mean, spread, stats.minimum, stats.maximum, slack, magnitude)
+
+    def narrowed(self, columns: Array) -> Self:
+        return replace(self, **{name: getattr(self, name)[columns] for name in self.state})
 
     def notes(self, new: ColumnStats, names: list[str]) -> list[Note]:
         notes = []

@@ -1,6 +1,7 @@
 """Turn category columns into columns of 0 and 1."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -54,6 +55,8 @@ class Encoder(Step):
         return np.column_stack(flags).astype(np.float32)
 
     def apply(self, X: Matrix, table: Table) -> Matrix:
+        if not self.levels:
+            return X
         indicators = self.indicators(table)
         if sparse.issparse(X):
             return sparse.hstack([X, sparse.csr_array(indicators)], format="csr")
@@ -66,6 +69,9 @@ class Encoder(Step):
         added = (0, len(self.names([])))
         divisor = np.pad(before.divisor, added, constant_values=1)
         return Affine(np.pad(before.offset, added), divisor)
+
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self:
+        return replace(self, levels={n: own for n, own in self.levels.items() if n in wanted})
 
     def fit_notes(self, table: Table, *, weighed: bool) -> list[Note]:
         notes = []

@@ -1,7 +1,7 @@
 """Fill missing cells from the nearest rows, or with one value for each column."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -101,6 +101,12 @@ class Filler(Step):
 
     def affine(self, before: Affine) -> Affine:
         return before
+
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self | None:
+        if self.positions is not None:
+            return None
+        donors = None if self.donors is None else self.donors[:, columns]
+        return replace(self, values=self.values[columns], donors=donors)
 
     def once_filled(self, stats: ColumnStats) -> ColumnStats:
         """Cells from the nearest rows follow the column's distribution; a constant narrows it."""

@@ -128,6 +128,25 @@ class Preparation:
         """The columns of text that it reads."""
         return [name for step in self.steps if isinstance(step, Encoder) for name in step.levels]
 
+    def narrowed(self, prepared: Array) -> Self | None:
+        """For only the user's columns behind these `prepared` ones, if the rest can be spared."""
+        sources = self.sources
+        wanted = {sources[column] for column in prepared}
+        made = {name for name, source in zip(self.names, sources, strict=True) if source in wanted}
+
+        def places(names: list[str]) -> Array:
+            return np.flatnonzero([name in made for name in names])
+
+        steps, names = [], self.features
+        for step in self.steps:
+            if (narrow := step.narrowed(places(names), wanted)) is None:
+                return None
+            steps.append(narrow)
+            names = step.names(names)
+        features = [name for name in self.features if name in made]
+        profile = self.profile.narrowed(places(self.features))
+        return replace(self, features=features, steps=steps, profile=profile)
+
     def unfiltered_columns(self) -> Array | slice:
         """Prepared columns that lie so far apart that no filter gave them the same noise."""
         reach = sum(step.reach for step in self.steps if isinstance(step, SavitzkyGolay))

@@ -1,8 +1,8 @@
 """Put the columns on a common scale, and take them back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -65,6 +65,9 @@ class Scaler(Step):
     def affine(self, before: Affine) -> Affine:
         return Affine(before.offset + self.offset * before.divisor, before.divisor * self.divisor)
 
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self:
+        return replace(self, offset=self.offset[columns], divisor=self.divisor[columns])
+
 
 @dataclass(frozen=True, eq=False)
 class Logarithm(Step):
@@ -88,6 +91,9 @@ class Logarithm(Step):
 
     def affine(self, before: Affine) -> None:
         return None
+
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self | None:
+        return self if self.row_total is None else None
 
     def evened(self, X: Matrix) -> Matrix:
         """The rows as they are just before the logarithm is taken."""

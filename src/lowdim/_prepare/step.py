@@ -1,9 +1,9 @@
 """What a step of the preparation is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import reduce
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from lowdim._core.notes import Note
 from lowdim._core.state import State
@@ -46,6 +46,13 @@ class Step(ABC):
 
     def names(self, before: list[str]) -> list[str]:
         return before
+
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self | None:
+        """The step for only these `columns` of its input; None if a cell depends on the others.
+
+        `wanted` names them, and the category columns that are still read.
+        """
+        return None
 
     def review(self, survey: Survey) -> list[Note]:
         """What a user should know of its work on the surveyed rows."""

@@ -1,7 +1,8 @@
 """Keep the columns that vary most for their mean, as is done with single-cell counts."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -44,6 +45,10 @@ class ColumnChoice(Step):
 
     def names(self, before: list[str]) -> list[str]:
         return [before[column] for column in self.kept]
+
+    def narrowed(self, columns: Array, wanted: Collection[str]) -> Self:
+        kept = np.flatnonzero(np.isin(columns, self.kept))
+        return replace(self, kept=kept, usual=self.usual[columns])
 
 
 def most_variable(stats: ColumnStats, count: int) -> tuple[Array, Note]:

@@ -71,7 +71,7 @@ def select_features(table: Table, names: list[str]) -> Table:
 
 def with_categories(table: Table, expected: Expected | None) -> Table:
     """A model's category columns as text, under the model's names."""
-    for wanted in expected.categories if expected else ():
+    for wanted in expected.met_by(table).categories if expected else ():
         if (name := NameIndex(table.other_columns.columns).get(wanted)) is None:
             raise InputError(
                 f"It lacks the category column {wanted!r}, which the model needs. Add or rename it."
@@ -138,7 +138,7 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
     reasons = dict.fromkeys(moved, NOT_IN_MODEL) | table.ignored | dropped
     return replace(
         select_features(table, features),
-        features=list(expected.features) if expected else features,
+        features=features if given.features is None else list(given.features.values()),
         other_columns=others,
         id_name=id_name,
         target_name=target,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.table import Table
 from lowdim._tables.names import NameIndex, quoted
 from lowdim._tables.options import ReadOptions
 from lowdim._tables.patterns import PatternIndex
@@ -34,11 +35,25 @@ class Expected:
     columns: Sequence[str] = ()
     """The patterns that chose among the file's columns before it was transposed."""
     pivot_keys: Sequence[str] = ()
+    fewer: "Expected | None" = None
+    """The columns that will do if a table lacks some of these."""
 
     @property
     def as_text(self) -> list[str]:
         """The columns whose spelling matters."""
         return [*self.categories, *self.carried, *self.levels]
+
+    def among(self, index: NameIndex) -> "Expected":
+        """What to expect of a table whose columns have these names."""
+        if self.fewer is None or all(map(index.get, [*self.features, *self.categories])):
+            return self
+        return self.fewer
+
+    def met_by(self, table: Table) -> "Expected":
+        """Which of the two a table was read by."""
+        if self.fewer is None or table.features != list(self.fewer.features):
+            return self
+        return self.among(NameIndex([*table.features, *table.other_columns.columns]))
 
 
 @dataclass(frozen=True)
@@ -85,9 +100,11 @@ def given_roles(
         return GivenRoles(
             id_name, target, dropped, detect_id, None, categories, [], carried, chosen, insisted
         )
+    # Without names, nothing says which of the columns are absent.
+    expected = expected.among(index) if has_header else expected
     taken = {id_name, target, *dropped}
     free = [name for name in names if name not in taken]
-    features, notes = _match_features(index, free, expected.features, has_header)
+    features, notes = _match_features(index, free, expected, has_header)
     spare = NameIndex(list(set(free) - set(features)))
     notes += _longer_vector_notes(expected, spare)
     id_name = spare.get(expected.id_name) if detect_id else id_name
@@ -125,11 +142,12 @@ def _named_in_full(index: NameIndex, patterns: Sequence[str]) -> frozenset[str]:
 
 
 def _match_features(
-    index: NameIndex, free: list[str], features: Sequence[str], has_header: bool
+    index: NameIndex, free: list[str], expected: Expected, has_header: bool
 ) -> tuple[list[str], list[Note]]:
+    features = expected.features
     found = [index.get(name) for name in features]
     # A model may have both T and t, and then neither stands in for the other.
-    uses = Counter(found)
+    uses = Counter([*found, *expected.dropped])
     absent = [
         name
         for name, match in zip(features, found, strict=True)

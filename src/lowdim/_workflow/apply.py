@@ -1,7 +1,7 @@
 """Put new rows through a fitted model, whether they are in memory, streamed or on a cluster."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -44,29 +44,32 @@ class Applied:
 def apply_source(
     model: FittedModel, source: Any, options: ApplyOptions, destination: Destination, run: Run
 ) -> Applied:
-    preparation, values_of, names = model.preparation, model.reduce, model.written_names
-    if not names:
+    if not model.written_names:
         raise InputError(
             "This model keeps no column, as none beat chance in training, so it has nothing to "
             "apply. To keep the best few all the same, reduce again with -k."
         )
-    assign = model.assign if model.clusters and not options.reconstruct else None
-    extras_of = model.predicted if model.outcome else None
     if options.reconstruct:
         model.check_invertible()
-        values_of, names, extras_of = partial(_rebuilt, model), preparation.features, None
-    if extras_of and isinstance(destination, RowsFile) and destination.format == "npy":
+        model = replace(model, clusters=None, outcome=None)
+    if model.outcome and isinstance(destination, RowsFile) and destination.format == "npy":
         raise InputError("NPY has no names to tell predictions by. End -o in .csv or .parquet.")
     with threads(options.jobs), ExitStack() as stack:
         with run.stage("read"):
             rows, plan = open_to_apply(source, model, options.scheduler, options.read)
         passes, survey = stack.enter_context(surveyed(rows, plan, options.scheduler, run))
+        model = model.for_table(survey.sample)
+        preparation, values_of, names = model.preparation, model.reduce, model.written_names
+        if options.reconstruct:
+            values_of, names = partial(_rebuilt, model), preparation.features
+        assign = model.assign if model.clusters else None
+        extras_of = model.predicted if model.outcome else None
         notes = model.reading.notes(options.read)
         notes += preparation.reading_notes(passes.notes) + _unnamed_extras(survey.sample)
         notes += preparation.review(survey)
         with run.stage("reduce"):
             write_rows(passes, values_of, names, destination, assign, extras_of)
-    notes += model.outcome.notes if extras_of and model.outcome else []
+    notes += model.outcome.notes if model.outcome else []
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
     return Applied(survey.stats.rows, names, notes)
