@@ -103,10 +103,10 @@ class Filler(Step):
         return before
 
     def narrowed(self, columns: Array, wanted: Collection[str]) -> Self | None:
+        """Without donors: fewer columns would find other ones, so gaps must be refused first."""
         if self.positions is not None:
             return None
-        donors = None if self.donors is None else self.donors[:, columns]
-        return replace(self, values=self.values[columns], donors=donors)
+        return replace(self, values=self.values[columns], donors=None)
 
     def once_filled(self, stats: ColumnStats) -> ColumnStats:
         """Cells from the nearest rows follow the column's distribution; a constant narrows it."""

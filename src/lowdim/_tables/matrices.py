@@ -71,8 +71,10 @@ def select_features(table: Table, names: list[str]) -> Table:
 
 def with_categories(table: Table, expected: Expected | None) -> Table:
     """A model's category columns as text, under the model's names."""
-    for wanted in expected.met_by(table).categories if expected else ():
-        if (name := NameIndex(table.other_columns.columns).get(wanted)) is None:
+    expected = expected.met_by(table) if expected else Expected()
+    for wanted in expected.categories:
+        name = NameIndex(table.other_columns.columns).get(wanted)
+        if name is None or (name != wanted and name in expected.dropped):
             raise InputError(
                 f"It lacks the category column {wanted!r}, which the model needs. Add or rename it."
             )
@@ -121,7 +123,8 @@ def assign_roles(table: Table, options: ReadOptions, expected: Expected | None) 
     dropped = dict.fromkeys(unchosen, DROPPED) | dropped | beside
     aside = {id_name, target, *dropped}
     named = {id_name, target, *given.dropped, *beside}
-    features = list(given.features or (name for name in table.features if name not in aside))
+    free = (name for name in table.features if name not in aside)
+    features = list(free if given.features is None else given.features)
     kept = set(features)
     leaving = [name for name in table.features if name not in kept]
     # Extra columns stay available for colouring, unless there are thousands of them.

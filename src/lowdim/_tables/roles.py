@@ -1,6 +1,6 @@
 """Which columns the user, or a saved model, has given a role."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -45,14 +45,18 @@ class Expected:
 
     def among(self, index: NameIndex) -> "Expected":
         """What to expect of a table whose columns have these names."""
-        if self.fewer is None or all(map(index.get, [*self.features, *self.categories])):
+        if self.fewer is None:
             return self
-        return self.fewer
+        absent = set(_absent(index, [*self.features, *self.categories], self.dropped))
+        is_cut = _ends_early(self.features, absent, set(self.fewer.features))
+        return self.fewer if absent and not is_cut else self
 
     def met_by(self, table: Table) -> "Expected":
         """Which of the two a table was read by."""
-        if self.fewer is None or table.features != list(self.fewer.features):
+        if self.fewer is None:
             return self
+        if table.features != list(self.features):
+            return self.fewer
         return self.among(NameIndex([*table.features, *table.other_columns.columns]))
 
 
@@ -101,12 +105,12 @@ def given_roles(
             id_name, target, dropped, detect_id, None, categories, [], carried, chosen, insisted
         )
     # Without names, nothing says which of the columns are absent.
-    expected = expected.among(index) if has_header else expected
+    whole, expected = expected, expected.among(index) if has_header else expected
     taken = {id_name, target, *dropped}
     free = [name for name in names if name not in taken]
     features, notes = _match_features(index, free, expected, has_header)
     spare = NameIndex(list(set(free) - set(features)))
-    notes += _longer_vector_notes(expected, spare)
+    notes += _longer_vector_notes(whole, spare)
     id_name = spare.get(expected.id_name) if detect_id else id_name
     target = target or spare.get(expected.target_name)
     dropped += filter(None, map(spare.get, expected.dropped))
@@ -118,6 +122,22 @@ def given_roles(
     return GivenRoles(
         id_name, target, dropped, detect_id, named, categories, notes, carried, levels=levels
     )
+
+
+def _ends_early(features: Sequence[str], absent: set[str], kept: set[str]) -> bool:
+    """Whether kept columns lie in a shorter vector, whose numbers may well stand elsewhere."""
+    vectors = defaultdict(list)
+    for name in features:
+        stem, _, place = name.rpartition("_")
+        if stem and place.isdecimal():
+            vectors[stem].append(name)
+    for stem, names in vectors.items():
+        present = set(names) - absent
+        first = 0 if f"{stem}_0" in names else 1
+        is_start = present == {f"{stem}_{first + n}" for n in range(len(present))}
+        if is_start and len(present) < len(names) and present & kept and present - kept:
+            return True
+    return False
 
 
 def _longer_vector_notes(expected: Expected, spare: NameIndex) -> list[Note]:
@@ -141,24 +161,29 @@ def _named_in_full(index: NameIndex, patterns: Sequence[str]) -> frozenset[str]:
     return frozenset(filter(None, map(index.get, parts)))
 
 
+def _absent(index: NameIndex, wanted: Sequence[str], unread: Sequence[str]) -> list[str]:
+    found = [index.get(name) for name in wanted]
+    # A model may know both T and t, and then neither stands in for the other.
+    uses = Counter([*found, *unread])
+    return [
+        name
+        for name, match in zip(wanted, found, strict=True)
+        if match is None or (match != name and uses[match] > 1)
+    ]
+
+
 def _match_features(
     index: NameIndex, free: list[str], expected: Expected, has_header: bool
 ) -> tuple[list[str], list[Note]]:
     features = expected.features
-    found = [index.get(name) for name in features]
-    # A model may have both T and t, and then neither stands in for the other.
-    uses = Counter([*found, *expected.dropped])
-    absent = [
-        name
-        for name, match in zip(features, found, strict=True)
-        if match is None or (match != name and uses[match] > 1)
-    ]
-    if not absent:
-        return [name for name in found if name is not None], []
+    if not (absent := _absent(index, features, expected.dropped)):
+        return list(filter(None, map(index.get, features))), []
     if not has_header and len(free) == len(features):
         message = "The columns have no names, so they were taken in the model's order."
         return free, [Note("columns-by-position", message)]
     advice = "Add or rename them." if has_header else f"It has {len(free):,} unnamed columns."
+    if expected.fewer and not has_header:
+        advice += " Under a header, the kept ones will do: check --header and --sep."
     raise InputError(
         f"It lacks {len(absent):,} of the {len(features):,} columns that the model needs: "
         f"{quoted(absent, 10)}. {advice}"

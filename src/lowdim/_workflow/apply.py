@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from lowdim._blocks.threads import threads
@@ -13,6 +14,7 @@ from lowdim._core.table import Table
 from lowdim._core.types import Array
 from lowdim._core.wording import listed
 from lowdim._model.model import FittedModel
+from lowdim._prepare.survey import Survey
 from lowdim._tables.names import default_names
 from lowdim._tables.roles import NOT_IN_MODEL
 from lowdim._workflow.options import ApplyOptions
@@ -58,7 +60,9 @@ def apply_source(
         with run.stage("read"):
             rows, plan = open_to_apply(source, model, options.scheduler, options.read)
         passes, survey = stack.enter_context(surveyed(rows, plan, options.scheduler, run))
-        model = model.for_table(survey.sample)
+        if (own := model.for_table(survey.sample)) is not model:
+            _check_kept_suffice(own, survey)
+        model = own
         preparation, values_of, names = model.preparation, model.reduce, model.written_names
         if options.reconstruct:
             values_of, names = partial(_rebuilt, model), preparation.features
@@ -73,6 +77,23 @@ def apply_source(
     if not survey.is_whole:
         notes.append(Note("streamed", f"Read the {survey.stats.rows:,} rows in blocks."))
     return Applied(survey.stats.rows, names, notes)
+
+
+def _check_kept_suffice(model: FittedModel, survey: Survey) -> None:
+    """Refuse the gaps that a table with all of a selection's columns would treat otherwise."""
+    table = survey.sample
+    gapped = list(compress(table.features, survey.stats.missing))
+    if gapped and model.preparation.impute == "knn":
+        raise InputError(
+            f"Cells are missing in {listed(gapped)}, and the model fills them from the rows that "
+            "are nearest in all its training columns. Give all those columns, fill the cells, or "
+            "train again with --impute median."
+        )
+    if table.id_name is None and any(note.code == "blank-rows" for note in table.notes):
+        raise InputError(
+            "Some rows are blank, and skipping them would put the results out of line with the "
+            "rows. Write NA in their cells, add an id column, or delete them."
+        )
 
 
 def _rebuilt(model: FittedModel, table: Table) -> Array:
