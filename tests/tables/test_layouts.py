@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 import xlsxwriter
-from notes import codes
+from notes import codes, note
 
 import lowdim
 from lowdim._blocks.runner import ThreadRunner
@@ -121,6 +121,13 @@ def test_empty_records_that_resemble_titles(read_rows, names, empty):
 def test_a_first_record_may_look_like_years(read_rows):
     rows = [[1990, 2010, 2050], *(VALUES * 30).astype(int).tolist()]
     assert read_rows([HEADER[1:], *rows]).X.tolist() == rows
+
+
+@pytest.mark.parametrize("place", [0, 5])
+def test_bare_delimiters_are_skipped_with_a_note(read_rows, place):
+    table = read_rows([HEADER, *records()[:place], BLANK, *records()[place:]])
+    assert len(table.X) == len(VALUES)
+    assert "Skipped 1 blank row" in note(table, "blank-rows")
 
 
 def test_limits_of_detection_are_no_sample_but_a_blank_is(read_rows):

@@ -10,6 +10,7 @@ import polars as pl
 
 from lowdim._core.errors import InputError
 from lowdim._core.notes import Note
+from lowdim._core.wording import plural
 from lowdim._tables.cells import NO_ROWS, Cells
 from lowdim._tables.header import full_header, names_the_index, plain_header, uncommented, wording
 from lowdim._tables.ids import names_rows
@@ -107,6 +108,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, known: Collection[str
         layout = Layout(None, first.line, sample.numeric, records, notes)
     else:
         layout = _layout_below(row, sample, options, [*known, *options.named_beside], notes)
+        layout = replace(layout, notes=[*layout.notes, *_blank_notes(rows, row, layout)])
     # Before transposing, a row of words is data: it becomes a column of text.
     return replace(layout, records=Records(options.vocabulary)) if options.transpose else layout
 
@@ -162,6 +164,14 @@ def _title_notes(sample: _Sample, first: Row) -> list[Note]:
     if not (titles := [row for row in sample.rows if row.line < first.line]):
         return []
     return [Note("title-rows", f"Skipped {describe_rows(titles)} above the table.", "--header")]
+
+
+def _blank_notes(rows: Sequence[Row], header: Row, layout: Layout) -> list[Note]:
+    """Bare delimiters under the header may have been a record, as they may further down."""
+    between = (row for row in rows if header.line < row.line < layout.first_line)
+    if not (count := sum(len(row.cells) > 1 and not row.filled for row in between)):
+        return []
+    return [Note("blank-rows", f"Skipped {plural(count, 'blank row')} below the header.")]
 
 
 def _header_rows_above(sample: _Sample, header: Row) -> list[Row]:
