@@ -128,7 +128,7 @@ def test_pca_names_a_missing_cell(cp, n_rows):
 class TestRefusals:
     def test_no_cupy(self, monkeypatch, estimator):
         monkeypatch.setitem(sys.modules, "cupy", None)
-        with pytest.raises(InputError, match=r"needs cupy.*\[cuda\]"):
+        with pytest.raises(InputError, match=r"needs cupy.*\[cuda13\].*13.*\[cuda\].*12"):
             estimator.fit(DIGITS)
 
     def test_no_gpu(self, host, monkeypatch, estimator):

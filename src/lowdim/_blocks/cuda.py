@@ -21,7 +21,9 @@ _MEMORY_CURES = f"Free some, fit on a sample of the rows and transform the rest,
 
 def cupy() -> Any:
     """The CuPy module, imported at first use."""
-    return import_extra("cupy", extra="cuda", purpose="Running on a GPU")
+    # CUDA 12's extra would downgrade a PyTorch or clash with a RAPIDS that is built for 13.
+    older = ' for CUDA 13, or ".[cuda]" for CUDA 12. Match any PyTorch or RAPIDS that you have.'
+    return import_extra("cupy", extra="cuda13", purpose="Running on a GPU", otherwise=older)
 
 
 def require_gpu() -> None:

@@ -29,12 +29,12 @@ def input_errors() -> Iterator[None]:
         raise InputError(CONTAINS_NAN if has_nan else str(error)) from error
 
 
-def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:
+def import_extra(module: str, *, extra: str, purpose: str, otherwise: str = "") -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
         raise InputError(
             f"{purpose} needs {module}, which could not be imported ({error}). "
-            f'In your copy of lowdim, run: pip install ".[{extra}]"'
+            f'In your copy of lowdim, run: pip install ".[{extra}]"{otherwise}'
         ) from error
