@@ -42,6 +42,11 @@ def test_the_graph_is_the_papers(arguments, theirs):
     assert graph_of(X, **arguments) == pytest.approx(papers_graph(cdist(X, X), **theirs), abs=2e-5)
 
 
+@pytest.mark.parametrize("count", [14, 1e30])
+def test_a_local_connectivity_of_all_neighbours_joins_them_fully(count):
+    assert np.unique(graph_of(X, local_connectivity=count)).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("metric", ["cosine", "cityblock", "correlation", "precomputed"])
 def test_the_graph_is_of_the_metrics_own_distances(metric):
     distances = cdist(X, X, "chebyshev" if metric == "precomputed" else metric)
@@ -76,6 +81,11 @@ def test_classes_may_be_words_and_may_be_missing(names):
     assert np.array_equal(graph_of(X, [names[at] for at in CLASSES]), graph_of(X, CLASSES))
 
 
+def test_a_masked_class_is_unknown():
+    masked = np.ma.array(np.maximum(CLASSES, 0), mask=CLASSES == -1)
+    assert np.array_equal(graph_of(X, masked), graph_of(X, CLASSES))
+
+
 def test_copies_that_disagree_on_their_class_count_as_unknown():
     rows, model = np.vstack([X] * 10), UMAP(n_epochs=0)
     disputed = model.fit(rows, np.concatenate([CLASSES % 2, *[1 - CLASSES % 2] * 9])).graph_
@@ -99,9 +109,14 @@ def test_amounts_are_not_taken_for_classes(amounts):
     assert np.array_equal(model.graph_.toarray(), graph_of(X))
 
 
-def test_classes_of_another_length_are_refused():
+@pytest.mark.parametrize(
+    "y",
+    [CLASSES[:-1], [[0] * (at + 2) for at in CLASSES], [{at} for at in CLASSES]],
+    ids=["too few", "lists", "sets"],
+)
+def test_anything_but_one_class_to_a_row_is_refused(y):
     with pytest.raises(InputError, match="one class for each of 120 rows"):
-        UMAP().fit(X, CLASSES[:-1])
+        UMAP().fit(X, y)
 
 
 @pytest.mark.parametrize(

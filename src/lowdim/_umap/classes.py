@@ -1,5 +1,6 @@
 """Class labels, and how they weaken the edges between classes."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,10 @@ def class_numbers(y: Any, n_rows: int) -> tuple[Array | None, list[Note]]:
     """Each row's class from 0, or -1 if unknown. None if `y` holds no classes."""
     if y is None:
         return None, []
-    labels = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise InputError(f"y must have one class for each of {n_rows:,} rows, not {labels.shape}.")
     numbers: dict[Any, int] = {}
     classes = [
         _UNKNOWN if _is_unknown(label) else numbers.setdefault(label, len(numbers))
-        for label in labels.ravel().tolist()
+        for label in _labels(y, n_rows)
     ]
     known = np.not_equal(classes, _UNKNOWN)
     is_fractional = any(isinstance(label, float) and label % 1 for label in numbers)
@@ -51,6 +49,19 @@ def shared_by_copies(classes: Array, firsts: Array) -> tuple[Array, list[Note]]:
     )
     notes = [Note("classes-disputed", message)] if disputed.any() else []
     return np.where(disputed, _UNKNOWN, highest[firsts]), notes
+
+
+def _labels(y: Any, n_rows: int) -> list[Any]:
+    """One for each row, with None for a masked one."""
+    cells = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    rule = f"y must have one class for each of {n_rows:,} rows"
+    if cells.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"{rule}, not {cells.shape}.")
+    labels: list[Any] = (y if np.ma.isMaskedArray(y) else cells).ravel().tolist()
+    for kind in set(map(type, labels)):
+        if not issubclass(kind, Hashable):
+            raise InputError(f"{rule}, and no {kind.__name__} of them.")
+    return labels
 
 
 def _is_unknown(label: Any) -> bool:

@@ -39,7 +39,7 @@ def memberships(distances: Array, local_connectivity: float, *, apart: bool = Fa
 def _nearest_reach(distances: Array, count: float) -> Array:
     rows, k = np.arange(len(distances)), distances.shape[1]
     copies = np.count_nonzero(distances == 0, axis=1)
-    whole, part = divmod(count, 1)
+    whole, part = divmod(min(count, k), 1)
     within, beyond = (distances[rows, (copies + int(whole) + at).clip(0, k - 1)] for at in (-1, 0))
     within = within * (whole > 0)
     return np.asarray(within + part * (beyond - within))
