@@ -81,9 +81,10 @@ def test_classes_may_be_words_and_may_be_missing(names):
     assert np.array_equal(graph_of(X, [names[at] for at in CLASSES]), graph_of(X, CLASSES))
 
 
-def test_a_masked_class_is_unknown():
+@pytest.mark.parametrize("container", [np.ma.array, list])
+def test_a_masked_class_is_unknown(container):
     masked = np.ma.array(np.maximum(CLASSES, 0), mask=CLASSES == -1)
-    assert np.array_equal(graph_of(X, masked), graph_of(X, CLASSES))
+    assert np.array_equal(graph_of(X, container(masked)), graph_of(X, CLASSES))
 
 
 def test_copies_that_disagree_on_their_class_count_as_unknown():
@@ -111,8 +112,13 @@ def test_amounts_are_not_taken_for_classes(amounts):
 
 @pytest.mark.parametrize(
     "y",
-    [CLASSES[:-1], [[0] * (at + 2) for at in CLASSES], [{at} for at in CLASSES]],
-    ids=["too few", "lists", "sets"],
+    [
+        CLASSES[:-1],
+        [[0] * (at + 2) for at in CLASSES],
+        [{at} for at in CLASSES],
+        np.fromiter(((at, []) for at in CLASSES), object),
+    ],
+    ids=["too few", "lists", "sets", "lists within tuples"],
 )
 def test_anything_but_one_class_to_a_row_is_refused(y):
     with pytest.raises(InputError, match="one class for each of 120 rows"):

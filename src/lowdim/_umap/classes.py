@@ -1,6 +1,5 @@
 """Class labels, and how they weaken the edges between classes."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -57,10 +56,13 @@ def _labels(y: Any, n_rows: int) -> list[Any]:
     rule = f"y must have one class for each of {n_rows:,} rows"
     if cells.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(f"{rule}, not {cells.shape}.")
-    labels: list[Any] = (y if np.ma.isMaskedArray(y) else cells).ravel().tolist()
-    for kind in set(map(type, labels)):
-        if not issubclass(kind, Hashable):
-            raise InputError(f"{rule}, and no {kind.__name__} of them.")
+    if np.ma.isMaskedArray(y):
+        cells = np.ma.array(cells, mask=y.mask)
+    labels = [None if label is np.ma.masked else label for label in cells.ravel().tolist()]
+    try:
+        set(labels)
+    except TypeError as error:
+        raise InputError(f"{rule}, each a number or a word ({error}).") from None
     return labels
 
 
