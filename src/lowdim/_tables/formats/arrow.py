@@ -17,6 +17,7 @@ from lowdim._tables.names import quoted, tidy
 
 FILE_MAGIC = b"ARROW1"
 EXTENSION_MARK = b"ARROW:extension:name"
+_INTERVAL = b"pandas.interval"
 
 
 def read_arrow(data: bytes) -> Cells:
@@ -26,14 +27,18 @@ def read_arrow(data: bytes) -> Cells:
 
     with parsing("an Arrow file"):
         is_file = data.startswith(FILE_MAGIC)
-        metadata: dict[str, str] = {}
+        open_reader = ipc.open_file if is_file else ipc.open_stream
         try:
-            reader = (ipc.open_file if is_file else ipc.open_stream)(data)
-            metadata = _metadata(reader.schema)
-            table = reader.read_all()
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
-            # pyarrow reads neither Polars' 128-bit integers nor the categories of `pandas.cut`.
-            if "more than 64 bits" not in str(error) and b"pandas.interval" not in data:
+            table = open_reader(data).read_all()
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid, TypeError) as error:
+            # pyarrow reads neither Polars' 128-bit integers nor, once pandas has taught it the
+            # type of an interval, the categories of `pandas.cut`.
+            if "more than 64 bits" in str(error):
+                metadata = {}
+            elif _INTERVAL in data:
+                # Under another name, the type does not stop the schema from being read.
+                metadata = _metadata(open_reader(data.replace(_INTERVAL, _INTERVAL.upper())).schema)
+            else:
                 raise
             frame = (pl.read_ipc if is_file else pl.read_ipc_stream)(io.BytesIO(data))
             check_shape(frame.shape, cell_bytes=4)
