@@ -71,7 +71,9 @@ def select_features(table: Table, names: list[str]) -> Table:
 
 def with_categories(table: Table, expected: Expected | None) -> Table:
     """A model's category columns as text, under the model's names."""
-    expected = expected.met_by(table) if expected else Expected()
+    if expected is None or not expected.categories:
+        return table
+    expected = expected.met_by(table)
     for wanted in expected.categories:
         name = NameIndex(table.other_columns.columns).get(wanted)
         if name is None or (name != wanted and name in expected.dropped):

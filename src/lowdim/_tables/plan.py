@@ -70,7 +70,8 @@ def make_plan(
     finder = ids.IdFinder(top, evidence)
     id_name, id_reason, ignored = _set_aside(finder, kinds, given, levels)
     aside = {id_name, given.target_name, *ignored}
-    features = list(given.features or (name for name in kinds if name not in aside))
+    free = (name for name in kinds if name not in aside)
+    features = list(free if given.features is None else given.features)
     # Trailing separators make columns with neither a name nor a value.
     ignored = {n: why for n, why in ignored.items() if not (why == "empty" and n in top.unnamed)}
     levels = {n: scale for n, scale in levels.items() if n not in ignored and n != id_name}

@@ -48,8 +48,9 @@ class Expected:
         if self.fewer is None:
             return self
         absent = set(_absent(index, [*self.features, *self.categories], self.dropped))
-        is_cut = _ends_early(self.features, absent, set(self.fewer.features))
-        return self.fewer if absent and not is_cut else self
+        if not absent or _ends_early(self.features, absent, set(self.fewer.features)):
+            return self
+        return self.fewer
 
     def met_by(self, table: Table) -> "Expected":
         """Which of the two a table was read by."""
@@ -124,29 +125,30 @@ def given_roles(
     )
 
 
-def _ends_early(features: Sequence[str], absent: set[str], kept: set[str]) -> bool:
-    """Whether kept columns lie in a shorter vector, whose numbers may well stand elsewhere."""
+def _vectors(features: Sequence[str]) -> dict[str, list[str]]:
+    """The columns that are named as a vector's elements are, under the vector's name."""
     vectors = defaultdict(list)
     for name in features:
         stem, _, place = name.rpartition("_")
-        if stem and place.isdecimal():
+        if place.isdigit():
             vectors[stem].append(name)
-    for stem, names in vectors.items():
+    return vectors
+
+
+def _ends_early(features: Sequence[str], absent: set[str], kept: set[str]) -> bool:
+    """Whether kept columns lie in a shorter vector, whose numbers may well stand elsewhere."""
+    for stem, names in _vectors(features).items():
         present = set(names) - absent
         first = 0 if f"{stem}_0" in names else 1
         is_start = present == {f"{stem}_{first + n}" for n in range(len(present))}
-        if is_start and len(present) < len(names) and present & kept and present - kept:
+        if stem and is_start and len(present) < len(names) and present & kept and present - kept:
             return True
     return False
 
 
 def _longer_vector_notes(expected: Expected, spare: NameIndex) -> list[Note]:
     """The first numbers of a longer vector are likely those of another embedding."""
-    lengths = Counter(
-        stem
-        for stem, _, place in (name.rpartition("_") for name in expected.features)
-        if place.isdigit()
-    )
+    lengths = {stem: len(names) for stem, names in _vectors(expected.features).items()}
     known = {*expected.dropped, *expected.carried, expected.id_name, expected.target_name}
     return [
         Note("unseen-features", f"{stem!r} has more than its {length:,} trained elements.")
